@@ -1,0 +1,56 @@
+"""Symbolic information geometry: from a density to formulas, LaTeX and fast code."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from symgeom.errors import (
+    CodeGenerationError,
+    DerivationError,
+    DivergenceError,
+    InputError,
+    NotRegularError,
+    SingularMetricError,
+    SymgeomError,
+)
+
+if TYPE_CHECKING:
+    from symgeom import families
+    from symgeom.formula import Formula
+    from symgeom.geometry.manifold import StatisticalManifold
+    from symgeom.modelfile import load
+    from symgeom.models.model import Model
+
+__all__ = [
+    "CodeGenerationError",
+    "DerivationError",
+    "DivergenceError",
+    "Formula",
+    "InputError",
+    "Model",
+    "NotRegularError",
+    "SingularMetricError",
+    "StatisticalManifold",
+    "SymgeomError",
+    "families",
+    "load",
+]
+
+# Imported on first use, so that `symgeom --help` does not wait for SymPy.
+_HOMES = {
+    "Formula": "formula",
+    "Model": "models.model",
+    "StatisticalManifold": "geometry.manifold",
+    "load": "modelfile",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"symgeom.{_HOMES[name]}"), name)
+    if name in __all__:
+        return import_module(f"symgeom.{name}")
+    raise AttributeError(f"module 'symgeom' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

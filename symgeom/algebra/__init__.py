@@ -1,0 +1,1 @@
+"""Domains, text to SymPy, exact rational functions in atoms, and tidy forms."""

@@ -1,0 +1,76 @@
+"""The values that one symbol, or several together, may take."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+import sympy
+from sympy import Expr, Symbol, oo
+from sympy.logic.boolalg import Boolean
+
+
+@dataclass(frozen=True)
+class Interval:
+    """Real numbers between two bounds, which may be infinite or hold other symbols."""
+
+    lower: Expr = -oo
+    upper: Expr = oo
+    lower_closed: bool = False
+    upper_closed: bool = False
+
+    def bounds(self, symbol: Expr) -> list[Boolean]:
+        """The inequalities that the finite ends impose."""
+        above = [] if self.lower == -oo else [sympy.Rel(symbol, self.lower, ">=" if self.lower_closed else ">")]
+        below = [] if self.upper == oo else [sympy.Rel(symbol, self.upper, "<=" if self.upper_closed else "<")]
+        return above + below
+
+
+@dataclass(frozen=True)
+class Integers:
+    """The integers from `lower` to `upper`, both included."""
+
+    lower: Expr = -oo
+    upper: Expr = oo
+
+    def bounds(self, symbol: Expr) -> list[Boolean]:
+        return Interval(self.lower, self.upper, True, True).bounds(symbol)
+
+
+@dataclass(frozen=True)
+class Points:
+    """Finitely many listed values."""
+
+    values: tuple[Expr, ...]
+
+    def bounds(self, symbol: Expr) -> list[Boolean]:
+        return [sympy.Or(*(sympy.Eq(symbol, value) for value in self.values))]
+
+
+Domain = Interval | Integers | Points
+
+REALS = Interval()
+POSITIVE = Interval(sympy.S.Zero, oo)
+UNIT = Interval(sympy.S.Zero, sympy.S.One)
+
+
+@dataclass(frozen=True)
+class Region:
+    """A domain for each symbol, and further conditions that tie them together.
+
+    A symbol that has no domain here is any real number.
+    """
+
+    domains: Mapping[Symbol, Domain] = field(default_factory=dict)
+    where: tuple[Boolean, ...] = ()
+
+    def extended(self, domains: Mapping[Symbol, Domain] | None = None, where: Iterable[Boolean] = ()) -> "Region":
+        return Region({**self.domains, **(domains or {})}, tuple(dict.fromkeys((*self.where, *where))))
+
+    def without(self, symbols: Iterable[Symbol]) -> "Region":
+        """The region less these symbols and every condition that mentions one."""
+        gone = set(symbols)
+        domains = {symbol: domain for symbol, domain in self.domains.items() if symbol not in gone}
+        return Region(domains, tuple(condition for condition in self.where if not condition.free_symbols & gone))
+
+    def conditions(self) -> list[Boolean]:
+        """All bounds and further conditions; that a symbol is an integer is not among them."""
+        return [*(bound for symbol, domain in self.domains.items() for bound in domain.bounds(symbol)), *self.where]

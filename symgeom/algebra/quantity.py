@@ -1,0 +1,70 @@
+"""A finished tensor as plain data: all that LaTeX and code generation need to know."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import product
+
+from sympy import Expr, Symbol, true
+from sympy.logic.boolalg import Boolean
+
+from symgeom.algebra.domains import Region
+
+Index = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Symmetry:
+    """Exchanging two axes multiplies a component by `sign`."""
+
+    first: int
+    second: int
+    sign: int = 1
+
+
+@dataclass(frozen=True)
+class Notation:
+    """What a quantity is called and how its indices are written."""
+
+    name: str  # of the method and the generated function: "christoffel"
+    title: str  # "Christoffel symbols"
+    symbol: str  # LaTeX, without indices: r"\Gamma"
+    indices: str = ""  # a mark for each axis, "^" upper or "_" lower; a "," is printed as it stands: "__,_"
+    symmetries: tuple[Symmetry, ...] = ()
+
+
+@dataclass(frozen=True)
+class Quantity:
+    notation: Notation
+    shape: tuple[int, ...]
+    components: Mapping[Index, Expr]  # the non-zero ones, one for each orbit under the symmetries
+    labels: tuple[Symbol, ...]  # the coordinate that each value of an index stands for
+    arguments: tuple[Symbol, ...]
+    region: Region  # the declared domain of the arguments
+    conditions: Boolean = true  # where, within the region, the components hold
+    alpha: Expr | None = None  # of an alpha-connection and what derives from it
+    defaults: Mapping[Symbol, Expr] = field(default_factory=dict)  # of trailing arguments that may be left out
+
+    def entries(self) -> Iterator[tuple[Index, int, Index]]:
+        """Each non-zero position, with the sign and the key in `components` that give its value."""
+        for index, (sign, key) in orbits(self.shape, self.notation.symmetries).items():
+            if key in self.components:
+                yield index, sign, key
+
+
+@cache
+def orbits(shape: tuple[int, ...], symmetries: tuple[Symmetry, ...]) -> Mapping[Index, tuple[int, Index]]:
+    """For each index that symmetry does not force to zero, a sign and the least index of its orbit."""
+    found: dict[Index, tuple[int, Index]] = {}
+    for index in product(*map(range, shape)):
+        if any(s.sign < 0 and index[s.first] == index[s.second] for s in symmetries):
+            continue
+        found[index] = (1, index)
+        for s in symmetries:
+            if index[s.first] > index[s.second]:
+                swapped = list(index)
+                swapped[s.first], swapped[s.second] = index[s.second], index[s.first]
+                sign, key = found[tuple(swapped)]
+                found[index] = (sign * s.sign, key)
+                break
+    return found

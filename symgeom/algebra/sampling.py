@@ -1,0 +1,83 @@
+"""Seeded points of a region, and the value of an expression at one."""
+
+import math
+import random
+from collections.abc import Iterable, Iterator, Mapping
+from graphlib import TopologicalSorter
+
+import sympy
+from sympy import Expr, Rational, Symbol
+
+from symgeom.algebra.domains import REALS, Domain, Integers, Points, Region
+
+Point = Mapping[Symbol, Expr]
+
+_ATTEMPTS = 400
+_DENOMINATOR = 1009  # a prime, so that no simple relation holds between coordinates by chance
+
+
+def sample(region: Region, count: int, *, free: Iterable[Symbol] = (), spread: float = 1.0) -> Iterator[Point]:
+    """Up to `count` generic rational points; `free` symbols are any real numbers.
+
+    Distances to a bound lie within a factor of about 2 exp(±spread), and further out only if none of those fits.
+    """
+    domains = dict.fromkeys(sorted(free, key=str), REALS) | dict(region.domains)
+    needs = {symbol: sorted(_mentioned(domain) & domains.keys(), key=str) for symbol, domain in domains.items()}
+    order = list(TopologicalSorter(needs).static_order())
+    generator = random.Random(0)
+    failures = 0
+    while count and failures < _ATTEMPTS:
+        point: dict[Symbol, Expr] = {}
+        for symbol in order:
+            value = _draw(domains[symbol], point, generator, spread + failures / 20)
+            if value is None:
+                break
+            point[symbol] = value
+        if len(point) == len(order) and all(holds(condition, point) for condition in region.where):
+            count -= 1
+            yield point
+        else:
+            failures += 1
+
+
+def holds(condition: sympy.Basic, point: Point) -> bool:
+    try:
+        return condition.xreplace(point) is sympy.true
+    except TypeError:  # SymPy's answer to comparing a number that is not real
+        return False
+
+
+def approximate(expr: Expr, point: Point, digits: int = 30) -> Expr:
+    """The value in floating point with this many working digits; cancellation is the caller's concern."""
+    return expr.xreplace({symbol: value.evalf(digits) for symbol, value in point.items()}).evalf(digits)
+
+
+def _mentioned(domain: Domain) -> set[Symbol]:
+    return sympy.Tuple(*(domain.values if isinstance(domain, Points) else (domain.lower, domain.upper))).free_symbols
+
+
+def _draw(domain: Domain, point: Point, generator: random.Random, spread: float) -> Expr | None:
+    if isinstance(domain, Points):
+        return generator.choice(domain.values).xreplace(point)
+    ends = [bound.xreplace(point) for bound in (domain.lower, domain.upper)]
+    if not all(end.is_extended_real for end in ends):
+        return None
+    lower, upper = map(float, ends)
+    distance = math.exp(generator.uniform(-spread, spread))
+    if isinstance(domain, Integers):
+        if lower > upper:
+            return None
+        if math.isinf(lower) or math.isinf(upper):
+            step = round(4 * distance)
+            start = lower + step if math.isfinite(lower) else upper - step if math.isfinite(upper) else step - 4
+            return sympy.Integer(math.ceil(start))
+        return sympy.Integer(generator.randint(math.ceil(lower), math.floor(upper)))
+    if lower >= upper:
+        return None
+    step = Rational(math.ceil(distance * _DENOMINATOR * 64), _DENOMINATOR * 64)
+    low, high = (end if end.is_Rational or end.is_infinite else Rational(float(end)) for end in ends)
+    if math.isinf(lower) and math.isinf(upper):
+        return generator.choice((-1, 1)) * step / 2
+    if math.isinf(upper):
+        return low + 2 * step
+    return high - 2 * step if math.isinf(lower) else low + (high - low) * step / (1 + step)

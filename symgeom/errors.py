@@ -1,0 +1,29 @@
+"""Every error that symgeom raises on purpose."""
+
+
+class SymgeomError(Exception):
+    """The base of them all."""
+
+
+class InputError(SymgeomError, ValueError):
+    """A formula, domain, file or argument that cannot be accepted."""
+
+
+class NotRegularError(SymgeomError):
+    """The model has no Fisher metric, or no skewness."""
+
+
+class SingularMetricError(SymgeomError):
+    """The metric has no inverse."""
+
+
+class DivergenceError(SymgeomError):
+    """An expectation converges nowhere in the domain."""
+
+
+class DerivationError(SymgeomError):
+    """A result could not be found, or not be trusted."""
+
+
+class CodeGenerationError(SymgeomError):
+    """A target cannot express a formula."""

@@ -1,0 +1,1 @@
+"""Manifolds with a metric and a pair of dual connections."""

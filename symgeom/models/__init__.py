@@ -1,0 +1,1 @@
+"""Statistical models: manifolds whose geometry comes from a density."""

@@ -1,0 +1,1 @@
+"""Plain NumPy routines. Generated modules embed this same source."""
