@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from itertools import product
 
-from sympy import Expr, Symbol, true
+from sympy import Expr, Symbol, nan, true
 from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.domains import Region
@@ -42,6 +42,8 @@ class Quantity:
     arguments: tuple[Symbol, ...]
     region: Region  # the declared domain of the arguments
     conditions: Boolean = true  # where, within the region, the components hold
+    otherwise: Expr = nan  # the value in the rest of the region: infinity for a divergence
+    pair: tuple[tuple[Symbol, Symbol], ...] = ()  # of a divergence, which is 0 where these agree and never negative
     alpha: Expr | None = None  # of an alpha-connection and what derives from it
     defaults: Mapping[Symbol, Expr] = field(default_factory=dict)  # of trailing arguments that may be left out
 
