@@ -1,0 +1,98 @@
+"""What is said beside the components of a quantity, whatever it is written in."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+import sympy
+from sympy import Basic, Symbol, oo
+
+from symgeom.algebra.domains import REALS, Integers, Interval, Region
+from symgeom.algebra.quantity import Quantity, orbits
+
+# Expressions and signs in reading order, such as (0, "<", p, "<", 1). The signs are those of plain text.
+Phrase = tuple[Basic | str, ...]
+
+
+class Exchange(NamedTuple):
+    """A symmetry in index letters: the component `before` is `sign` times the component `after`."""
+
+    before: Sequence[str]
+    sign: int
+    after: Sequence[str]
+
+
+def domain(region: Region, symbols: Sequence[Symbol]) -> list[Phrase]:
+    """The range of each symbol, then the further conditions."""
+    ranges = [_range(symbol, region) for symbol in symbols if symbol in region.domains]
+    return [*ranges, *(phrase for condition in region.where for phrase in conditions(condition))]
+
+
+def conditions(condition: Basic) -> list[Phrase]:
+    """Things that all hold."""
+    if condition == sympy.true:
+        return []
+    if isinstance(condition, sympy.And):
+        return [phrase for part in condition.args for phrase in conditions(part)]
+    return [(condition.reversed if condition.is_Relational and condition.lhs.is_number else condition,)]
+
+
+def exchanges(quantity: Quantity, taken: Callable[[str], bool]) -> list[Exchange]:
+    """The symmetries, if they account for any component that is not listed."""
+    if sum(1 for _ in quantity.entries()) == len(quantity.components):
+        return []
+    letters = list(islice(_letters(taken), len(quantity.shape)))
+    found = []
+    for symmetry in quantity.notation.symmetries:
+        swapped = list(letters)
+        swapped[symmetry.first], swapped[symmetry.second] = letters[symmetry.second], letters[symmetry.first]
+        found.append(Exchange(letters, symmetry.sign, swapped))
+    return found
+
+
+def has_zeros(quantity: Quantity) -> bool:
+    """Whether a component vanishes that no symmetry forces to."""
+    return any(
+        key not in quantity.components for _, key in orbits(quantity.shape, quantity.notation.symmetries).values()
+    )
+
+
+def index_groups(marks: str, labels: Sequence[str]) -> list[tuple[str, list[str]]]:
+    """Runs of upper and of lower indices; a comma stands among the labels."""
+    groups: list[tuple[str, list[str]]] = []
+    remaining = iter(labels)
+    for mark in marks:
+        if mark != "," and (not groups or groups[-1][0] != mark):
+            groups.append((mark, []))
+        groups[-1][1].append(mark if mark == "," else next(remaining))
+    return groups
+
+
+def _letters(taken: Callable[[str], bool]) -> Iterator[str]:
+    yield from (letter for letter in "ijklmnrsuvwabch" if not taken(letter))
+    yield from "IJKLMN"
+
+
+def _range(symbol: Symbol, region: Region) -> Phrase:
+    found = region.domains[symbol]
+    if found == REALS:
+        return (symbol, "∈", "ℝ")
+    if isinstance(found, Interval):
+        below, above = "≤" if found.lower_closed else "<", "≤" if found.upper_closed else "<"
+        if found.upper == oo:
+            return (symbol, "≥" if found.lower_closed else ">", found.lower)
+        return (symbol, above, found.upper) if found.lower == -oo else (found.lower, below, symbol, above, found.upper)
+    values: Sequence[Basic | str]
+    if not isinstance(found, Integers):
+        values = found.values
+    elif found.lower == -oo:
+        if found.upper == oo:
+            return (symbol, "∈", "ℤ")
+        values = ("…", found.upper - 1, found.upper)
+    elif found.upper == oo:
+        values = (found.lower, found.lower + 1, "…")
+    elif (steps := found.upper - found.lower).is_Integer and steps < 4:
+        values = [found.lower + step for step in range(steps + 1)]
+    else:
+        values = (found.lower, "…", found.upper)
+    return (symbol, "∈", "{", *[part for value in values for part in (",", value)][1:], "}")

@@ -1,0 +1,164 @@
+"""A quantity as plain text, for the terminal."""
+
+import re
+import textwrap
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
+
+import sympy
+from sympy import Basic, Expr, S
+from sympy.printing.str import StrPrinter
+
+from symgeom.algebra.quantity import Quantity
+from symgeom.latex import facts
+from symgeom.latex.escape import LETTERS
+from symgeom.latex.order import Power, Term, terms
+
+_WIDTH = 100
+# What one component may fill, and how many are listed. The rest is left to the formula itself.
+MOST_NODES = 600
+MOST_COMPONENTS = 40
+_RELATIONS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}
+
+
+def readable(quantity: Quantity) -> str:
+    """The distinct non-zero components, one to a line, and what else there is to know."""
+    printer = _Printer(quantity.arguments)
+    components = sorted(quantity.components.items()) or ([] if quantity.shape else [((), S.Zero)])
+    rows = [
+        f"{_component(quantity, [printer(quantity.labels[i]) for i in index])} = {_value(value, printer)}"
+        for index, value in components[:MOST_COMPONENTS]
+    ]
+    if len(components) > MOST_COMPONENTS:
+        rows.append(f"… and {len(components) - MOST_COMPONENTS} more components")
+    notes = [
+        f"{_component(quantity, before)} = {'-' * (sign < 0)}{_component(quantity, swapped)}"
+        for before, sign, swapped in facts.exchanges(quantity, {s.name for s in quantity.arguments}.__contains__)
+    ]
+    if not components:
+        rows.append("all components vanish")
+    elif quantity.shape and facts.has_zeros(quantity):
+        notes.append("the others vanish")
+    rows += [f"({'; '.join(notes)})"] if notes else []
+    if quantity.conditions != sympy.true:
+        otherwise = "" if quantity.otherwise is S.NaN else f", and {printer(quantity.otherwise)} otherwise"
+        rows.append(f"if {phrases(facts.conditions(quantity.conditions))}{otherwise}")
+    return "\n".join(map(wrapped, rows))
+
+
+def expression(expr: Basic) -> str:
+    return _Printer(expr.atoms(sympy.Symbol))(expr)
+
+
+def phrases(found: Sequence[facts.Phrase]) -> str:
+    spaced = (" ".join(part if isinstance(part, str) else expression(part) for part in phrase) for phrase in found)
+    return re.sub(r"(?<=\{) | (?=[,}])", "", ", ".join(spaced))
+
+
+def printable(text: str) -> str:
+    """One line that cannot command a terminal."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in " ".join(text.split()))
+
+
+def wrapped(row: str) -> str:
+    """Broken before a plus or a minus where there is one near, else at any space."""
+    tied = re.sub(r"(?<= [-+=]) ", "\0", row)
+    broken = textwrap.fill(tied, _WIDTH, subsequent_indent="    ", break_long_words=False, break_on_hyphens=False)
+    return broken.replace("\0", " ")
+
+
+def is_larger(expr: Basic, nodes: int) -> bool:
+    """Quick even where the tree is vast."""
+    return next(islice(sympy.preorder_traversal(expr), nodes, None), None) is not None
+
+
+def _value(value: Expr, printer: "_Printer") -> str:
+    return "… (too long to show)" if is_larger(value, MOST_NODES) else printer(value)
+
+
+def _component(quantity: Quantity, labels: Sequence[str]) -> str:
+    symbol = re.sub(r"\\sqrt\{(.*)\}", r"sqrt(\1)", quantity.notation.symbol).replace(r"\|", "||")
+    symbol = re.sub(r"\\(?:math\w+|operatorname|text|left|right)\b|\\[,;!]|[{}]", "", symbol)
+    symbol = re.sub(r"\\([A-Za-z]+)", lambda command: LETTERS.get(command[1], command[1]), symbol)
+    if quantity.alpha is not None:
+        symbol += f"({expression(sympy.sympify(quantity.alpha, strict=True))})"
+    groups = facts.index_groups(quantity.notation.indices, labels)
+    return symbol + "".join(f"{mark}{{{' '.join(run).replace(' ,', ',')}}}" for mark, run in groups)
+
+
+class _Printer(StrPrinter):
+    printmethod = "_symgeom_text"  # a subclass of Integral or Sum prints as an ordinary one
+
+    def __init__(self, symbols: Any) -> None:
+        super().__init__()
+        self._taken = {symbol.name for symbol in symbols}
+
+    def __call__(self, expr: Basic) -> str:
+        return self._print(expr)
+
+    def _letter(self, name: str, spelled: str) -> str:
+        return spelled if self._taken & {name, LETTERS[name]} else LETTERS[name]
+
+    def _print_Add(self, expr: Expr) -> str:
+        signed = "".join(f" {'-' if term.negative else '+'} {self._term(term)}" for term in terms(expr))
+        return signed[3:] if signed[1] == "+" else f"-{signed[3:]}"
+
+    _print_Mul = _print_Pow = _print_Add
+
+    def _term(self, term: Term) -> str:
+        above, below = (" ".join(map(self._power, powers)) for powers in (term.above, term.below))
+        return (above or "1") + (f"/({below})" if len(term.below) > 1 else f"/{below}" if below else "")
+
+    def _power(self, power: Power) -> str:
+        base, exponent = power
+        if base is S.Exp1:
+            return f"exp({self(exponent)})"
+        if exponent == S.Half:
+            return f"sqrt({self(base)})"
+        return self._operand(base) + ("" if exponent == 1 else f"^{self._operand(exponent)}")
+
+    def _operand(self, expr: Expr) -> str:
+        compound = expr.is_Add or expr.is_Mul or expr.is_Pow or (expr.is_Number and not (expr.is_Integer and expr >= 0))
+        return f"({self(expr)})" if compound else self(expr)
+
+    def _print_Symbol(self, expr: sympy.Symbol) -> str:
+        return printable(expr.name)
+
+    def _print_Dummy(self, expr: sympy.Dummy) -> str:
+        return printable(expr.name) + "'" * (expr.name in self._taken)
+
+    def _print_polygamma(self, expr: Expr) -> str:
+        order, argument = expr.args
+        marks = ("", "′", "″", "‴")[order] if order in (0, 1, 2, 3) else f"^({self(order)})"
+        return f"{self._letter('psi', 'digamma')}{marks}({self(argument)})"
+
+    def _print_gamma(self, expr: Expr) -> str:
+        return f"Γ({self(expr.args[0])})"
+
+    def _print_Abs(self, expr: Expr) -> str:
+        return f"abs({self(expr.args[0])})"
+
+    def _print_EulerGamma(self, expr: Expr) -> str:
+        return self._letter("gamma", "EulerGamma")
+
+    def _print_Pi(self, expr: Expr) -> str:
+        return self._letter("pi", "Pi")
+
+    def _print_Exp1(self, expr: Expr) -> str:
+        return "exp(1)"
+
+    def _print_Infinity(self, expr: Expr) -> str:
+        return "∞"
+
+    def _print_NegativeInfinity(self, expr: Expr) -> str:
+        return "-∞"
+
+    def _print_Relational(self, expr: sympy.Rel) -> str:
+        return f"{self(expr.lhs)} {_RELATIONS.get(expr.rel_op, expr.rel_op)} {self(expr.rhs)}"
+
+    def _print_And(self, expr: sympy.And | sympy.Or) -> str:
+        parts = (f"({self(part)})" if isinstance(part, sympy.And | sympy.Or) else self(part) for part in expr.args)
+        return f" {type(expr).__name__.lower()} ".join(parts)
+
+    _print_Or = _print_And

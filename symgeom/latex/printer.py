@@ -1,0 +1,291 @@
+"""One expression as LaTeX on one line, the way an author would type it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import sympy
+from sympy import Basic, Expr, S, Symbol
+from sympy.concrete.expr_with_limits import ExprWithLimits
+from sympy.core.function import AppliedUndef
+from sympy.logic.boolalg import Boolean
+from sympy.printing.latex import LatexPrinter, accepted_latex_functions
+
+from symgeom.latex.escape import upright
+from symgeom.latex.measure import measure
+from symgeom.latex.names import Names, has_script, primed, scripted, written
+from symgeom.latex.order import OPERATORS, Power, Term, terms
+
+_HEADS = {
+    sympy.beta: r"\mathrm{B}",
+    sympy.sign: r"\operatorname{sgn}",
+    sympy.loggamma: r"\log GAMMA",
+    sympy.gamma: "GAMMA",
+    sympy.uppergamma: "GAMMA",
+    sympy.lowergamma: r"\gamma",
+    sympy.LambertW: "W",
+    sympy.lerchphi: r"\Phi",
+    sympy.Heaviside: r"\operatorname{H}",
+    sympy.Max: r"\max",
+    sympy.Min: r"\min",
+    **{
+        function: rf"\operatorname{{{function.__name__}}}" for function in (sympy.erf, sympy.erfc, sympy.erfi, sympy.Ei)
+    },
+}
+# Their first argument is a subscript.
+_INDEXED = {
+    sympy.besseli: "I",
+    sympy.besselj: "J",
+    sympy.besselk: "K",
+    sympy.bessely: "Y",
+    sympy.expint: "E",
+    sympy.polylog: r"\operatorname{Li}",
+}
+_RELATIONS = {"==": "=", "!=": r"\ne", "<": "<", ">": ">", "<=": r"\le", ">=": r"\ge"}
+_SHORT = 75  # points: up to this width, a quotient within a fraction or a script takes a slash
+
+
+class Call(NamedTuple):
+    """A function's name, and its arguments each with the punctuation before it."""
+
+    head: str
+    arguments: tuple[tuple[str, Expr], ...]
+
+
+def bracketed(tex: str, opening: str = "(", closing: str = ")") -> str:
+    return rf"\left{opening}{tex}\right{closing}" if measure(tex).tall else f"{opening}{tex}{closing}"
+
+
+def between(left: str, right: str) -> str:
+    """What separates two factors."""
+    if right[0].isdigit() or (right.startswith(r"\frac") and left[-1].isdigit()):
+        return r" \cdot "
+    if left.isdigit():
+        return ""
+    words = right.startswith(r"\mathrm") or re.search(r"\\mathrm\{[^_^]*\}([_^]\{\w*\})*$", left)
+    return r"\," if words or (left.endswith(("!", r"}\,")) or left.startswith(r"\sqrt")) else " "
+
+
+class Printer(LatexPrinter):
+    printmethod = "_symgeom_latex"  # a subclass of Integral or Sum prints as an ordinary one
+
+    def __init__(self, names: Names) -> None:
+        super().__init__()
+        self.names = names
+        self._nested = False
+        self._known: dict[tuple[Basic, bool], str] = {}
+
+    def __call__(self, expr: Basic) -> str:
+        key = (expr, self._nested)
+        if key not in self._known:
+            self._known[key] = self._fresh(expr)
+        return self._known[key]
+
+    def _print(self, expr: Any, **options: Any) -> str:
+        """SymPy's own methods, which serve for rare functions, come back here for their arguments."""
+        return self(expr) if isinstance(expr, Expr | Boolean) and not options else super()._print(expr, **options)
+
+    def _fresh(self, expr: Basic) -> str:
+        if expr.is_Symbol:
+            return self.names[expr]
+        if expr in (S.EulerGamma, S.Pi, S.Exp1):
+            return self.names.special(type(expr).__name__)
+        if expr.is_Integer or expr.is_Float:
+            return super()._print(expr)
+        if expr.is_Add or expr.is_Mul or expr.is_Pow or expr.is_Rational or isinstance(expr, sympy.exp):
+            first, *rest = terms(expr)
+            signed = (f" {'-' if term.negative else '+'} {self.term(term, len(rest) > 0)}" for term in rest)
+            return "-" * first.negative + self.term(first, first.negative or len(rest) > 0) + "".join(signed)
+        if isinstance(expr, sympy.Integral | sympy.Sum | sympy.Product):
+            opening, closing = self.limits(expr)
+            body = self(expr.function)
+            return f"{opening} {bracketed(body) if expr.function.is_Add else body}{closing}"
+        if isinstance(expr, OPERATORS):
+            return self._operator(expr, S.One)
+        if call := self.call(expr):
+            return self._applied(call)
+        return super()._print(expr)
+
+    def small(self, expr: Basic) -> str:
+        """For a script."""
+        with self._within():
+            return self(expr)
+
+    def term(self, term: Term, signed: bool) -> str:
+        """Without its sign; `signed` says that it stands next to one."""
+        if not term.below:
+            return self.product(term.above, alone=not signed)
+        nested = self._nested
+        with self._within():
+            above, below = self.product(term.above), self.product(term.below)
+            if nested and not any(isinstance(base, (*OPERATORS, ExprWithLimits)) for base, _ in term.above):
+                divisor = bracketed(below) if len(term.below) > 1 else self.product(term.below, alone=False)
+                slashed = f"{self.product(term.above, alone=False)}/{divisor}"
+                if measure(slashed).width < _SHORT:
+                    return slashed
+        if any(isinstance(base, ExprWithLimits | sympy.Piecewise) for base, _ in term.above):
+            outside = tuple(power for power in term.above if isinstance(power.base, ExprWithLimits | sympy.Piecewise))
+            inside = tuple(power for power in term.above if power not in outside)
+            return f"{self.term(Term(False, inside, term.below), False)} {self.product(outside, alone=False)}"
+        return rf"\frac{{{above}}}{{{below}}}"
+
+    def product(self, powers: Sequence[Power], alone: bool = True) -> str:
+        """If it is `alone`, as in a numerator, a single sum needs no brackets."""
+        if alone and len(powers) == 1 and powers[0].exponent == 1:
+            return self(powers[0].base)
+        factors = [self.factor(power, last=position == len(powers)) for position, power in enumerate(powers, 1)] or [
+            "1"
+        ]
+        return factors[0] + "".join(between(left, right) + right for left, right in pairwise(factors))
+
+    def factor(self, power: Power, last: bool) -> str:
+        base, exponent = power
+        if exponent == 1:
+            open_ended = isinstance(base, sympy.Sum | sympy.Product | sympy.Piecewise | sympy.Derivative) and not last
+            return bracketed(self(base)) if base.is_Add or open_ended else self(base)
+        if exponent == S.Half:
+            return rf"\sqrt{{{self(base)}}}"
+        script = self.small(exponent)
+        if base is S.Exp1 and (measure(script).tall or measure(script).width > _SHORT):
+            return r"\exp" + bracketed(self(exponent))
+        if isinstance(base, OPERATORS) and exponent.is_Integer:
+            return self._operator(base, exponent)
+        tex = self(base)
+        if base.is_Symbol and tex.endswith("'"):
+            return scripted(tex, "^", script)
+        simple = base.is_Symbol or base.is_NumberSymbol or (base.is_Integer and base >= 0)
+        closed = isinstance(base, sympy.Abs | sympy.binomial) or (
+            not isinstance(base, (*OPERATORS, sympy.loggamma)) and self.call(base) is not None
+        )
+        return f"{tex if closed or (simple and not has_script(tex, '^')) else bracketed(tex)}^{{{script}}}"
+
+    def call(self, expr: Basic) -> Call | None:
+        """The parts of a function that is written as a name and brackets."""
+        head, arguments = self._head(expr), expr.args
+        if head is None:
+            return None
+        if isinstance(expr, sympy.hyper):
+            groups = [list(expr.ap), list(expr.bq), [expr.argument]]
+            marked, pending = [], ""
+            for group in groups:
+                for argument in group:
+                    marked.append((pending, argument))
+                    pending = ","
+                pending = pending.rstrip(",") + ";"
+            return Call(head, tuple(marked))
+        if expr.func in _INDEXED or isinstance(expr, sympy.polygamma):
+            arguments = arguments[1:]
+        elif isinstance(expr, sympy.Heaviside):
+            arguments = expr.pargs
+        return Call(head, tuple(("," if position else "", argument) for position, argument in enumerate(arguments)))
+
+    def limits(self, expr: ExprWithLimits) -> tuple[str, str]:
+        """What stands before and after an integrand or a summand."""
+        opening, closing = [], ""
+        for variable, *ends in expr.limits:
+            lower, upper = [self.small(end) for end in ends] if len(ends) == 2 else ("", "")
+            if isinstance(expr, sympy.Integral):
+                opening.append(rf"\int_{{{lower}}}^{{{upper}}}" if lower else r"\int")
+                closing += rf"\,\mathrm{{d}}{self(variable)}"
+            else:
+                sign = r"\sum" if isinstance(expr, sympy.Sum) else r"\prod"
+                opening.append(rf"{sign}_{{{self(variable)}={lower}}}^{{{upper}}}")
+        return "".join(reversed(opening)), closing
+
+    def _head(self, expr: Basic) -> str | None:
+        if isinstance(expr, AppliedUndef):
+            return written(expr.name)
+        if isinstance(expr, sympy.polygamma):
+            psi, order = self.names.special("polygamma"), expr.args[0]
+            return primed(psi, int(order)) if order in (0, 1, 2, 3) else f"{psi}^{{({self.small(order)})}}"
+        if isinstance(expr, sympy.zeta):
+            return self.names.special("zeta")
+        if isinstance(expr, sympy.hyper):
+            return f"{{}}_{{{len(expr.ap)}}}F_{{{len(expr.bq)}}}"
+        if expr.func in _HEADS:
+            return _HEADS[expr.func].replace("GAMMA", self.names.special("gamma"))
+        if expr.func in _INDEXED:
+            return f"{_INDEXED[expr.func]}_{{{self.small(expr.args[0])}}}"
+        if isinstance(expr, OPERATORS):
+            name = re.sub(r"^a(?=.*h$)", "ar", type(expr).__name__)
+            name = re.sub(r"^a(?!r)", "arc", name)
+            return f"\\{name}" if name in accepted_latex_functions else rf"\operatorname{{{name}}}"
+        if expr.is_Function and not any(hasattr(self, f"_print_{kind.__name__}") for kind in _own_kinds(expr)):
+            return upright(type(expr).__name__)
+        return None
+
+    def _applied(self, call: Call) -> str:
+        with self._within():
+            arguments = "".join(
+                f"{mark} {self(argument)}" if mark else self(argument) for mark, argument in call.arguments
+            )
+        return call.head + bracketed(arguments)
+
+    def _operator(self, expr: Expr, exponent: Expr) -> str:
+        head = f"{self._head(expr)}" + ("" if exponent == 1 else f"^{{{exponent}}}")
+        argument = expr.args[0]
+        tex = ", ".join(map(self, expr.args))
+        bare = argument.is_Symbol or argument.is_NumberSymbol or (argument.is_Integer and argument > 0)
+        return (
+            f"{head} {tex}"
+            if len(expr.args) == 1 and (bare or isinstance(argument, sympy.Abs))
+            else head + bracketed(tex)
+        )
+
+    @contextmanager
+    def _within(self) -> Iterator[None]:
+        outer, self._nested = self._nested, True
+        yield
+        self._nested = outer
+
+    def _print_Abs(self, expr: Expr) -> str:
+        return bracketed(f" {self(expr.args[0])}", r"\lvert", r"\rvert ").rstrip()
+
+    def _print_factorial(self, expr: Expr) -> str:
+        argument = expr.args[0]
+        return (self(argument) if argument.is_Symbol or argument.is_Integer else bracketed(self(argument))) + "!"
+
+    def _print_binomial(self, expr: Expr) -> str:
+        return rf"\binom{{{self.small(expr.args[0])}}}{{{self.small(expr.args[1])}}}"
+
+    def _print_Derivative(self, expr: sympy.Derivative) -> str:
+        if isinstance(expr.expr, AppliedUndef) and expr.expr.args == tuple(set(expr.variables)):
+            order, head = expr.derivative_count, written(expr.expr.name)
+            if len(expr.expr.args) == 1:
+                head = primed(head, order) if order <= 3 else scripted(head, "^", f"({order})")
+                return head + bracketed(self(expr.expr.args[0]))
+        marks = (rf"\partial_{{{self.small(by)}}}" + (f"^{{{n}}}" if n != 1 else "") for by, n in expr.variable_count)
+        return f"{''.join(marks)} {self.factor(Power(expr.expr), last=True)}"
+
+    def _print_Subs(self, expr: sympy.Subs) -> str:
+        at = ", ".join(f"{self(old)} = {self.small(new)}" for old, new in zip(expr.variables, expr.point, strict=True))
+        return rf"\left[{self(expr.expr)}\right]_{{{at}}}"
+
+    def _print_Piecewise(self, expr: sympy.Piecewise) -> str:
+        rows = (f"{self.small(value)} & {self.case(condition)}" for value, condition in expr.args)
+        return r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}"
+
+    def case(self, condition: Boolean) -> str:
+        return r"\text{otherwise}" if condition == sympy.true else rf"\text{{if }} {self.small(condition)}"
+
+    def relation(self, expr: sympy.Rel) -> str:
+        return _RELATIONS[expr.rel_op]
+
+    def _print_Relational(self, expr: sympy.Rel) -> str:
+        return f"{self(expr.lhs)} {self.relation(expr)} {self(expr.rhs)}"
+
+    def _print_And(self, expr: sympy.And | sympy.Or) -> str:
+        parts = (f"({self(part)})" if isinstance(part, sympy.And | sympy.Or) else self(part) for part in expr.args)
+        return rf" \text{{ {type(expr).__name__.lower()} }} ".join(parts)
+
+    _print_Or = _print_And
+
+    def _print_Dummy(self, expr: Symbol) -> str:
+        return self.names[expr]
+
+
+def _own_kinds(expr: Basic) -> list[type]:
+    """The classes of a function that are more special than "a function"."""
+    return [kind for kind in type(expr).__mro__ if kind not in sympy.Function.__mro__]
