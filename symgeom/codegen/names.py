@@ -1,0 +1,35 @@
+"""Python identifiers for symbols, whatever text their names hold."""
+
+import keyword
+import unicodedata
+from collections.abc import Container, Sequence
+
+from sympy import Symbol
+
+
+def argument_names(symbols: Sequence[Symbol]) -> list[str]:
+    """The distinct identifiers by which users pass these arguments.
+
+    A name that is an identifier stays, in the NFKC form in which Python reads it. A keyword gets a trailing
+    underscore. In other text each run of unusable characters becomes an underscore: `x^{1}` gives `x_1`.
+    """
+    wanted = [_identifier(symbol.name) for symbol in symbols]
+    names: dict[int, str] = {}
+    # Names that need no change choose first, so that `a b` never takes `a_b` from its owner.
+    for position in sorted(range(len(symbols)), key=lambda i: wanted[i] != symbols[i].name):
+        names[position] = unused(wanted[position], names.values())
+    return [names[position] for position in range(len(symbols))]
+
+
+def unused(name: str, taken: Container[str]) -> str:
+    """`name`, with as many trailing underscores as make it free and assignable."""
+    while name in taken or keyword.iskeyword(name) or name == "__debug__":
+        name += "_"
+    return name
+
+
+def _identifier(text: str) -> str:
+    text = unicodedata.normalize("NFKC", text)
+    words = "".join(letter if f"_{letter}".isidentifier() else " " for letter in text.replace("'", " prime ")).split()
+    name = words[0] if len(words) == 1 else "_".join(filter(None, (word.strip("_") for word in words)))
+    return unicodedata.normalize("NFKC", name if name.isidentifier() else f"x{name}")
