@@ -26,8 +26,9 @@ _MATH = {
     "≤": r"\le",
     "≥": r"\ge",
 }
+_SPELLED = {"ß": "ss", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "æ": "ae", "Æ": "AE", "œ": "oe", "Œ": "OE", "ı": "i"}
 _TEXT = {
-    **{letter: f"\\{name}{{}}" for letter, name in zip("ßøØłŁæÆœŒı", "ss o O l L ae AE oe OE i".split(), strict=True)},
+    **{letter: f"\\{name}{{}}" for letter, name in _SPELLED.items()},
     "-": "-{}",  # no ligature
     "–": "--",
     "—": "---",

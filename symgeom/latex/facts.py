@@ -1,7 +1,6 @@
 """What is said beside the components of a quantity, whatever it is written in."""
 
-from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import sympy
@@ -41,7 +40,7 @@ def exchanges(quantity: Quantity, taken: Callable[[str], bool]) -> list[Exchange
     """The symmetries, if they account for any component that is not listed."""
     if sum(1 for _ in quantity.entries()) == len(quantity.components):
         return []
-    letters = list(islice(_letters(taken), len(quantity.shape)))
+    letters = index_letters(quantity, taken)
     found = []
     for symmetry in quantity.notation.symmetries:
         swapped = list(letters)
@@ -68,9 +67,11 @@ def index_groups(marks: str, labels: Sequence[str]) -> list[tuple[str, list[str]
     return groups
 
 
-def _letters(taken: Callable[[str], bool]) -> Iterator[str]:
-    yield from (letter for letter in "ijklmnrsuvwabch" if not taken(letter))
-    yield from "IJKLMN"
+def index_letters(quantity: Quantity, taken: Callable[[str], bool]) -> list[str]:
+    """A letter for each axis, which no symbol has."""
+    rank = len(quantity.shape)
+    runs = ("ijklmn"[:rank], "abcdef"[:rank], "rstuvw"[:rank], "IJKLMN"[:rank])
+    return list(next((run for run in runs if not any(map(taken, run))), runs[-1]))
 
 
 def _range(symbol: Symbol, region: Region) -> Phrase:

@@ -11,7 +11,7 @@ _WIDTHS = {
     for width, tokens in {
         -1.7: r"\!",
         1.7: r"\,",
-        2.9: r"\; , ; . | ' ! \prime",
+        2.9: r"\; , ; . | ' ! \prime \lvert \rvert \cdot",
         3.9: r"( ) [ ] i l t \iota",
         4.7: r"c e j s o \ell \epsilon \varepsilon",
         5.0: r"0 1 2 3 4 5 6 7 8 9 / \{ \} \| \_ a b g q r z p \theta \xi \delta \zeta \rho \eta",

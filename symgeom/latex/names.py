@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import count
+from typing import NamedTuple
 
-from sympy import Symbol
+from sympy import Basic, Function, NumberSymbol, Symbol, Tuple
 
 from symgeom.latex.escape import LETTERS, upright
 
@@ -29,6 +30,12 @@ SPECIAL = {
 }
 
 
+class Entry(NamedTuple):
+    tex: str
+    meaning: str
+    usual: bool  # whether it has its usual letter
+
+
 class Names:
     """The LaTeX of each symbol of one formula or document."""
 
@@ -43,6 +50,9 @@ class Names:
             self._written[symbol] = self.unused(_spellings(symbol))
         return self._written[symbol]
 
+    def add(self, symbol: Symbol, spelling: str) -> None:
+        self._written[symbol] = spelling
+
     def unused(self, spellings: Iterable[str]) -> str:
         return next(spelling for spelling in spellings if not self.uses(spelling))
 
@@ -52,6 +62,17 @@ class Names:
     def special(self, name: str) -> str:
         spellings, _ = SPECIAL[name]
         return next((spelling for spelling in spellings if not self.uses(spelling)), spellings[-1])
+
+    def glossary(self, expressions: Iterable[Basic]) -> list[Entry]:
+        """The special functions and constants that occur."""
+        found = {type(node).__name__ for node in Tuple(*expressions).atoms(Function, NumberSymbol)}
+        found |= {"Exp1"} if "exp" in found else set()
+        found |= {"gamma"} if found & {"loggamma", "uppergamma"} else set()
+        return [
+            Entry(self.special(name), meaning, self.special(name) == spellings[0])
+            for name, (spellings, meaning) in SPECIAL.items()
+            if name in found
+        ]
 
 
 def written(name: str) -> str:

@@ -11,6 +11,7 @@ from sympy.functions.elementary.trigonometric import InverseTrigonometricFunctio
 # Written without brackets around a simple argument, so nothing but one another may follow them in a product.
 OPERATORS = (
     sympy.log,
+    sympy.loggamma,
     TrigonometricFunction,
     InverseTrigonometricFunction,
     HyperbolicFunction,
@@ -62,6 +63,13 @@ def term(expr: Expr) -> Term:
             if negative and exponent.is_Integer and exponent % 2 and _is_less_one(base):  # -(p - 1) is 1 - p
                 negative, side[position] = False, Power(-base, exponent)
     return Term(negative, tuple(sorted(above, key=_rank)), tuple(sorted(below, key=_rank)))
+
+
+def is_compound(expr: Expr) -> bool:
+    """Whether it is written with an operation or a sign, and so needs brackets as an operand."""
+    if expr.is_Number:
+        return bool(expr.is_extended_negative) or (expr.is_Rational and not expr.is_Integer)
+    return isinstance(expr, Add | Mul | Pow)
 
 
 def _factors(expr: Expr) -> list[Expr]:

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import Any
 
@@ -13,12 +13,12 @@ from sympy.printing.str import StrPrinter
 from symgeom.algebra.quantity import Quantity
 from symgeom.latex import facts
 from symgeom.latex.escape import LETTERS
-from symgeom.latex.order import Power, Term, terms
+from symgeom.latex.order import Power, Term, is_compound, terms
 
 _WIDTH = 100
 # What one component may fill, and how many are listed. The rest is left to the formula itself.
-MOST_NODES = 600
-MOST_COMPONENTS = 40
+_MOST_NODES = 400
+_MOST_COMPONENTS = 40
 _RELATIONS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}
 
 
@@ -28,10 +28,10 @@ def readable(quantity: Quantity) -> str:
     components = sorted(quantity.components.items()) or ([] if quantity.shape else [((), S.Zero)])
     rows = [
         f"{_component(quantity, [printer(quantity.labels[i]) for i in index])} = {_value(value, printer)}"
-        for index, value in components[:MOST_COMPONENTS]
+        for index, value in components[:_MOST_COMPONENTS]
     ]
-    if len(components) > MOST_COMPONENTS:
-        rows.append(f"… and {len(components) - MOST_COMPONENTS} more components")
+    if len(components) > _MOST_COMPONENTS:
+        rows.append(f"… and {len(components) - _MOST_COMPONENTS} more components")
     notes = [
         f"{_component(quantity, before)} = {'-' * (sign < 0)}{_component(quantity, swapped)}"
         for before, sign, swapped in facts.exchanges(quantity, {s.name for s in quantity.arguments}.__contains__)
@@ -62,8 +62,8 @@ def printable(text: str) -> str:
 
 
 def wrapped(row: str) -> str:
-    """Broken before a plus or a minus where there is one near, else at any space."""
-    tied = re.sub(r"(?<= [-+=]) ", "\0", row)
+    """Broken only before a plus or a minus, or after a comma."""
+    tied = re.sub(r"(?<![,;]) (?![-+] )", "\0", row)
     broken = textwrap.fill(tied, _WIDTH, subsequent_indent="    ", break_long_words=False, break_on_hyphens=False)
     return broken.replace("\0", " ")
 
@@ -74,7 +74,7 @@ def is_larger(expr: Basic, nodes: int) -> bool:
 
 
 def _value(value: Expr, printer: "_Printer") -> str:
-    return "… (too long to show)" if is_larger(value, MOST_NODES) else printer(value)
+    return "… (too long to show)" if is_larger(value, _MOST_NODES) else printer(value)
 
 
 def _component(quantity: Quantity, labels: Sequence[str]) -> str:
@@ -88,14 +88,23 @@ def _component(quantity: Quantity, labels: Sequence[str]) -> str:
 
 
 class _Printer(StrPrinter):
-    printmethod = "_symgeom_text"  # a subclass of Integral or Sum prints as an ordinary one
-
-    def __init__(self, symbols: Any) -> None:
+    def __init__(self, symbols: Iterable[sympy.Symbol]) -> None:
         super().__init__()
-        self._taken = {symbol.name for symbol in symbols}
+        self._taken = {symbol.name for symbol in symbols if not symbol.is_Dummy}
 
     def __call__(self, expr: Basic) -> str:
         return self._print(expr)
+
+    def _print(self, expr: Any, **options: Any) -> str:
+        if not isinstance(expr, sympy.Integral | sympy.Sum):
+            return super()._print(expr, **options)
+        text = self._operand(expr.function) if expr.function.is_Add else self(expr.function)
+        for variable, *ends in expr.limits:
+            if isinstance(expr, sympy.Integral):
+                text = f"(∫[{self.stringify(ends, '..')}] {text} d{self(variable)})"
+            else:
+                text = f"(∑[{self(variable)} = {self.stringify(ends, '..')}] {text})"
+        return text
 
     def _letter(self, name: str, spelled: str) -> str:
         return spelled if self._taken & {name, LETTERS[name]} else LETTERS[name]
@@ -119,8 +128,7 @@ class _Printer(StrPrinter):
         return self._operand(base) + ("" if exponent == 1 else f"^{self._operand(exponent)}")
 
     def _operand(self, expr: Expr) -> str:
-        compound = expr.is_Add or expr.is_Mul or expr.is_Pow or (expr.is_Number and not (expr.is_Integer and expr >= 0))
-        return f"({self(expr)})" if compound else self(expr)
+        return f"({self(expr)})" if is_compound(expr) else self(expr)
 
     def _print_Symbol(self, expr: sympy.Symbol) -> str:
         return printable(expr.name)

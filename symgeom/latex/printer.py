@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import sympy
-from sympy import Basic, Expr, S, Symbol
+from sympy import Basic, Expr, S
 from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
@@ -16,7 +16,7 @@ from sympy.printing.latex import LatexPrinter, accepted_latex_functions
 from symgeom.latex.escape import upright
 from symgeom.latex.measure import measure
 from symgeom.latex.names import Names, has_script, primed, scripted, written
-from symgeom.latex.order import OPERATORS, Power, Term, terms
+from symgeom.latex.order import OPERATORS, Power, Term, is_compound, terms
 
 _HEADS = {
     sympy.beta: r"\mathrm{B}",
@@ -62,15 +62,12 @@ def between(left: str, right: str) -> str:
     """What separates two factors."""
     if right[0].isdigit() or (right.startswith(r"\frac") and left[-1].isdigit()):
         return r" \cdot "
-    if left.isdigit():
-        return ""
-    words = right.startswith(r"\mathrm") or re.search(r"\\mathrm\{[^_^]*\}([_^]\{\w*\})*$", left)
-    return r"\," if words or (left.endswith(("!", r"}\,")) or left.startswith(r"\sqrt")) else " "
+    if right.startswith((r"\mathrm", "{}")) or left.startswith((r"\mathrm", r"\sqrt")) or left.endswith("!"):
+        return r"\,"
+    return "" if left.isdigit() else " "
 
 
 class Printer(LatexPrinter):
-    printmethod = "_symgeom_latex"  # a subclass of Integral or Sum prints as an ordinary one
-
     def __init__(self, names: Names) -> None:
         super().__init__()
         self.names = names
@@ -144,7 +141,7 @@ class Printer(LatexPrinter):
         base, exponent = power
         if exponent == 1:
             open_ended = isinstance(base, sympy.Sum | sympy.Product | sympy.Piecewise | sympy.Derivative) and not last
-            return bracketed(self(base)) if base.is_Add or open_ended else self(base)
+            return bracketed(self(base)) if is_compound(base) or open_ended else self(base)
         if exponent == S.Half:
             return rf"\sqrt{{{self(base)}}}"
         script = self.small(exponent)
@@ -155,11 +152,9 @@ class Printer(LatexPrinter):
         tex = self(base)
         if base.is_Symbol and tex.endswith("'"):
             return scripted(tex, "^", script)
-        simple = base.is_Symbol or base.is_NumberSymbol or (base.is_Integer and base >= 0)
-        closed = isinstance(base, sympy.Abs | sympy.binomial) or (
-            not isinstance(base, (*OPERATORS, sympy.loggamma)) and self.call(base) is not None
-        )
-        return f"{tex if closed or (simple and not has_script(tex, '^')) else bracketed(tex)}^{{{script}}}"
+        letter = base.is_Atom and not is_compound(base) and not base.is_Float and not has_script(tex, "^")
+        closed = isinstance(base, sympy.Abs | sympy.binomial) or (self.call(base) and not isinstance(base, OPERATORS))
+        return f"{tex if letter or closed else bracketed(tex)}^{{{script}}}"
 
     def call(self, expr: Basic) -> Call | None:
         """The parts of a function that is written as a name and brackets."""
@@ -224,15 +219,15 @@ class Printer(LatexPrinter):
         return call.head + bracketed(arguments)
 
     def _operator(self, expr: Expr, exponent: Expr) -> str:
+        if isinstance(expr, sympy.loggamma):
+            expr = sympy.log(sympy.gamma(*expr.args, evaluate=False), evaluate=False)
         head = f"{self._head(expr)}" + ("" if exponent == 1 else f"^{{{exponent}}}")
-        argument = expr.args[0]
-        tex = ", ".join(map(self, expr.args))
-        bare = argument.is_Symbol or argument.is_NumberSymbol or (argument.is_Integer and argument > 0)
-        return (
-            f"{head} {tex}"
-            if len(expr.args) == 1 and (bare or isinstance(argument, sympy.Abs))
-            else head + bracketed(tex)
-        )
+        argument, tex = expr.args[0], ", ".join(map(self, expr.args))
+        if is_compound(argument):
+            bare = tex.startswith(r"\frac") and len(terms(argument)) == 1 and not argument.has(ExprWithLimits)
+        else:
+            bare = argument.is_Atom or isinstance(argument, sympy.Abs) or self.call(argument) is not None
+        return f"{head} {tex}" if bare and len(expr.args) == 1 else head + bracketed(tex)
 
     @contextmanager
     def _within(self) -> Iterator[None]:
@@ -241,11 +236,11 @@ class Printer(LatexPrinter):
         self._nested = outer
 
     def _print_Abs(self, expr: Expr) -> str:
-        return bracketed(f" {self(expr.args[0])}", r"\lvert", r"\rvert ").rstrip()
+        return bracketed(f" {self(expr.args[0])} ", r"\lvert", r"\rvert")
 
     def _print_factorial(self, expr: Expr) -> str:
         argument = expr.args[0]
-        return (self(argument) if argument.is_Symbol or argument.is_Integer else bracketed(self(argument))) + "!"
+        return (self(argument) if argument.is_Symbol else bracketed(self(argument))) + "!"
 
     def _print_binomial(self, expr: Expr) -> str:
         return rf"\binom{{{self.small(expr.args[0])}}}{{{self.small(expr.args[1])}}}"
@@ -281,9 +276,6 @@ class Printer(LatexPrinter):
         return rf" \text{{ {type(expr).__name__.lower()} }} ".join(parts)
 
     _print_Or = _print_And
-
-    def _print_Dummy(self, expr: Symbol) -> str:
-        return self.names[expr]
 
 
 def _own_kinds(expr: Basic) -> list[type]:

@@ -1,10 +1,11 @@
 """A user's choices of notation, and the phrases that are written in it."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from sympy import Basic, Symbol
+from sympy import Symbol, Tuple
 
-from symgeom.algebra.quantity import Index, Quantity
+from symgeom.algebra.quantity import Quantity
 from symgeom.errors import InputError
 from symgeom.latex.breaking import Cutter, Piece, after
 from symgeom.latex.facts import Phrase, index_groups
@@ -14,6 +15,7 @@ from symgeom.latex.printer import Printer
 # In points: the text of LaTeX's article class at 10 pt, which is narrower than that of most journals.
 WIDTHS = {"one-column": 345.0, "two-column": 229.5}
 POINTS = ("subscripts", "primes")
+INDICES = ("coordinates", "numbers")
 _SIGNS = {
     "∈": r"\in",
     "ℝ": r"\mathbb{R}",
@@ -44,16 +46,14 @@ def choice(option: str, value: str, allowed: Iterable[str]) -> str:
 
 def names_for(quantity: Quantity, symbols: Spellings, points: str) -> Names:
     """A spelling for `k` serves for `k_p` and `k_q` too."""
-    expressions = [*quantity.components.values(), quantity.conditions, *([quantity.alpha] if quantity.alpha else [])]
-    others = sorted({symbol for expr in expressions for symbol in _symbols_in(expr)}, key=str)
+    choice("points", points, POINTS)
+    others = sorted(Tuple(*quantity.components.values(), quantity.conditions).atoms(Symbol), key=str)
     known = list(dict.fromkeys((*quantity.labels, *quantity.arguments, *others)))
-    stems = {point: point.name.removesuffix("_p").removesuffix("_q") for pair in quantity.pair for point in pair}
-    stems |= {q: stems[p] for p, q in quantity.pair if p.name[:-2] == q.name[:-2]}
-    stems = {point: point.name[:-2] for point in stems if point.name.endswith(("_p", "_q"))}
+    stems = {point: point.name[:-2] for pair in quantity.pair for point in pair if point.name.endswith(("_p", "_q"))}
     spellings = by_name("symbols", symbols, [*(symbol.name for symbol in known), *stems.values()])
     chosen = {}
     for point, stem in stems.items():
-        if choice("points", points, POINTS) == "primes":
+        if points == "primes":
             chosen[point] = primed(spellings.get(stem, written(stem)), int(point.name.endswith("_q")))
         elif stem in spellings:
             chosen[point] = scripted(spellings[stem], "_", point.name[-1])
@@ -67,29 +67,29 @@ def by_name(option: str, spellings: Spellings, known: Sequence[str]) -> dict[str
     return named
 
 
+def index_labels(quantity: Quantity, indices: Spellings | str, names: Names) -> list[str]:
+    """How each value of an index is written."""
+    if isinstance(indices, str):
+        numbered = choice("indices", indices, INDICES) == "numbers"
+        return [str(number) if numbered else names[label] for number, label in enumerate(quantity.labels, 1)]
+    spellings = by_name("indices", indices, [label.name for label in quantity.labels])
+    return [spellings.get(label.name, names[label]) for label in quantity.labels]
+
+
 def component(quantity: Quantity, labels: Sequence[str], printer: Printer) -> str:
     """The symbol with its indices, which are staggered so that their order shows."""
-    apart = r"\," if any(r"\mathrm" in label or label.isdigit() and len(label) > 1 for label in labels) else " "
-    scripts = [
-        (mark, apart.join(run).replace(f"{apart},{apart}", ","))
-        for mark, run in index_groups(quantity.notation.indices, labels)
-    ]
+    apart = r"\," if any(re.search(r"\\mathrm|^\d\d", label) for label in labels) else " "
+    groups = index_groups(quantity.notation.indices, labels) if labels else []
+    scripts = [(mark, apart.join(run).replace(f"{apart},{apart}", ",")) for mark, run in groups]
     if quantity.alpha is not None:
-        alpha = f"({printer.small(quantity.alpha)})"
-        if scripts and scripts[0][0] == "^":
-            scripts[0] = ("^", rf"{alpha}\,{scripts[0][1]}")
-        elif scripts:
-            scripts[0] = ("^", f"{alpha}}}_{{{scripts[0][1]}")
-        else:
-            scripts = [("^", alpha)]
-    if not scripts:
-        return quantity.notation.symbol
-    first, *rest = scripts
-    return scripted(quantity.notation.symbol, *first) + "".join(f"{{}}{mark}{{{script}}}" for mark, script in rest)
-
-
-def labelled(quantity: Quantity, index: Index, labels: Mapping[Symbol, str]) -> list[str]:
-    return [labels[quantity.labels[position]] for position in index]
+        scripts.insert(0, ("^", f"({printer.small(quantity.alpha)})"))
+        if groups and groups[0][0] == "^":
+            scripts[:2] = [("^", rf"{scripts[0][1]}\,{scripts[1][1]}")]
+    tex = quantity.notation.symbol
+    for position, (mark, script) in enumerate(scripts):
+        stacked = position == 0 or (position == 1 and len(scripts) > len(groups))  # lower indices go under (α)
+        tex = scripted(tex, mark, script) if stacked else f"{tex}{{}}{mark}{{{script}}}"
+    return tex
 
 
 def words(sentence: str) -> list[Piece]:
@@ -108,7 +108,3 @@ def listed(phrases: Sequence[Phrase], cutter: Cutter) -> list[Piece]:
                 parts += after(cutter.cut(part, 1), 30)
         pieces += [*([Piece(",")] if pieces else []), *after(parts, 0, r"\ ")]
     return pieces
-
-
-def _symbols_in(expr: Basic | int) -> set[Symbol]:
-    return expr.atoms(Symbol) if isinstance(expr, Basic) else set()
