@@ -1,0 +1,1 @@
+"""Formulas, conditions and domains as people type them. Text is parsed and never executed."""

@@ -1,0 +1,163 @@
+"""Limits on what a formula may ask for, and SymPy's constructors behind them.
+
+SymPy evaluates as it builds, so a few characters can ask for unbounded work. Each step is judged before it is taken.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import lru_cache, reduce
+from typing import NamedTuple
+
+import sympy
+from mpmath.libmp import NoConvergence
+from sympy import Add, Basic, Expr, Mul, Pow, S
+
+from symgeom.errors import InputError
+
+MAX_LENGTH = 20_000
+MAX_NESTING = 50
+MAX_SYMBOLS = 1_000
+MAX_DIGITS = 4_000  # Python prints no integer of over 4,300 digits
+MAX_ROOT_DIGITS = 300  # SymPy looks for factors under a root
+MAX_DEGREE = 10_000
+MAX_TERMS = 1_000_000
+MAX_ARGUMENT = 10_000
+MAX_ORDER = 100
+
+TOO_DEEP = f"nested more than {MAX_NESTING} levels deep"
+TOO_LARGE = f"a number has more than {MAX_DIGITS} digits"
+_LARGEST = 10**MAX_DIGITS
+
+# Recurrences unroll over these functions' arguments, step by step.
+_FACTORIALS = (sympy.gamma, sympy.loggamma, sympy.factorial, sympy.binomial, sympy.beta, sympy.digamma, sympy.trigamma)
+_BESSEL = (sympy.besseli, sympy.besselj, sympy.besselk, sympy.bessely)
+_POLYNOMIALS = (sympy.hermite, sympy.laguerre, sympy.legendre, sympy.chebyshevt, sympy.chebyshevu)
+_ORDER_FIRST = (sympy.polygamma, sympy.zeta, sympy.polylog, sympy.lowergamma, sympy.uppergamma, sympy.expint)
+_ARGUMENT_LIMITS: dict[object, tuple[int, ...]] = {
+    **dict.fromkeys(_FACTORIALS, (MAX_ARGUMENT, MAX_ARGUMENT)),
+    **dict.fromkeys(_ORDER_FIRST + _BESSEL + _POLYNOMIALS, (MAX_ORDER, MAX_ARGUMENT)),
+    **dict.fromkeys((sympy.rf, sympy.ff, sympy.harmonic), (MAX_ARGUMENT, MAX_ORDER)),
+    sympy.lerchphi: (MAX_ARGUMENT, MAX_ORDER, MAX_ORDER),
+}
+
+
+def build(make: Callable[..., Expr], *args: Basic) -> Expr:
+    """`make(*args)`, if it is within the limits, defined and real."""
+    if make is Pow:
+        _check_power(*args)
+    elif make is sympy.exp:
+        _check_power(S.Exp1, *args)
+    for argument, limit in zip(args, _ARGUMENT_LIMITS.get(make, ()), strict=False):
+        shift = argument if argument.is_number else argument.as_coeff_Add()[0]
+        if shift.is_finite and abs(shift.evalf()) > limit:
+            raise InputError(f"a number in this argument of {make.__name__} may be at most {limit}")
+    try:
+        result = make(*args)
+        measure(result)
+    except InputError:
+        raise
+    except RecursionError:
+        raise InputError(TOO_DEEP) from None
+    except (ArithmeticError, NoConvergence, NotImplementedError, TypeError, ValueError) as error:
+        raise InputError("the value is undefined") from error
+    return result
+
+
+def fold(operation: Callable[..., Expr], values: Sequence[Expr]) -> Expr:
+    """A sum or product from left to right, as Python would build it; a long one by halves, which is not quadratic."""
+    if len(values) > 16:
+        middle = len(values) // 2
+        values = [fold(operation, values[:middle]), fold(operation, values[middle:])]
+    return reduce(lambda left, right: build(operation, left, right), values)
+
+
+def _check_power(base: Expr, exponent: Expr) -> None:
+    for factor in Mul.make_args(base):
+        root, inner = factor.as_base_exp()
+        total = inner * exponent
+        if root is S.Exp1:  # SymPy turns exp(n log b) into b^n
+            for product in total.atoms(Mul):
+                coefficient, rest = product.as_coeff_Mul()
+                for logarithm in rest.atoms(sympy.log):
+                    _check_power(logarithm.args[0], coefficient)
+        elif (power := total.as_coeff_Add()[0]).is_Rational:
+            if root.is_Rational:
+                _check_rational_power(root, power)
+            elif abs(power) > MAX_DEGREE:
+                raise InputError(f"an exponent may be at most {MAX_DEGREE}")
+
+
+def _check_rational_power(base: sympy.Rational, power: sympy.Rational) -> None:
+    digits = math.log10(max(abs(base.p), base.q))
+    if digits and abs(power) > MAX_DIGITS / digits:
+        raise InputError(TOO_LARGE)
+    if power.q == 1:
+        return
+    if digits > MAX_ROOT_DIGITS:
+        raise InputError(f"a number under a root has more than {MAX_ROOT_DIGITS} digits")
+    if digits and power.q > MAX_DIGITS / digits:
+        # SymPy writes 12^(p/q) as the q-th root of one integer; only where all primes occur equally often is it small.
+        for part in (abs(base.p), base.q):
+            if len(set(sympy.factorint(part, limit=2**15).values())) > 1:
+                raise InputError(
+                    f"as an exact root, this power has more than {MAX_DIGITS} digits; shorten the exponent"
+                )
+
+
+class Size(NamedTuple):
+    """The depth of a tree, and upper bounds for the polynomial that it expands to."""
+
+    depth: int
+    degree: int
+    terms: int
+    atoms: frozenset[Basic]
+
+
+@lru_cache(maxsize=4096)
+def measure(expr: Basic) -> Size:
+    """The size of an expression; an error if it is too large, undefined or not real."""
+    parts = [measure(argument) for argument in expr.args]
+    depth = 1 + max((part.depth for part in parts), default=0)
+    if depth > 3 * MAX_NESTING:  # a bracket holds a sum of products
+        raise InputError(TOO_DEEP)
+    _check_value(expr)
+    if expr.is_Rational:
+        return Size(depth, 0, 1, frozenset())
+    atoms = frozenset().union(*(part.atoms for part in parts))
+    if expr.is_Add:
+        return Size(depth, max(part.degree for part in parts), sum(part.terms for part in parts), atoms)
+    if expr.is_Mul:
+        return Size(depth, sum(part.degree for part in parts), math.prod(part.terms for part in parts), atoms)
+    if expr.is_Pow and (power := expr.exp.as_coeff_Add()[0]).is_Rational and (times := int(abs(power))) > 1:
+        base = parts[0]
+        degree = base.degree * times
+        if degree > MAX_DEGREE:
+            raise InputError(f"the degree of a power may be at most {MAX_DEGREE}")
+        terms = min(_monomials(times, base.terms - 1), _monomials(degree, len(base.atoms)))
+        if terms > MAX_TERMS:
+            raise InputError(f"a power expands to more than {MAX_TERMS} terms")
+        return Size(depth, degree, terms, atoms)
+    return Size(depth, 1, 1, frozenset([expr]))
+
+
+def _monomials(degree: int, count: int) -> int:
+    """How many there are up to this degree in `count` unknowns, or any number past the limit."""
+    return math.comb(min(degree, MAX_TERMS) + min(count, MAX_TERMS), min(degree, count, 30))
+
+
+def _check_value(expr: Basic) -> None:
+    if expr.is_Rational:
+        if max(abs(expr.p), expr.q) >= _LARGEST:
+            raise InputError(TOO_LARGE)
+    elif expr is S.ComplexInfinity:
+        raise InputError("division by zero, or a function at a pole")
+    elif expr is S.NaN or isinstance(expr, sympy.AccumBounds):
+        raise InputError("the value is undefined")
+    elif expr is S.ImaginaryUnit:
+        raise InputError("the value is not a real number")
+    elif isinstance(expr, Pow | Add | sympy.Function) and expr.is_number:
+        real, imaginary = expr.evalf(5).as_real_imag()
+        if imaginary.is_Float and abs(imaginary) > abs(real) / 1000:
+            raise InputError("the value is not a real number")
+        if real.is_Float and not expr.is_Add and abs(real._mpf_[2]) > MAX_DIGITS * math.log2(10):
+            raise InputError(TOO_LARGE)
