@@ -13,7 +13,7 @@ from sympy import Basic, S
 from sympy.concrete.expr_with_limits import ExprWithLimits
 
 from symgeom.latex.measure import measure
-from symgeom.latex.order import Power, Term, terms
+from symgeom.latex.order import OPERATORS, Power, Term, terms
 from symgeom.latex.printer import Printer, between
 
 INDENT = r"\quad "
@@ -81,7 +81,7 @@ class Cutter:
         if isinstance(expr, sympy.Piecewise):
             return [Piece(self._cases(expr))]
         if isinstance(expr, sympy.Abs):
-            return self._enclosed(self.cut(expr.args[0], depth + 1), "|", "|")
+            return self._enclosed(self.cut(expr.args[0], depth + 1), r"\lvert ", r"\rvert")
         if expr.is_Relational:
             return [
                 *self.cut(expr.lhs, depth + 1),
@@ -127,7 +127,10 @@ class Cutter:
         if not self._fits(printer.term(Term(False, (), term.below), signed=True)):
             below = self._product(term.below, depth + 1)
             below = self._enclosed(below, "[", "]") if len(term.below) > 1 else below
-            return [*self._product(term.above, depth), Piece(r"\Big/", 2 * depth + 0.5, " "), *after(below)]
+            above = self._product(term.above, depth)
+            if any(isinstance(base, (*OPERATORS, ExprWithLimits)) for base, _ in term.above):  # or these would divide
+                above = self._enclosed(above, "[", "]")
+            return [*above, Piece(r"\Big/", 2 * depth + 0.5, " "), *after(below)]
         # The fraction keeps the small factors of the numerator, and the others follow it.
         kept: tuple[Power, ...] = ()
         for power in term.above:
@@ -144,7 +147,10 @@ class Cutter:
             factor = self._factor(power, position == len(powers), depth)
             if pieces:
                 cost = _TIED / 10 if pieces[-1].tex.isdigit() else 2 * depth + 1
-                factor = after(factor, cost, between(pieces[-1].tex, factor[0].tex), r"\times ")
+                # A bracket right after log x would look like part of its argument.
+                unclear = isinstance(powers[position - 2].base, OPERATORS) and factor[0].tex.startswith(r"\big")
+                glue = r" \times " if unclear else between(pieces[-1].tex, factor[0].tex)
+                factor = after(factor, cost, glue, r"\times ")
             pieces += factor
         return pieces or [Piece("1")]
 

@@ -20,6 +20,7 @@ _MATH = {
     "~": r"\sim",
     '"': r"{}^{\prime\prime}",
     "`": r"\grave{}",
+    "µ": r"\mu",
     "−": "-",
     "×": r"\times",
     "∞": r"\infty",

@@ -14,7 +14,7 @@ _COMMANDS = {
     **dict.fromkeys(("lam", "lamda", "lmbda"), r"\lambda"),
     "eps": r"\varepsilon",
 }
-_DIGITS = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
+_PLAINER = str.maketrans("₀₁₂₃₄₅₆₇₈₉µ′", "0123456789μ'") | str.maketrans({"¹": "^1", "²": "^2", "³": "^3"})
 _WORD = r"\\?[^\W_]+"
 _NAME = re.compile(rf"(\\?[^\W\d_]+)([0-9]*)((?:[_^](?:{_WORD}|\{{{_WORD}(?:,{_WORD})*\}}))*)('*)_?")
 _ACCENTED = re.compile(rf"\\(hat|bar|tilde|dot|check)\{{({_WORD})\}}")
@@ -79,8 +79,8 @@ def written(name: str) -> str:
     """`mu_p` as \\mu_{p}, `t1` as t_{1}, `rate` upright; whatever else as the text it is."""
     if accented := _ACCENTED.fullmatch(name):
         return f"\\{accented[1]}{{{_word(accented[2])}}}"
-    match = _NAME.fullmatch(name.translate(_DIGITS))
-    if match is None:
+    match = _NAME.fullmatch(name.translate(_PLAINER))
+    if match is None or name.startswith(("log_", "ln_")):  # which would read as the base of a logarithm
         return upright(name)
     head, digits, scripts, primes = match.groups()
     parts: dict[str, list[str]] = {"_": [digits] if digits else [], "^": []}

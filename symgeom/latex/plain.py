@@ -24,10 +24,10 @@ _RELATIONS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}
 
 def readable(quantity: Quantity) -> str:
     """The distinct non-zero components, one to a line, and what else there is to know."""
-    printer = _Printer(quantity.arguments)
+    labels = list(map(expression, quantity.labels))
     components = sorted(quantity.components.items()) or ([] if quantity.shape else [((), S.Zero)])
     rows = [
-        f"{_component(quantity, [printer(quantity.labels[i]) for i in index])} = {_value(value, printer)}"
+        f"{_component(quantity, [labels[i] for i in index])} = {expression(value, quantity.arguments)}"
         for index, value in components[:_MOST_COMPONENTS]
     ]
     if len(components) > _MOST_COMPONENTS:
@@ -42,13 +42,16 @@ def readable(quantity: Quantity) -> str:
         notes.append("the others vanish")
     rows += [f"({'; '.join(notes)})"] if notes else []
     if quantity.conditions != sympy.true:
-        otherwise = "" if quantity.otherwise is S.NaN else f", and {printer(quantity.otherwise)} otherwise"
+        otherwise = "" if quantity.otherwise is S.NaN else f", and {expression(quantity.otherwise)} otherwise"
         rows.append(f"if {phrases(facts.conditions(quantity.conditions))}{otherwise}")
     return "\n".join(map(wrapped, rows))
 
 
-def expression(expr: Basic) -> str:
-    return _Printer(expr.atoms(sympy.Symbol))(expr)
+def expression(expr: Basic, symbols: Iterable[sympy.Symbol] = ()) -> str:
+    """The `symbols` stand near it, so their names are not used for anything else."""
+    if is_larger(expr, _MOST_NODES):
+        return "… (too long to show)"
+    return _Printer({*symbols, *expr.atoms(sympy.Symbol)})(expr)
 
 
 def phrases(found: Sequence[facts.Phrase]) -> str:
@@ -73,16 +76,12 @@ def is_larger(expr: Basic, nodes: int) -> bool:
     return next(islice(sympy.preorder_traversal(expr), nodes, None), None) is not None
 
 
-def _value(value: Expr, printer: "_Printer") -> str:
-    return "… (too long to show)" if is_larger(value, _MOST_NODES) else printer(value)
-
-
 def _component(quantity: Quantity, labels: Sequence[str]) -> str:
     symbol = re.sub(r"\\sqrt\{(.*)\}", r"sqrt(\1)", quantity.notation.symbol).replace(r"\|", "||")
     symbol = re.sub(r"\\(?:math\w+|operatorname|text|left|right)\b|\\[,;!]|[{}]", "", symbol)
     symbol = re.sub(r"\\([A-Za-z]+)", lambda command: LETTERS.get(command[1], command[1]), symbol)
     if quantity.alpha is not None:
-        symbol += f"({expression(sympy.sympify(quantity.alpha, strict=True))})"
+        symbol += f"({expression(quantity.alpha)})"
     groups = facts.index_groups(quantity.notation.indices, labels)
     return symbol + "".join(f"{mark}{{{' '.join(run).replace(' ,', ',')}}}" for mark, run in groups)
 

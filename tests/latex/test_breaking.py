@@ -1,0 +1,83 @@
+import mpmath
+import pytest
+import sympy
+from sympy import Integral, Piecewise, Rational, Sum, oo
+
+from symgeom.latex.typeset import latex
+from tests.latex.reader import read
+from tests.latex.samples import CHRISTOFFEL, a, alpha, article, b, beta_curvature, random_expression, scalar, tensor
+
+x = sympy.Symbol("x")
+POINT = {a: Rational(5, 7), b: Rational(13, 9), alpha: Rational(1, 3)}
+LONG = sympy.expand((a + 2 * b + 3) ** 5)
+HARD = [
+    beta_curvature(),
+    LONG / (LONG + a**7) ** 2,
+    sympy.sqrt(LONG) * sympy.exp(-LONG / b) / a,
+    (1 + a) ** LONG,
+    sympy.log(1 + sympy.gamma(LONG) / b) ** 2,
+    sympy.prod(a + n * b for n in range(1, 20)) / sympy.prod(b + n for n in range(1, 20)),
+]
+OPEN = [
+    Integral(LONG * sympy.exp(-x * a) / (1 + x), (x, 0, oo)) / b,
+    Sum(LONG / sympy.factorial(x) + x / b, (x, 0, oo)) ** 2,
+    Piecewise((LONG, LONG > a), (1 / LONG, True)),
+    sympy.Abs(LONG - a**9) + sympy.hyper([LONG, 1], [b], a),
+]
+
+
+def assert_reads_as(expr, **options):
+    tex = latex(scalar(expr), **options)
+    with mpmath.workdps(30):
+        values = {sympy.latex(symbol): mpmath.mpf(value.p) / value.q for symbol, value in POINT.items()}
+        expected = sympy.lambdify(list(POINT), expr, "mpmath")(*values.values())
+        assert mpmath.almosteq(read(tex, values), expected, 1e-15), tex
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_what_is_typeset_has_the_value_of_the_formula(seed):
+    expr = random_expression(seed, 1 + seed % 4)
+    assert_reads_as(expr, width=1e5)
+    assert_reads_as(expr, width=150, abbreviate=False)
+    assert_reads_as(expr, width="two-column")
+
+
+@pytest.mark.parametrize("expr", HARD, ids=range(len(HARD)))
+@pytest.mark.parametrize("abbreviate", [True, False])
+def test_long_fractions_roots_and_exponents_keep_their_value(expr, abbreviate):
+    assert_reads_as(expr, width="two-column", abbreviate=abbreviate)
+
+
+def test_unevaluated_products_keep_their_value():
+    assert_reads_as(sympy.Mul(-2, a + b, 3, sympy.Pow(a * b, -1, evaluate=False), evaluate=False))
+    assert_reads_as(sympy.Mul(Rational(1, 2), sympy.Add(a, a - b, evaluate=False), evaluate=False))
+    assert_reads_as(a ** sympy.Mul(b, sympy.Pow(Rational(2, 3), -1, evaluate=False), evaluate=False))
+
+
+def fragments(**options):
+    expressions = [*HARD, *OPEN, *(random_expression(seed, 3) for seed in range(12))]
+    wordy = tensor(CHRISTOFFEL, {(0, 0, 1): LONG}, sympy.symbols("concentration temperature"), alpha=alpha)
+    return [latex(quantity, **options) for quantity in [*map(scalar, expressions), wordy]]
+
+
+@pytest.mark.parametrize(("width", "layout"), [("one-column", ""), ("two-column", "twocolumn")])
+def test_nothing_overflows_the_column(pdflatex, width, layout):
+    numbered = fragments(width=width, environment="equation")
+    whole = fragments(width=width, environment="align*", abbreviate=False)
+    log = pdflatex(article([*numbered, *whole], layout))
+    assert r"Overfull \hbox" not in log
+
+
+def test_broken_formulas_render_in_katex(katex):
+    katex(fragments(width="two-column") + fragments(environment="align*", abbreviate=False))
+
+
+def test_a_sum_breaks_between_its_terms_and_not_within_them():
+    expr = sum(sympy.polygamma(n, a + b) * (a + n * b + 1) ** 2 for n in range(6))
+    _, *rest = latex(scalar(expr), width="two-column").splitlines()[1:-1]
+    assert rest and all(line.startswith(r"&\quad + (") for line in rest)
+
+
+def test_a_long_divisor_gets_a_name_only_where_room_is_short():
+    assert r"\text{where}\ \Delta &=" in latex(scalar(beta_curvature()), width="two-column")
+    assert "where" not in latex(scalar(beta_curvature()), width=600)
