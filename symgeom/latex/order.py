@@ -60,8 +60,14 @@ def term(expr: Expr) -> Term:
             above.append(Power(base, exponent))
     for side in (above, below):
         for position, (base, exponent) in enumerate(side):
-            if negative and exponent.is_Integer and exponent % 2 and _is_less_one(base):  # -(p - 1) is 1 - p
-                negative, side[position] = False, Power(-base, exponent)
+            if not (base.is_Add and exponent.is_Integer):
+                continue
+            odd = bool(exponent % 2)
+            # -a - b gives its sign to the product, and p - 1 takes the product's.
+            if all(part.as_coeff_Mul()[0].is_negative for part in base.args) or (
+                negative and odd and _is_less_one(base)
+            ):
+                negative, side[position] = negative ^ odd, Power(-base, exponent)
     return Term(negative, tuple(sorted(above, key=_rank)), tuple(sorted(below, key=_rank)))
 
 
@@ -93,7 +99,7 @@ def _rank(power: Power) -> tuple[int, object]:
     base, exponent = power
     kinds = (
         base.is_Number and exponent == 1,
-        base.is_Atom and base.is_number and exponent.is_number,
+        base.is_Atom and base.is_number and exponent.is_number and base is not S.Exp1,
         base.is_Symbol and exponent.is_Integer,
         base.is_Atom and base is not S.Exp1,
         isinstance(base, Add | Mul | Pow) and exponent.is_Integer,

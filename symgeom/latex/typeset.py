@@ -90,7 +90,8 @@ def _equations(
     definitions: dict[Expr, Expr] = {}
     if abbreviate:
         values, definitions = abbreviated(values, printer, room - max(measure(f"{left} = 0").width for left in lefts))
-    lefts += [(r"\text{where}\ " if position == 0 else "") + printer(name) for position, name in enumerate(definitions)]
+    defined = len(lefts)
+    lefts += map(printer, definitions)
     # Long left sides would leave too narrow a column, so then the lines start at the margin.
     column = max(measure(left).width for left in lefts)
     flush = column > 0.3 * room
@@ -101,7 +102,9 @@ def _equations(
         rights = list(map(cutter.whole, values))
     rights += map(cutter.whole, definitions.values())
     rows = []
-    for left, right in zip(lefts, rights, strict=True):
+    for position, (left, right) in enumerate(zip(lefts, rights, strict=True)):
+        if position == defined:
+            rows.append(("", r"\text{where}"))
         start = [Piece(left), Piece("=", 4, " ")] if flush else [Piece("=")]
         first, *rest = lines([*start, *after(right)], room)
         rows += [("" if flush else left, first), *(("", line) for line in rest)]

@@ -13,7 +13,7 @@ _ENDS = ("+", "-", None, *_CLOSING.values())
 
 def read(tex, values):
     """The right side of the first equation; later ones define its abbreviations."""
-    rows = re.split(r"\\\\\n(?=[^&]+&=)", tex.replace(r"\text{where}\ ", ""))
+    rows = re.split(r"\\\\\n(?=[^&]+&=)", tex.replace(r"\text{where}", ""))
     sides = [re.sub(_LAYOUT, " ", row).split("=") for row in rows]
     definitions = {name.strip(): right for name, right in sides[1:]}
     return _Reader(sides[0][1], values, definitions).whole()

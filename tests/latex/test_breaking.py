@@ -79,5 +79,5 @@ def test_a_sum_breaks_between_its_terms_and_not_within_them():
 
 
 def test_a_long_divisor_gets_a_name_only_where_room_is_short():
-    assert r"\text{where}\ \Delta &=" in latex(scalar(beta_curvature()), width="two-column")
+    assert r"\Delta &= \psi'(a) \psi'(b)" in latex(scalar(beta_curvature()), width="two-column")
     assert "where" not in latex(scalar(beta_curvature()), width=600)

@@ -37,6 +37,7 @@ class Quadrature(sympy.Integral):
 EXPRESSIONS = {
     1 - p: "1 - p",
     -1 / (p * (p - 1)): r"\frac{1}{p (1 - p)}",
+    (-a - b) / p: r"-\frac{a + b}{p}",
     b - a**2 - 3: "b - a^{2} - 3",
     1 + exp(x): "1 + e^{x}",
     -12 / pi**2: r"-\frac{12}{\pi^{2}}",
