@@ -1,0 +1,44 @@
+"""From SymPy trees to the programs that quadrature runs."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from sympy import Expr, Symbol
+
+from symgeom.algebra import landmarks
+from symgeom.algebra.anchored import AnchoredLowering
+from symgeom.algebra.domains import Domain, Integers, Points
+from symgeom.algebra.steps import Program
+from symgeom.numerics.quadrature import Axis, Integrand
+
+
+class Plan(NamedTuple):
+    integrand: Integrand  # each of its functions is a Program
+    parameters: tuple[Expr, ...]  # what they take first: symbols, and calls that are free of the variables
+
+
+def plan(weight: Expr, factors: Sequence[Expr], support: Mapping[Symbol, Domain], *, scipy_is_cheap: bool) -> Plan:
+    """The integrals of the weight, and then of each factor times the weight.
+
+    Unless SciPy is cheap, a special function of the parameters alone is left to the caller, which saves the import.
+    Raises NotImplementedError if a function of a variable has no form for arrays.
+    """
+    lowering = AnchoredLowering([weight, *factors], support, scipy_is_cheap)
+    cuts = landmarks.cuts(weight, factors, support)
+    ends = []
+    for variable, domain in support.items():
+        exprs = domain.values if isinstance(domain, Points) else (domain.lower, domain.upper, *cuts[variable])
+        ends.append([lowering.value(expr) for expr in exprs])
+    sign, log_weight = lowering.weight(weight)
+    outputs = [log_weight, sign, 0.0]
+    for m, e in map(lowering.scaled, factors):
+        outputs += [sign * m, e]
+
+    inputs = list(lowering.parameters.values())
+    axes = []
+    for (variable, domain), steps in zip(support.items(), ends, strict=True):
+        kind = "points" if isinstance(domain, Points) else "integers" if isinstance(domain, Integers) else "interval"
+        axes.append(Axis(kind, Program(inputs, steps)))
+        inputs = [*inputs, *lowering.positions[variable]]
+    integrand = Integrand(tuple(axes), Program(inputs, [log_weight]), Program(inputs, outputs), len(factors) + 1)
+    return Plan(integrand, tuple(lowering.parameters))

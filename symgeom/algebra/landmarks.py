@@ -1,0 +1,123 @@
+"""Where to cut the range of a variable, so that an integrand is smooth inside each piece."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import combinations
+
+import sympy
+from sympy import Basic, Expr, Symbol
+from sympy.core.relational import Relational
+
+from symgeom.algebra.domains import Domain, Interval, Points
+from symgeom.algebra.inversion import preimages
+
+
+def subtrees(roots: Iterable[Basic], variables: Iterable[Symbol]) -> list[Basic]:
+    """The distinct subexpressions that hold a variable, each after those that it is made of."""
+    moving: dict[Basic, bool] = dict.fromkeys(variables, True)
+
+    def visit(node: Basic) -> bool:
+        if node not in moving:
+            if hasattr(node, "bound_symbols"):
+                moving[node] = any(map(moving.get, node.free_symbols))
+            else:
+                moving[node] = any([visit(argument) for argument in node.args])  # noqa: C419, as all must be visited
+        return moving[node]
+
+    for root in roots:
+        visit(root)
+    return [node for node, moves in moving.items() if moves]
+
+
+def switches(nodes: Iterable[Basic]) -> Iterator[Expr]:
+    """The expressions at whose zeros one of these nodes has a kink or a jump."""
+    for node in nodes:
+        if isinstance(node, sympy.Abs | sympy.sign | sympy.Heaviside):
+            yield node.args[0]
+        elif isinstance(node, Relational | sympy.Min | sympy.Max | sympy.KroneckerDelta):
+            yield from (a - b for a, b in combinations(node.args, 2) if not (a.is_infinite or b.is_infinite))
+
+
+def singular(nodes: Iterable[Basic]) -> Iterator[Expr]:
+    """The expressions at whose zeros one of these nodes has a pole or a branch point."""
+    for node in nodes:
+        if isinstance(node, sympy.log) or (node.is_Pow and not (node.exp.is_Integer and node.exp.is_positive)):
+            yield node.args[0]
+
+
+def vanishing_factors(exprs: Iterable[Expr]) -> Iterator[Expr]:
+    """Sums, symbols and calls, one of which is zero wherever one of these expressions is."""
+    for expr in exprs:
+        if expr.is_Mul:
+            yield from vanishing_factors(expr.args)
+        elif expr.is_Pow or isinstance(expr, sympy.Abs):
+            yield from vanishing_factors(expr.args[:1])
+        elif isinstance(expr, sympy.Piecewise):
+            yield from vanishing_factors(value for value, _ in expr.args)
+        elif not (expr.is_Number or _keeps_its_sign(expr)):
+            yield expr
+
+
+def is_affine(expr: Expr, variable: Symbol) -> bool:
+    moving = [argument for argument in expr.args if argument.has_free(variable)]
+    if expr.is_Add or (expr.is_Mul and len(moving) == 1):
+        return all(is_affine(argument, variable) for argument in moving)
+    return not moving
+
+
+def cuts(weight: Expr, factors: Sequence[Expr], support: Mapping[Symbol, Domain]) -> dict[Symbol, list[Expr]]:
+    """Candidates for each variable, in terms of the earlier ones; one may be complex or out of range.
+
+    Besides kinks and singularities, these are the locations that the weight mentions: cutting there finds a distant
+    mode, and makes the distance to it exact.
+    """
+    variables = list(support)
+    nodes = subtrees([weight, *factors], variables)
+    kinks = list(vanishing_factors(switches(nodes)))
+    poles = list(vanishing_factors(singular(nodes)))
+    own = subtrees([weight], variables)
+    squared = {node.base for node in own if node.is_Pow}
+    found = {}
+    for variable, domain in reversed(list(support.items())):
+        earlier = variables[: variables.index(variable)]
+        later = variables[len(earlier) + 1 :]
+        sums = [node for node in own if node.is_Add and (node in squared or is_affine(node, variable))]
+        smooth = [u for u in dict.fromkeys(poles + sums) if isinstance(domain, Interval) and _is_simple(u, variable)]
+        sharp = _zeros(kinks, variable, later)
+        found[variable] = list(dict.fromkeys(sharp + _zeros(smooth, variable, later)))
+        if earlier:  # the inner integral has a kink where a cut crosses a bound or another cut
+            ends = domain.values if isinstance(domain, Points) else (domain.lower, domain.upper)
+            ends = [end for end in dict.fromkeys((*ends, *sharp)) if not end.is_infinite]
+            inside = subtrees(ends, earlier)
+            kinks += vanishing_factors(
+                [*switches(inside), *singular(inside), *(a - b for a, b in combinations(ends, 2))]
+            )
+    return found
+
+
+def _zeros(exprs: Iterable[Expr], variable: Symbol, later: Sequence[Symbol]) -> list[Expr]:
+    solvable = (u for u in dict.fromkeys(exprs) if u.has_free(variable) and not (later and u.has_free(*later)))
+    return [root for u in solvable for root in _roots(u, variable) if not root.has(sympy.I)]
+
+
+def _roots(expr: Expr, variable: Symbol) -> list[Expr]:
+    roots = preimages(expr, variable, sympy.S.Zero)
+    waves = [call.args[0] for call in expr.atoms(sympy.sin, sympy.cos) if is_affine(call.args[0], variable)]
+    if not (waves and waves[0].has_free(variable)):
+        return roots
+    period = 2 * sympy.pi / (waves[0].xreplace({variable: 1}) - waves[0].xreplace({variable: 0}))
+    return [root + turns * period for root in roots for turns in range(-2, 3)]
+
+
+def _is_simple(expr: Expr, variable: Symbol) -> bool:
+    """Whether solving for the variable is quick: it occurs once, or in a polynomial."""
+    moving = [argument for argument in expr.args if argument.has_free(variable)]
+    return _is_simple(moving[0], variable) if len(moving) == 1 else not moving or bool(expr.is_polynomial(variable))
+
+
+def _keeps_its_sign(expr: Expr) -> bool:
+    """By its form alone, since symbols carry no assumptions."""
+    if expr.is_Add or expr.is_Mul:
+        return all(map(_keeps_its_sign, expr.args))
+    if expr.is_Pow:
+        return bool(expr.exp.is_even) or not expr.exp.is_Rational or _keeps_its_sign(expr.base)
+    return isinstance(expr, sympy.exp | sympy.cosh | sympy.erfc) or bool(expr.is_Number and expr.is_positive)

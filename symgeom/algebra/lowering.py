@@ -1,0 +1,261 @@
+"""SymPy trees as steps on arrays that do not overflow: whatever grows like an exponential is held as m exp(e)."""
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import cache, reduce
+
+import sympy
+from sympy import Add, Basic, Expr, Symbol
+from sympy.core.relational import Relational
+
+from symgeom.algebra.landmarks import subtrees
+from symgeom.algebra.steps import Operand, Step, Tape
+
+Scaled = tuple[Operand, Operand]  # m and e
+
+_NUMPY = {
+    **{name: name for name in ("sin", "cos", "tan", "tanh", "sign", "floor")},
+    **{f"a{name}": f"arc{name}" for name in ("sin", "cos", "tan", "tan2", "sinh", "cosh", "tanh")},
+    "ceiling": "ceil",
+    "Heaviside": "heaviside",
+    "Mod": "mod",
+    "Not": "logical_not",
+    "re": "real",
+}
+_REDUCTIONS = {"Min": "minimum", "Max": "maximum", "And": "logical_and", "Or": "logical_or"}
+_SCIPY = {
+    **{name: name for name in ("erf", "erfi", "erfinv", "erfcinv", "zeta")},
+    "besselj": "jv",
+    "bessely": "yv",
+    "Ei": "expi",
+    "elliptic_k": "ellipk",
+}
+_SCALED_SCIPY = (sympy.erfc, sympy.besseli, sympy.besselk, sympy.uppergamma, sympy.lowergamma)
+_GAMMAS = (sympy.gamma, sympy.factorial, sympy.binomial, sympy.beta, sympy.RisingFactorial, sympy.FallingFactorial)
+_RECIPROCALS = {sympy.sech: sympy.cosh, sympy.csch: sympy.sinh, sympy.coth: sympy.tanh}
+_RECIPROCALS |= {sympy.sec: sympy.cos, sympy.csc: sympy.sin, sympy.cot: sympy.tan}
+_HYPERGEOMETRIC = {(0, 1): "hyp0f1", (1, 1): "hyp1f1", (2, 1): "hyp2f1"}
+
+
+class Lowering(Tape):
+    """Lowers the subexpressions of `roots`; a subclass says what a variable is."""
+
+    def __init__(self, roots: Sequence[Expr], variables: Iterable[Symbol], scipy_is_cheap: bool) -> None:
+        super().__init__()
+        self.variables = tuple(variables)
+        self.nodes = subtrees(roots, self.variables)
+        self.parameters: dict[Expr, Step] = {}
+        self._scipy_is_cheap = scipy_is_cheap
+        self.scaled, self.logarithm, self.last = cache(self._scaled), cache(self._logarithm), cache(self._last)
+
+    def numpy(self, name: str, *arguments: Operand) -> Step:
+        return self.call(f"numpy.{name}", *arguments)
+
+    def own(self, name: str, *arguments: Operand) -> Step:
+        return self.call(f"symgeom.numerics.scaled.{name}", *arguments)
+
+    def scipy(self, name: str, *arguments: Operand) -> Step:
+        return self.call(f"scipy.special.{name}", *arguments)
+
+    def exp(self, e: Operand) -> Operand:
+        return 1.0 if e == 0 else self.numpy("exp", e)
+
+    def log(self, m: Operand) -> Operand:
+        """Of the modulus."""
+        if isinstance(m, Step):
+            return 0.0 if m.operation.endswith(("sign_of_power", "sign_of_gamma")) else self.numpy("log", abs(m))
+        return math.log(abs(m)) if m else -math.inf
+
+    def power(self, m: Operand, exponent: float) -> Operand:
+        if m == 1 or exponent == 1:
+            return m
+        if exponent < 0:
+            return self.numpy("reciprocal", self.power(m, -exponent))
+        if exponent % 1 or exponent > 8:
+            return self.numpy("sqrt", m) if exponent == 0.5 else self.numpy("power", m, exponent)
+        return m * self.power(m, exponent - 1)
+
+    def value(self, expr: Basic) -> Operand:
+        m, e = self.scaled(expr)
+        return m * self.exp(e)
+
+    def weight(self, expr: Expr) -> tuple[Operand, Operand]:
+        """Its sign, which is NaN where it is not real, and the log of its modulus."""
+        signs = [self._sign(factor) for factor in sympy.Mul.make_args(expr)]
+        terms = self._log_terms(expr)
+        total = sum(terms, 0.0)
+        if len(terms) > 1 and isinstance(total, Step):
+            total = self.own("unless_cancelled", total, sum(map(abs, terms), 0.0))
+        return math.prod(signs, start=1.0), total
+
+    def _sign(self, expr: Expr) -> Operand:
+        if expr.is_Pow and expr.exp.is_Integer:
+            return 1.0 if expr.exp.is_even else self._sign(expr.base)
+        if expr.is_Pow:
+            return self.own("sign_of_power", self._sign(expr.base), self.value(expr.exp))
+        return self.own("sign_of_power", self.scaled(expr)[0], 1.0) if self.scaled(expr)[0] != 1 else 1.0
+
+    def _last(self, expr: Basic) -> int:
+        """The position of the innermost variable in it, or -1."""
+        if expr.is_Symbol or hasattr(expr, "bound_symbols"):
+            return max((i for i, variable in enumerate(self.variables) if variable in expr.free_symbols), default=-1)
+        return max(map(self.last, expr.args), default=-1)
+
+    def _scaled(self, expr: Basic) -> Scaled:
+        args = expr.args
+        if expr.is_Rational and abs(expr.p.bit_length() - expr.q.bit_length()) > 300:
+            return math.copysign(1, expr.p > 0 or -1), math.log(abs(expr.p)) - math.log(expr.q)
+        if expr.is_Number or expr.is_NumberSymbol or expr is sympy.true or expr is sympy.false:
+            return float(bool(expr) if expr.is_Boolean else expr), 0.0
+        if expr.is_Add:
+            return self.add([self.scaled(term) for term in args])
+        if expr.is_Mul:
+            parts = [self.scaled(factor) for factor in sorted(args, key=self.last)]
+            return math.prod((m for m, _ in parts), start=1.0), sum((e for _, e in parts), 0.0)
+        if expr.is_Pow and expr.exp.is_Rational and abs(expr.exp.p) <= 8 * expr.exp.q:
+            m, e = self.scaled(expr.base)
+            return self.power(m, float(expr.exp)), e * float(expr.exp)
+        if expr.is_Pow:
+            return self.own("sign_of_power", self._sign(expr.base), self.value(expr.exp)), self.logarithm(expr)
+        if isinstance(expr, sympy.exp):
+            return 1.0, self.value(args[0])
+        if isinstance(expr, sympy.Abs):
+            m, e = self.scaled(args[0])
+            return abs(m), e
+        if isinstance(expr, sympy.log):
+            real = self.own("sign_of_power", self._sign(args[0]), 0.5) if not isinstance(args[0], sympy.Abs) else 1.0
+            return self.logarithm(args[0]) * real, 0.0
+        if isinstance(expr, sympy.Piecewise):
+            m, e = zip(*(self.scaled(value) for value, _ in args), strict=True)
+            return self._select(expr, m), self._select(expr, e) if any(part != 0 for part in e) else 0.0
+        if isinstance(expr, _GAMMAS):
+            signs = (self.own("sign_of_gamma", self.value(argument)) for argument, _ in _gamma_factors(expr))
+            return math.prod(signs, start=1.0), self.logarithm(expr)
+        if isinstance(expr, sympy.cosh | sympy.sinh):
+            u = self.value(args[0])
+            decay = self.numpy("expm1", abs(u) * -2.0) * 0.5
+            return decay + 1.0 if isinstance(expr, sympy.cosh) else -decay * self.numpy("sign", u), abs(u)
+        if type(expr) in _RECIPROCALS:
+            m, e = self.scaled(_RECIPROCALS[type(expr)](*args))
+            return self.power(m, -1), -e
+        if isinstance(expr, _SCALED_SCIPY) and (self._scipy_is_cheap or self.last(expr) >= 0):
+            return self._scaled_special(expr)
+        return self._plain(expr), 0.0
+
+    def add(self, terms: Sequence[Scaled]) -> Scaled:
+        by_scale: dict[Operand, Operand] = {}
+        for m, e in terms:
+            by_scale[e] = by_scale.get(e, 0.0) + m
+        (e, m), *others = sorted(by_scale.items(), key=lambda item: item[0] != 0)
+        if not others:
+            return m, e
+        top = reduce(lambda a, b: self.own("larger_scale", a, b), by_scale)
+        if len(others) == 1 and e == 0 and m in (1, -1):
+            return m * self.own("one_plus_scaled", others[0][1] * m, others[0][0]), top
+        return sum((m * self.exp(e - top) for e, m in by_scale.items()), 0.0), top
+
+    def _scaled_special(self, expr: Expr) -> Scaled:
+        *orders, z = map(self.value, expr.args)
+        if isinstance(expr, sympy.erfc):
+            tail = self.numpy("maximum", z, 0.0)
+            return self.numpy(
+                "where", self.call("<", z, 0.0), self.scipy("erfc", z), self.scipy("erfcx", z)
+            ), -tail * tail
+        if isinstance(expr, sympy.besseli | sympy.besselk):
+            order, growing = expr.args[0], isinstance(expr, sympy.besseli)
+            letter, e = ("i", abs(z)) if growing else ("k", -z)
+            return self.scipy(f"{letter}{order}e", z) if order in (0, 1) else self.scipy(f"{letter}ve", *orders, z), e
+        if expr.args[0] == 0:
+            return self.scipy("exp1", z), 0.0
+        name = "gammaincc" if isinstance(expr, sympy.uppergamma) else "gammainc"
+        return self.scipy(name, *orders, z), self.own("log_of_gamma", *orders)
+
+    def _plain(self, expr: Basic) -> Operand:
+        name, args = type(expr).__name__, expr.args
+        if isinstance(expr, Relational | sympy.KroneckerDelta):
+            relation, (left, right) = getattr(expr, "rel_op", "=="), args[:2]
+            if relation.startswith(">"):
+                relation, left, right = relation.replace(">", "<"), right, left
+            if left.is_infinite or right.is_infinite:
+                return self.call(relation, self.value(left), self.value(right))
+            holds = self.call(relation, self.scaled(left - right)[0], 0.0)
+            return holds if isinstance(expr, Relational) else self.numpy("where", holds, 1.0, 0.0)
+        if isinstance(expr, sympy.ITE):
+            return self.numpy("where", *map(self.value, args))
+        if name in _REDUCTIONS:
+            return reduce(lambda a, b: self.numpy(_REDUCTIONS[name], a, b), map(self.value, args))
+        if name in _NUMPY and type(expr) is getattr(sympy, name):
+            return self.numpy(_NUMPY[name], *map(self.value, args))
+        if self.last(expr) < 0:
+            return self.parameters.setdefault(expr, Step(self, "parameter"))
+        if isinstance(expr, sympy.loggamma):
+            return self.own("log_of_gamma", self.value(args[0]))
+        if isinstance(expr, sympy.polygamma) and args[0].is_Integer and args[0] >= 0:
+            return self.scipy("polygamma", float(args[0]), self.value(args[1]))
+        if isinstance(expr, sympy.hyper) and (len(expr.ap), len(expr.bq)) in _HYPERGEOMETRIC:
+            arguments = map(self.value, (*expr.ap, *expr.bq, expr.argument))
+            return self.scipy(_HYPERGEOMETRIC[len(expr.ap), len(expr.bq)], *arguments)
+        if isinstance(expr, sympy.expint) and args[0].is_Integer and args[0] >= 0:
+            return self.scipy("expn", *map(self.value, args))
+        if isinstance(expr, sympy.LambertW) and len(args) == 1:
+            return self.numpy("real", self.scipy("lambertw", self.value(args[0])))
+        if name in _SCIPY and type(expr) is getattr(sympy, name):
+            return self.scipy(_SCIPY[name], *map(self.value, args))
+        raise NotImplementedError(f"{name} of a variable cannot be evaluated on arrays")
+
+    def _select(self, expr: sympy.Piecewise, values: Sequence[Operand]) -> Operand:
+        chosen: Operand = math.nan
+        for (_, condition), value in reversed(list(zip(expr.args, values, strict=True))):
+            chosen = value if condition is sympy.true else self.numpy("where", self.value(condition), value, chosen)
+        return chosen
+
+    def _logarithm(self, expr: Expr) -> Operand:
+        """Of the modulus."""
+        if expr.is_Mul or isinstance(expr, _GAMMAS):
+            return sum(self._log_terms(expr), 0.0)
+        if expr.is_Pow:
+            base, exponent = self.logarithm(expr.base), self.value(expr.exp)
+            return self.own("log_of_power", base, exponent) if isinstance(exponent, Step) else base * exponent
+        if isinstance(expr, sympy.Abs):
+            return self.logarithm(expr.args[0])
+        if isinstance(expr, sympy.Piecewise):
+            return self._select(expr, [self.weight(value)[1] for value, _ in expr.args])
+        m, e = self.scaled(expr)
+        if expr.is_Add and expr.args[0] == 1:
+            excess = expr.args[1] if len(expr.args) == 2 else Add._from_args(expr.args[1:])
+            return self.own("log_near_one", self.value(excess), self.log(m) + e)
+        return self.log(m) + e
+
+    def _log_terms(self, expr: Expr) -> list[Operand]:
+        """The logs of the factors; gamma functions of nearby arguments go together, as theirs would cancel."""
+        terms: list[Operand] = []
+        gammas: dict[Expr, list[tuple[Expr, float]]] = {}
+        for factor in sorted(sympy.Mul.make_args(expr), key=self.last):
+            base, exponent = factor.args if factor.is_Pow else (factor, sympy.S.One)
+            if not (isinstance(base, _GAMMAS) and exponent.is_Integer):
+                terms.append(self.logarithm(factor))
+                continue
+            for argument, power in _gamma_factors(base):
+                moving = Add(*(term for term in Add.make_args(argument) if self.last(term) >= 0))
+                gammas.setdefault(moving, []).append((argument, float(power * exponent)))
+        for moving, group in gammas.items():
+            first = group[0][0]
+            if moving != 0 and not sum(power for _, power in group):
+                terms += [self.own("log_of_rising", self.value(first), self.value(a - first)) * p for a, p in group[1:]]
+            else:
+                terms += [self.own("log_of_gamma", self.value(argument)) * power for argument, power in group]
+        return terms
+
+
+def _gamma_factors(call: Expr) -> list[tuple[Expr, int]]:
+    """The arguments and powers of the gamma functions that make up this one."""
+    a, b = call.args[0], call.args[-1]
+    if isinstance(call, sympy.binomial):
+        return [(a + 1, 1), (b + 1, -1), (a - b + 1, -1)]
+    if isinstance(call, sympy.beta):
+        return [(a, 1), (b, 1), (a + b, -1)]
+    if isinstance(call, sympy.RisingFactorial):
+        return [(a + b, 1), (a, -1)]
+    if isinstance(call, sympy.FallingFactorial):
+        return [(a + 1, 1), (a - b + 1, -1)]
+    return [(a + 1 if isinstance(call, sympy.factorial) else a, 1)]

@@ -1,0 +1,51 @@
+"""Values of many expressions at one point, in mpmath, with each shared subexpression evaluated once."""
+
+import math
+import operator
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import mpmath
+import sympy
+from sympy import Basic, Expr
+
+from symgeom.algebra.sampling import Point
+
+_SAME_NAME = "exp log sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh gamma loggamma factorial binomial"
+_SAME_NAME += " erf erfc besseli besselk expint polylog"
+_FUNCTIONS: dict[type, Callable[..., Any]] = {
+    **{getattr(sympy, name): getattr(mpmath, name) for name in _SAME_NAME.split()},
+    sympy.Add: lambda *terms: mpmath.fsum(terms),
+    sympy.Mul: lambda *factors: mpmath.fprod(factors),
+    sympy.Pow: operator.pow,
+    sympy.Abs: abs,
+    sympy.polygamma: lambda order, x: mpmath.psi(order, x) if mpmath.isint(order) and order >= 0 else mpmath.nan,
+}
+
+
+def evaluator(point: Point, digits: int) -> Callable[[Expr], complex]:
+    """A function that gives the value with this many working digits, or NaN where there is none."""
+
+    @cache
+    def number(expr: Basic) -> Any:
+        if type(expr) in _FUNCTIONS:
+            return _FUNCTIONS[type(expr)](*map(number, expr.args))
+        if isinstance(expr, sympy.Piecewise):
+            chosen = (value for value, condition in expr.args if condition.xreplace(point) == sympy.true)
+            return number(next(chosen, sympy.nan))
+        exact = expr.xreplace(point)
+        if exact.is_Rational:
+            return mpmath.mpf(exact.p) / exact.q
+        if isinstance(exact, sympy.Subs):
+            exact = exact.doit(deep=False)
+        return exact.evalf(digits)._to_mpmath(mpmath.mp.prec) if exact is not sympy.zoo else mpmath.nan
+
+    def value(expr: Expr) -> complex:
+        with mpmath.workdps(digits):
+            try:
+                return complex(number(expr))
+            except (ArithmeticError, ValueError, TypeError, NotImplementedError, mpmath.libmp.NoConvergence):
+                return complex(math.nan)
+
+    return value

@@ -1,0 +1,227 @@
+"""Nested integrals and sums of several factors against one weight, over a batch of parameter points.
+
+A function of an `Integrand` takes the parameters, and then a `Position` (three arrays) for each variable so far.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from math import comb
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from symgeom.numerics.pieces import Pieces, Position, Values, cut_into_pieces, find_modes, find_peaks, scan_of_line
+from symgeom.numerics.trapezoid import Estimate, trapezoid
+
+_WINDOW = 48  # integers added one by one at each end of a long range
+_GREGORY = (1 / 2, -1 / 12, 1 / 24, -19 / 720, 3 / 160, -863 / 60480, 275 / 24192, -33953 / 3628800, 8183 / 1036800)
+_BLOCK = 8192  # nodes evaluated at a time, to stay in cache
+
+
+class Axis(NamedTuple):
+    kind: str  # "interval", "integers" or "points"
+    ends: Callable[..., Sequence[Any]]  # the two bounds and then the places to cut; or the points
+
+
+class Integrand(NamedTuple):
+    axes: tuple[Axis, ...]
+    log_weight: Callable[..., Sequence[Any]]  # a sequence of one
+    factors: Callable[..., Sequence[Any]]  # the log of the weight, then m and e for each factor m exp(e)
+    count: int  # of the factors; the first is the sign of the weight, and so gives the mass
+
+
+class Rows(NamedTuple):
+    """Points at which the parameters and the outer variables are fixed."""
+
+    depth: int  # the number of those variables
+    known: list[Values]
+    log_factor: Values  # from the outer rules
+    origin: Values  # the parameter point
+
+    def take(self, chosen: Values | slice) -> "Rows":
+        return Rows(self.depth, [part[chosen] for part in self.known], self.log_factor[chosen], self.origin[chosen])
+
+    def arguments(self, position: Position) -> list[Values]:
+        return [*(part[:, None] for part in self.known), *position]
+
+    def deeper(self, position: Position, log_factor: Values) -> "Rows":
+        shape = log_factor.shape
+        known = [np.broadcast_to(part, shape).ravel() for part in self.arguments(position)]
+        total = self.log_factor[:, None] + log_factor
+        return Rows(self.depth + 1, known, total.ravel(), self.origin.repeat(shape[1]))
+
+
+class Quadrature(NamedTuple):
+    integrand: Integrand
+    tolerance: float
+    thorough: bool  # look for further modes, and take more nodes before giving up
+
+    def estimate(self, parameters: Sequence[Values], points: int) -> Estimate:
+        """The integrals at each of several points, for which `parameters` has flat arrays."""
+        with np.errstate(all="ignore"):
+            return self._integrate(Rows(0, list(parameters), np.zeros(points), np.arange(points)))
+
+    def _integrate(self, rows: Rows) -> Estimate:
+        """Over all the remaining variables."""
+        kind, ends = self._axis(rows)
+        if kind == "points":
+            return self._add(rows, ends, np.ones_like(ends))
+        pieces = self._pieces(rows, kind, ends)
+        parts = []
+        if kind == "integers":
+            windows, pieces = self._windows(rows, pieces)
+            parts += windows
+        if len(pieces.owner):
+            parts.append((pieces.owner, self._continuous(rows, pieces)))
+        totals = np.zeros((len(ends), 3, self.integrand.count))
+        for owner, part in parts:
+            np.add.at(totals, owner, np.transpose(part, (2, 0, 1)))
+        totals[np.isnan(ends[:, :2]).any(axis=1)] = np.nan
+        return Estimate(*totals.transpose(1, 2, 0))
+
+    def _axis(self, rows: Rows) -> tuple[str, Values]:
+        kind, ends = self.integrand.axes[rows.depth]
+        return kind, np.stack(np.broadcast_arrays(rows.log_factor, *ends(*rows.known))[1:], axis=1)
+
+    def _pieces(self, rows: Rows, kind: str, ends: Values) -> Pieces:
+        """A range of integers is an interval between half-integers, and is always cut at its peak."""
+        cut = partial(_cut_integers if kind == "integers" else cut_into_pieces, ends[:, 0], ends[:, 1])
+        pieces = cut(ends[:, 2:])
+        if kind == "integers":
+            searched = pieces.take(pieces.upper - pieces.lower > 2 * self._window())
+        else:
+            searched = pieces.take(np.full(len(pieces.owner), self.thorough and len(self.integrand.axes) == 1))
+        if not len(searched.owner):
+            return pieces
+        count = 4097 if self.thorough and len(self.integrand.axes) == 1 else 49
+        modes = find_modes(partial(self._height, rows, kind == "integers"), searched, count, len(ends))
+        if kind == "interval":
+            modes[np.isfinite(modes).sum(axis=1) <= np.bincount(pieces.owner, minlength=len(ends)) // 2 + 1] = np.nan
+        return cut(np.hstack([ends[:, 2:], modes]))
+
+    def _window(self) -> int:
+        return _WINDOW * (8 if self.thorough and len(self.integrand.axes) == 1 else 1)
+
+    def _continuous(self, rows: Rows, pieces: Pieces) -> Estimate:
+        def terms(chosen: Values, t: Values, log_factor: Values) -> Estimate:
+            position, log_slope = pieces.take(chosen).place(t)
+            return self._terms(rows.take(pieces.owner[chosen]), position, log_factor + log_slope)
+
+        peaks = find_peaks(partial(self._height, rows, False), pieces, _scans(pieces))
+        most_steps = (1024 * 8**self.thorough) if len(self.integrand.axes) == 1 else (256 * 2**self.thorough)
+        return trapezoid(terms, peaks, rows.origin[pieces.owner], self.tolerance, most_steps)
+
+    def _windows(self, rows: Rows, pieces: Pieces) -> tuple[list[tuple[Values, Estimate]], Pieces]:
+        """Short ranges and the ends of long ones term by term, and the gaps that remain to be integrated.
+
+        Gregory's form of the Euler-Maclaurin formula corrects the sum over a gap by differences at its ends.
+        """
+        window, orders = self._window(), len(_GREGORY)
+        is_long = pieces.upper - pieces.lower > 2 * (window + orders)
+        short, long = pieces.take(~is_long), pieces.take(is_long)
+        parts = []
+        if len(short.owner):
+            x = short.lower[:, None] + 0.5 + np.arange((short.upper - short.lower).max())
+            inside = x < short.upper[:, None]
+            parts.append((short.owner, self._add(rows.take(short.owner), np.where(inside, x, x[:, :1]), inside)))
+        if len(long.owner):
+            differences = np.array([[(-1) ** (n - j) * comb(n, j) for j in range(orders)] for n in range(orders)])
+            weights = np.concatenate([np.ones(window), np.array(_GREGORY) @ differences])
+            inward = 0.5 + np.arange(window + orders)
+            x = np.vstack([long.lower[:, None] + inward, long.upper[:, None] - inward])
+            finite = np.isfinite(x[:, 0])
+            owner, x = np.tile(long.owner, 2)[finite], x[finite]
+            value, size, error = self._at_integers(rows.take(owner), x, np.zeros_like(x))
+            truncation = np.abs(value[:, :, window:] @ differences[-1]) * _GREGORY[-1]
+            parts.append((owner, Estimate(value @ weights, size[:, :, :window].sum(2), error.sum(2) + truncation)))
+        return parts, Pieces(long.owner, long.lower + 0.5 + window, long.upper - 0.5 - window)
+
+    def _add(self, rows: Rows, x: Values, included: Values) -> Estimate:
+        return Estimate(*(part.sum(axis=2) for part in self._at_integers(rows, x, np.log(included * 1.0))))
+
+    def _at_integers(self, rows: Rows, x: Values, log_factor: Values) -> Estimate:
+        return self._terms(rows, _exactly(x), log_factor)
+
+    def _terms(self, rows: Rows, position: Position, log_factor: Values) -> Estimate:
+        """At a row of positions for each of `rows`, the integrand, or its integral over the inner variables."""
+        shape = (self.integrand.count, *log_factor.shape)
+        if rows.depth + 1 < len(self.integrand.axes):
+            return Estimate(*(part.reshape(shape) for part in self._integrate(rows.deeper(position, log_factor))))
+        value = np.empty(shape)
+        stride = max(_BLOCK // shape[2], 1)
+        for start in range(0, shape[1], stride):
+            block = slice(start, start + stride)
+            arguments = rows.take(block).arguments(Position(*(part[block] for part in position)))
+            log_weight, *factors = self.integrand.factors(*arguments)
+            weigh_factors(factors, log_weight + (log_factor[block] + rows.log_factor[block, None]), value[:, block])
+        return Estimate(value, np.abs(value), np.zeros((*shape[:2], 1)))
+
+    def _height(self, rows: Rows, rounded: bool, pieces: Pieces, t: Values) -> Values:
+        position, log_slope = pieces.place(t)
+        if rounded:
+            x = np.round(position.anchor + position.offset)
+            position = _exactly(np.clip(x, pieces.lower[:, None] + 0.5, pieces.upper[:, None] - 0.5))
+        return self._log_marginal(rows.take(pieces.owner), position) + log_slope
+
+    def _log_marginal(self, rows: Rows, position: Position) -> Values:
+        """Roughly, the log of the weight integrated over the inner variables."""
+        zeros = np.zeros_like(position.offset)
+        if rows.depth + 1 == len(self.integrand.axes):
+            return self.integrand.log_weight(*rows.arguments(position))[0] + zeros
+        inner = rows.deeper(position, zeros)
+        kind, ends = self._axis(inner)
+        if kind == "points":
+            return np.logaddexp.reduce(self._log_marginal(inner, _exactly(ends)), axis=1).reshape(zeros.shape)
+        pieces = (_cut_integers if kind == "integers" else cut_into_pieces)(ends[:, 0], ends[:, 1], ends[:, 2:])
+        masses = np.full(len(ends), -np.inf)
+        if len(pieces.owner):
+            peaks = find_peaks(partial(self._height, inner, kind == "integers"), pieces, _scans(pieces))
+            np.logaddexp.at(masses, pieces.owner, peaks.log_mass)
+        return masses.reshape(zeros.shape)
+
+
+def weigh_factors(factors: Sequence[Any], log_weight: Values, out: Values) -> None:
+    """Each m exp(e) times the weight: infinite if truly too large, and NaN if overflow has hidden the value."""
+    weight = np.exp(log_weight)
+    for i in range(len(out)):
+        m, e = factors[2 * i : 2 * i + 2]
+        np.multiply(m, weight if isinstance(e, float) and e == 0 else np.exp(log_weight + e), out=out[i])
+    for i in np.flatnonzero(~np.isfinite(out.sum(axis=(1, 2)))):
+        m, e = factors[2 * i : 2 * i + 2]
+        spoilt = ~(np.isfinite(m) & (log_weight + e < np.inf))
+        np.copyto(out[i], np.where(weight == 0, 0.0, np.nan), where=spoilt)
+
+
+def _exactly(x: Values) -> Position:
+    return Position(x, np.zeros_like(x), np.full_like(x, -np.inf))
+
+
+def _scans(pieces: Pieces) -> Values:
+    return np.broadcast_to(scan_of_line(25), (len(pieces.owner), 25))
+
+
+def _cut_integers(lower: Values, upper: Values, cuts: Values) -> Pieces:
+    line = np.where(np.isinf(lower) & np.isinf(upper), 0.5, np.nan)[:, None]
+    return cut_into_pieces(np.ceil(lower) - 0.5, np.floor(upper) + 0.5, np.hstack([np.floor(cuts) + 0.5, line]))
+
+
+def integrate_batch(integrand: Integrand, parameters: Sequence[Any], *, has_unit_mass: bool) -> Values:
+    """The integrals, right to 1e-9 of their size or NaN; the first axis counts the factors, and the batch follows.
+
+    A known mass reveals a missed mode, so a quick attempt can be trusted; dividing by it cancels shared rounding.
+    """
+    batch = np.broadcast_shapes(*map(np.shape, parameters))
+    flat = [np.broadcast_to(np.asarray(parameter, dtype=float), batch).ravel() for parameter in parameters]
+    results = np.full((integrand.count, int(np.prod(batch))), np.nan)
+    pending = np.arange(results.shape[1])
+    for thorough in (False, True) if has_unit_mass else (True,):
+        stride = (32 if thorough else 512) if len(integrand.axes) == 1 else 1
+        for start in range(0, len(pending), stride):
+            chosen = pending[start : start + stride]
+            value, size, error = Quadrature(integrand, 1e-11, thorough).estimate([p[chosen] for p in flat], len(chosen))
+            trusted = (error <= 3e-10 * size) & np.isfinite(value)
+            if has_unit_mass:
+                trusted &= trusted[0] & (np.abs(value[0] - 1) <= (1e-8 if thorough else 1e-11))
+            results[:, chosen] = np.where(trusted, value, np.nan) / (np.where(trusted[0], value[0], 1) ** has_unit_mass)
+        pending = np.flatnonzero(np.isnan(results).any(axis=0))
+    return results.reshape(-1 if results.size else integrand.count, *batch)

@@ -1,0 +1,77 @@
+"""Steps of integrands. A number that could overflow is held as m exp(e), and a point as anchor + offset."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from symgeom.numerics.pieces import Values
+
+
+def sign_of_power(base: Values, exponent: Values) -> Any:
+    """NaN where the power is not real."""
+    negative = base < 0
+    return np.where(negative, np.power(-1.0, exponent), 1.0) if np.any(negative) else 1.0
+
+
+def log_of_power(log_base: Values, exponent: Values) -> Values:
+    """So that 0^0 = 1."""
+    return exponent * log_base if np.all(exponent) else np.where(exponent == 0, 0.0, exponent * log_base)
+
+
+def larger_scale(e: Values, other: Values) -> Values:
+    """Never -inf, which could not be subtracted."""
+    return np.maximum(np.maximum(e, -1e300), other)
+
+
+def one_plus_scaled(m: Values, e: Values) -> Values:
+    """(1 + m exp(e)) / exp(max(e, 0)), without cancellation where m = -1."""
+    small = np.exp(-np.abs(e))
+    plain = np.where(e > 0, small + m, 1 + m * small)
+    return np.where(m == -1, np.sign(e) * np.expm1(-np.abs(e)), plain) if np.any(m == -1) else plain
+
+
+def log_near_one(excess: Values, elsewhere: Values) -> Values:
+    """log(1 + excess) where the excess is small."""
+    return np.where(np.abs(excess) < 0.5, np.log1p(excess), elsewhere)
+
+
+def unless_rounding(value: Values, magnitude: Values) -> Values:
+    """Zero in place of a sum that is no more than the rounding of its terms."""
+    return np.where(np.abs(value) < 1e-15 * magnitude, 0.0, value)
+
+
+def unless_cancelled(total: Values, magnitude: Values) -> Values:
+    """NaN in place of a log-weight whose terms are so large that nothing is known of the weight."""
+    return np.where(1e-15 * magnitude > np.maximum(np.abs(total) / 10, 1e-3), np.nan, total)
+
+
+def log_of_affine(at_anchor: Values, slope: Values, offset: Values, log_offset: Values) -> Values:
+    """log|at_anchor + slope offset|, also where the offset has underflowed or overflowed."""
+    remote = np.log(np.abs(slope)) + log_offset
+    if not np.any(at_anchor):
+        return remote
+    return np.where((at_anchor == 0) | (log_offset > 700), remote, np.log(np.abs(at_anchor + slope * offset)))
+
+
+def near_a_zero(at_anchor: Values, magnitude: Values, change: Values) -> Values:
+    """Whether a sum vanishes at the anchor, and is still so small that only its change from there is accurate."""
+    return (np.abs(at_anchor) <= 4e-15 * magnitude) & (np.abs(change) < magnitude / 2)
+
+
+def sign_of_gamma(x: Values) -> Any:
+    return np.where((x < 0) & (np.floor(x) % 2 == 1), -1.0, 1.0) if np.any(x < 0) else 1.0
+
+
+def log_of_gamma(x: Values) -> Values:
+    return np.vectorize(lambda y: math.lgamma(y) if y < 1e300 and (y > 0 or y % 1) else np.inf, otypes=[float])(x)
+
+
+def log_of_rising(x: Values, shift: Values) -> Values:
+    """log|Γ(x + shift) / Γ(x)|, by Stirling's series where the two logarithms would cancel."""
+
+    def remainder(y: Values) -> Values:
+        return (1 / 12 - (1 / 360 - 1 / (1260 * y * y)) / (y * y)) / y
+
+    far = shift * np.log(x) + ((x + shift - 0.5) * np.log1p(shift / x) - shift) + remainder(x + shift) - remainder(x)
+    return np.where(np.minimum(x, x + shift) > 100, far, log_of_gamma(x + shift) - log_of_gamma(x))

@@ -1,0 +1,103 @@
+"""The sinh-trapezoid rule on the real line, with step halving, for many integrals at once."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from symgeom.numerics.pieces import LINE_REACH, Peaks, Values
+
+
+class Estimate(NamedTuple):
+    """Integrals of f: the first axis counts the f's. One that diverges is infinite; one that failed is NaN."""
+
+    value: Values
+    size: Values  # of |f|, the natural scale
+    error: Values
+
+
+# Given the numbers of some integrals, a row of t for each and the log of a factor: the integrand times that factor.
+Terms = Callable[[Values, Values, Values], Estimate]
+
+
+def trapezoid(terms: Terms, peaks: Peaks, group: Values, tolerance: float, most_steps: int) -> Estimate:
+    """Integrate over t = centre + width sinh(u); an error counts only beside the mean size in its `group`."""
+
+    def at(rows: Values, u: Values, step: Values) -> Estimate:
+        width = peaks.width[rows, None]
+        return terms(rows, peaks.centre[rows, None] + width * np.sinh(u), np.log(width * step[:, None] * np.cosh(u)))
+
+    # A coarse look at the whole line finds the window in which any term matters, and shows divergence.
+    rows = np.arange(len(group))
+    stride = np.arcsinh(LINE_REACH / peaks.width) / 20
+    u = stride[:, None] * np.arange(-20, 21)
+    coarse = at(rows, u, stride)
+    seen = np.where(np.isfinite(coarse.size), coarse.size, 0.0)
+    matters = (seen > (tolerance * 1e-6) * _scale(seen.sum(axis=2), group)[:, :, None]).any(axis=0)
+    first = np.maximum(matters.argmax(axis=1) - 1, 0)
+    final = np.minimum(41 - matters[:, ::-1].argmax(axis=1), 40)
+    start, span = u[rows, first], (final - first) * stride
+
+    value, size, error, inherited = np.zeros((4, *seen.shape[:2]))
+    rows, steps = rows[matters.any(axis=1)], 16
+    fractions = np.arange(steps + 1) / steps
+    while len(rows) and steps <= most_steps:
+        new = at(rows, start[rows, None] + span[rows, None] * fractions, span[rows] / steps)
+        added, added_size, added_error = _totals(new)
+        previous = value[:, rows]
+        value[:, rows] = previous / 2 + added
+        size[:, rows] = size[:, rows] / 2 + added_size
+        inherited[:, rows] = inherited[:, rows] / 2 + added_error
+        error[:, rows] = np.abs(value[:, rows] - previous)
+        if steps >= 256:
+            error[:, rows] += _at_gaps(new.size) * (steps / 20) / span[rows]
+        if steps > 16:
+            rows = rows[(error[:, rows] > tolerance * _scale(size, group)[:, rows]).any(axis=0)]
+        steps *= 2
+        fractions = np.arange(1, steps, 2) / steps
+
+    error += inherited
+    unsettled = ~(error <= 1e-4 * _scale(size, group))
+    if unsettled.any() or np.isinf(coarse.size).any():
+        signed = np.where(np.isnan(coarse.value), 0.0, coarse.value)
+        growing = (unsettled & _grows(seen / np.cosh(u))) | np.isinf(coarse.size).any(axis=2) | np.isinf(size)
+        value = np.where(growing, np.copysign(np.inf, signed.sum(axis=2)), value)
+        size = np.where(growing, np.inf, size)
+    heaviest = np.full(group.max() + 1, -np.inf)
+    np.fmax.at(heaviest, group, peaks.log_mass)
+    undefined = np.isnan(peaks.log_mass) | (np.isnan(coarse.size[:, :, 20]) & (peaks.log_mass > heaviest[group] - 60))
+    return Estimate(np.where(undefined, np.nan, value), np.where(undefined, np.nan, size), error)
+
+
+def _scale(size: Values, group: Values) -> Values:
+    """Each size, or the mean of its group where that is larger."""
+    totals = np.zeros((group.max() + 1, len(size)))
+    np.add.at(totals, group, np.where(np.isfinite(size), size, 0.0).T)
+    return np.fmax(size, totals.T[:, group] / np.bincount(group)[group])
+
+
+def _totals(terms: Estimate) -> Estimate:
+    """Sums along the rows, without the terms that overflow has spoilt."""
+    totals = Estimate(*(part.sum(axis=2) for part in terms))
+    if np.isnan(totals.size).any():
+        known = ~np.isnan(terms.size)
+        return Estimate(*(part.sum(axis=2, where=known[:, :, : part.shape[2]]) for part in terms))
+    return totals
+
+
+def _at_gaps(size: Values) -> Values:
+    """The terms beside one that is lost or zero: what lies beyond them may be missing."""
+    present = size > 0
+    borders = present[:, :, 1:] != present[:, :, :-1]
+    return np.fmax(size[:, :, 1:], size[:, :, :-1]).sum(axis=2, where=borders)
+
+
+def _grows(density: Values) -> Values:
+    """Whether the integrand against dt, as far out as it could be computed, has not begun to fall."""
+    growing = np.zeros(density.shape[:2], dtype=bool)
+    for tail in (density[:, :, 20:], density[:, :, 20::-1]):
+        last = 20 - (tail[:, :, ::-1] > 0).argmax(axis=2)
+        outer = np.take_along_axis(tail, np.maximum(last[:, :, None] - np.arange(3), 0), axis=2)
+        rising = (outer[:, :, :2] >= outer[:, :, 1:] * (1 - 1e-7)).all(axis=2)
+        growing |= rising & (last >= 5) & (outer[:, :, 2] > 0)
+    return growing
