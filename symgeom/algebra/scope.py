@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
+from typing import TypeAlias
 
 import sympy
 from sympy import Basic, Expr, Symbol
@@ -19,7 +20,7 @@ from symgeom.algebra.text.sets import DomainReader, assumed_domain, integers_in
 from symgeom.algebra.text.values import as_sympy, exact
 from symgeom.errors import InputError
 
-Symbols = Mapping[str | Symbol, str | sympy.Set | Domain] | Sequence[Symbol | str] | Symbol | str
+Symbols: TypeAlias = Mapping[str | Symbol, str | sympy.Set | Domain] | Sequence[Symbol | str] | Symbol | str
 
 
 class Scope:
@@ -50,8 +51,9 @@ class Scope:
     def of(cls, region: Region) -> "Scope":
         """A scope over the symbols of a region, which is taken as it is."""
         scope = cls({})
-        scope.symbols = {"symbols": tuple(region.domains)}
-        scope._names = Names(region.domains)
+        others = _symbols_in([region.domains, region.where]) - region.domains.keys()
+        scope.symbols = {"symbols": (*region.domains, *sorted(others, key=str))}
+        scope._names = Names(scope.symbols["symbols"])
         scope.region = region
         return scope
 

@@ -17,6 +17,14 @@ class Function:
     counts: Sequence[int] = (1,)
 
 
+def absolute(x: Expr) -> Expr:
+    """|x| for real symbols; SymPy takes them to be complex, and would turn |exp(x)| into exp(re(x))."""
+    parts = sympy.sift(sympy.Mul.make_args(x), lambda factor: bool(factor.as_base_exp()[0].is_positive), binary=True)
+    positive, rest = (sympy.Mul(*factors) for factors in parts)
+    value = sympy.Abs(rest)
+    return positive * (sympy.Abs(rest, evaluate=False) if value.has(sympy.re, sympy.im, sympy.conjugate) else value)
+
+
 def _exp(x: Expr) -> Expr:
     return build(sympy.exp, x)
 
@@ -30,13 +38,12 @@ def _gaussian(x: Expr) -> Expr:
     return _exp(-(build(sympy.Pow, x, S(2))) / 2) / sympy.sqrt(2 * sympy.pi)
 
 
-MANY = range(1, 101)
 _CIRCULAR = ("sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh", "coth", "sech", "csch")
 
 # The spellings, with SymPy's first, by number of arguments.
 _SYMPY: dict[Sequence[int], str] = {
     (1,): (
-        "exp Exp, Abs abs fabs, sign sgn, floor, ceiling ceil, factorial, loggamma lgamma gammaln lngamma, "
+        "exp Exp, sign sgn, floor, ceiling ceil, factorial, loggamma lgamma gammaln lngamma, "
         "digamma, trigamma, erf, erfc, erfi, erfinv, erfcinv, Ei, E1, Si, Ci, Shi, Chi, li, sinc, airyai, airybi, "
         "elliptic_k, Not, " + ", ".join(f"{name}, a{name} arc{name} ar{name}" for name in _CIRCULAR)
     ),
@@ -48,10 +55,12 @@ _SYMPY: dict[Sequence[int], str] = {
     ),
     (1, 2): "log Log, zeta ζ, LambertW lambertw W, Heaviside heaviside, harmonic",
     (3,): "lerchphi",
-    MANY: "Min min, Max max, And, Or, Piecewise piecewise",
+    range(1, 21): "Min min, Max max",
+    range(1, 101): "And, Or, Piecewise piecewise",
 }
 
 _OTHERS = {
+    "Abs abs fabs": Function(absolute),
     "ln": Function(sympy.log),
     "log2": Function(lambda x: sympy.log(x, 2)),
     "log10": Function(lambda x: sympy.log(x, 10)),
@@ -69,7 +78,7 @@ _OTHERS = {
     "Gamma Γ": _either(sympy.gamma, sympy.uppergamma),
     "psi ψ": _either(sympy.digamma, sympy.polygamma),
     "betaln lbeta": Function(lambda a, b: sympy.log(build(sympy.beta, a, b)), (2,)),
-    "Phi Φ": Function(lambda x: sympy.erfc(-x / sympy.sqrt(2)) / 2),
+    "Phi Φ": Function(lambda x: (1 + sympy.erf(x / sympy.sqrt(2))) / 2),
     "phi φ": Function(_gaussian),
     "I0": Function(lambda x: build(sympy.besseli, S.Zero, x)),
     "I1": Function(lambda x: build(sympy.besseli, S.One, x)),

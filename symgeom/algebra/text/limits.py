@@ -11,11 +11,14 @@ from typing import NamedTuple
 import sympy
 from mpmath.libmp import NoConvergence
 from sympy import Add, Basic, Expr, Mul, Pow, S
+from sympy.core.function import Application
 
 from symgeom.errors import InputError
 
 MAX_LENGTH = 20_000
 MAX_NESTING = 50
+MAX_CALLS = 8  # SymPy's work can double or triple with each function around another
+MAX_CONSTANT_DEPTH = 12  # likewise with each level of a number that it evaluates
 MAX_SYMBOLS = 1_000
 MAX_DIGITS = 4_000  # Python prints no integer of over 4,300 digits
 MAX_ROOT_DIGITS = 300  # SymPy looks for factors under a root
@@ -105,9 +108,10 @@ def _check_rational_power(base: sympy.Rational, power: sympy.Rational) -> None:
 
 
 class Size(NamedTuple):
-    """The depth of a tree, and upper bounds for the polynomial that it expands to."""
+    """The depth of a tree, in nodes and in functions, and upper bounds for the polynomial that it expands to."""
 
     depth: int
+    calls: int
     degree: int
     terms: int
     atoms: frozenset[Basic]
@@ -118,16 +122,21 @@ def measure(expr: Basic) -> Size:
     """The size of an expression; an error if it is too large, undefined or not real."""
     parts = [measure(argument) for argument in expr.args]
     depth = 1 + max((part.depth for part in parts), default=0)
-    if depth > 3 * MAX_NESTING:  # a bracket holds a sum of products
+    calls = isinstance(expr, Application) + max((part.calls for part in parts), default=0)
+    if depth > 3 * MAX_NESTING + 1:  # a bracket holds a sum of products of powers
         raise InputError(TOO_DEEP)
+    if calls > MAX_CALLS:
+        raise InputError(f"more than {MAX_CALLS} functions are nested in one another")
+    if depth > MAX_CONSTANT_DEPTH and expr.is_number:
+        raise InputError(f"a constant is nested more than {MAX_CONSTANT_DEPTH} operations deep")
     _check_value(expr)
     if expr.is_Rational:
-        return Size(depth, 0, 1, frozenset())
+        return Size(depth, calls, 0, 1, frozenset())
     atoms = frozenset().union(*(part.atoms for part in parts))
     if expr.is_Add:
-        return Size(depth, max(part.degree for part in parts), sum(part.terms for part in parts), atoms)
+        return Size(depth, calls, max(part.degree for part in parts), sum(part.terms for part in parts), atoms)
     if expr.is_Mul:
-        return Size(depth, sum(part.degree for part in parts), math.prod(part.terms for part in parts), atoms)
+        return Size(depth, calls, sum(part.degree for part in parts), math.prod(part.terms for part in parts), atoms)
     if expr.is_Pow and (power := expr.exp.as_coeff_Add()[0]).is_Rational and (times := int(abs(power))) > 1:
         base = parts[0]
         degree = base.degree * times
@@ -136,8 +145,8 @@ def measure(expr: Basic) -> Size:
         terms = min(_monomials(times, base.terms - 1), _monomials(degree, len(base.atoms)))
         if terms > MAX_TERMS:
             raise InputError(f"a power expands to more than {MAX_TERMS} terms")
-        return Size(depth, degree, terms, atoms)
-    return Size(depth, 1, 1, frozenset([expr]))
+        return Size(depth, calls, degree, terms, atoms)
+    return Size(depth, calls, 1, 1, frozenset([expr]))
 
 
 def _monomials(degree: int, count: int) -> int:

@@ -16,6 +16,9 @@ _LETTERS = dict(zip("αβγδεζηθικλμνξοπρστυφχψω", _LOWER_C
 GREEK = _LETTERS | {letter.upper(): name.title() for letter, name in _LETTERS.items()}
 _SPELLED_OUT = str.maketrans(GREEK | {"ς": "sigma", "′": "'", "’": "'"})
 
+_PLAIN = "[A-Za-z][A-Za-z0-9_]*"
+_SHOWN = 60  # characters of a user's text in a message
+
 CONSTANTS = {
     **dict.fromkeys(["pi", "Pi", "PI"], sympy.pi),
     **dict.fromkeys(["e", "E"], sympy.E),
@@ -39,15 +42,19 @@ def normal_name(name: str) -> str:
 def suggestion(name: str, known: Iterable[str]) -> str:
     """The end of a message that offers the nearest known name; empty when none is near."""
     by_lower_case = {candidate.lower(): candidate for candidate in reversed(list(known))}
-    nearest = get_close_matches(name.lower(), by_lower_case, 1)
+    nearest = get_close_matches(name[:_SHOWN].lower(), by_lower_case, 1)
     return f"; did you mean {quoted(by_lower_case[nearest[0]])}?" if nearest else ""
 
 
 def quoted(value: object) -> str:
-    """A user's words for a one-line message: short, and with nothing that a terminal would act on."""
+    """A user's words for a one-line message."""
     text = " ".join(str(value).split())
-    text = text if len(text) <= 60 else f"{text[:57]}..."
-    return "'" + "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text) + "'"
+    text = text if len(text) <= _SHOWN else f"{text[: _SHOWN - 3]}..."
+    return f"'{printable(text)}'"
+
+
+def printable(text: str) -> str:
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
 
 
 class Names:
@@ -57,6 +64,9 @@ class Names:
         self.symbols = tuple(symbols)
         self._by_name = {normal_name(symbol.name): symbol for symbol in reversed(self.symbols)}
         self._by_name |= {symbol.name: symbol for symbol in reversed(self.symbols)}
+        # These are looked for letter by letter, longest first, since the rule for words may cut them.
+        odd = (name for name in self._by_name if any(map(str.isalpha, name)) and not re.fullmatch(_PLAIN, name))
+        self.unusual = sorted(odd, key=len, reverse=True)
 
     def symbol(self, name: str) -> Symbol | None:
         return self._by_name.get(name, self._by_name.get(normal_name(name)))
@@ -68,6 +78,8 @@ class Names:
 
     def run(self, word: str, endings: Iterable[str] = ()) -> list[str]:
         """The known names that were typed as this one word, the last of which may be one of `endings`; else none."""
+        if len(word) > _SHOWN:
+            return []
         known = sorted({*self._by_name, "pi", "e"}, key=len, reverse=True)
         splits: dict[int, list[str]] = {len(word) - len(end): [end] for end in endings if word.endswith(end)}
         splits[len(word)] = []
@@ -80,5 +92,7 @@ class Names:
     def undeclared(self, name: str) -> str:
         """The message for a name that is not here."""
         declared = [symbol.name for symbol in self.symbols]
-        listed = f"; declared are {quoted(', '.join(declared))}" if declared else ""
+        listed = (
+            f"; declared are {', '.join(map(quoted, declared[:8]))}{', ...' * (len(declared) > 8)}" if declared else ""
+        )
         return f"undeclared symbol {quoted(name)}{suggestion(name, declared) or listed}"

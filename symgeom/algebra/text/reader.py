@@ -11,7 +11,7 @@ from lark import Token, Tree, UnexpectedToken
 from sympy import Basic, Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
-from symgeom.algebra.text.functions import FUNCTIONS, MANY
+from symgeom.algebra.text.functions import FUNCTIONS, absolute
 from symgeom.algebra.text.grammar import Node, ambiguity, first, kind, parser
 from symgeom.algebra.text.limits import MAX_DIGITS, MAX_LENGTH, MAX_NESTING, TOO_DEEP, TOO_LARGE, build, fold
 from symgeom.algebra.text.names import GREEK, Names, normal_name, quoted, suggestion
@@ -30,7 +30,7 @@ _COMPARISONS = {
     }.items()
     for sign in signs.split()
 }
-_FLAT = ("either", "both", "comparison", "sum", "product", "call")  # these add no level of nesting
+_FLAT = ("either", "both", "comparison", "sum", "product")  # these add no level of nesting
 
 
 class Reader:
@@ -88,14 +88,14 @@ class Reader:
     def _value(self, node: Node) -> Basic:
         if isinstance(node, Token):
             return self._number(node) if node.type == "NUMBER" else self._name(node)
-        if unclear := ambiguity(node):
-            raise self._error(unclear[0], f"this is ambiguous; write {unclear[1]}")
         step = node.data not in _FLAT
         self._depth += step
         if self._depth > MAX_NESTING:
             raise self._error(node, TOO_DEEP)
         value = getattr(self, f"_read_{node.data}")(*node.children)
         self._depth -= step
+        if unclear := ambiguity(node):
+            raise self._error(unclear[0], f"this is ambiguous; write {unclear[1]}")
         return value
 
     def _number(self, token: Token) -> Expr:
@@ -174,7 +174,7 @@ class Reader:
         return self._at(sign, build, sympy.Pow, self._expression(operand), S.Half)
 
     def _read_absolute(self, bar: Token, operand: Node, _: Token) -> Expr:
-        return self._at(bar, build, sympy.Abs, self._expression(operand))
+        return self._at(bar, build, absolute, self._expression(operand))
 
     def _read_group(self, *parts: Node) -> Basic:
         return self._value(self._only(list(parts[1:-1])))
@@ -184,15 +184,13 @@ class Reader:
         *power, brackets = parts
         nodes = brackets.children[1:-1:2]
         if len(nodes) not in function.counts:
-            counts = f"at most {MANY[-1]}" if function.counts is MANY else " or ".join(map(str, function.counts))
+            counts = (
+                f"at most {function.counts[-1]}" if len(function.counts) > 2 else " or ".join(map(str, function.counts))
+            )
             raise self._error(name, f"{quoted(name)} takes {counts} argument{'s' * (counts != '1')}, not {len(nodes)}")
-        self._depth += 1
-        if self._depth > MAX_NESTING:
-            raise self._error(name, TOO_DEEP)
         logical = function.make in (sympy.And, sympy.Or, sympy.Not)
         read = self._piece if function.make is sympy.Piecewise else self._condition if logical else self._expression
         value = self._at(name, build, function.make, *map(read, nodes))
-        self._depth -= 1
         if not power:
             return value
         exponent = self._exponent(first(power[-1]))

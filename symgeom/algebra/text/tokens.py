@@ -99,13 +99,10 @@ class Tokenizer:
         return self.tokens
 
     def _scan(self, position: int, end: int) -> Iterator[Token]:
-        unusual = [s.name for s in self.names.symbols if re.search(r"[^\W\d_]", s.name) and not s.name.isalnum()]
-        unusual += [s.name for s in self.names.symbols if s.name.isalnum() and not s.name.isascii()]
-        unusual.sort(key=len, reverse=True)
         while position < end:
             match = _TOKEN.match(self.text, position, end)
             kind, word = (match.lastgroup, match.group()) if match else (None, "")
-            for name in unusual:
+            for name in self.names.unusual:
                 if len(name) >= len(word) and self.text.startswith(name, position, end) and self._ends(position, name):
                     kind, word = "NAME", name
                     break

@@ -40,6 +40,8 @@ def exact(expr: Basic, symbols: Mapping[Symbol, Symbol]) -> Basic:
         return _decimal(expr)
     if not expr.args:
         return symbols.get(expr, expr)
+    if isinstance(expr, sympy.re | sympy.im) and expr.args[0].is_Symbol:  # SymPy's |exp(x)| is exp(re(x))
+        return exact(expr.args[0], symbols) if isinstance(expr, sympy.re) else sympy.S.Zero
     args = tuple(exact(argument, symbols) for argument in expr.args)
     return expr if args == expr.args else build(expr.func, *args)
 
