@@ -3,6 +3,8 @@
 import sympy
 from sympy import Add, Expr, Mul, S, Symbol
 
+from symgeom.algebra.functions import ORDER_DERIVATIVES, hyper_derivative
+
 
 def derivative(expr: Expr, symbol: Symbol) -> Expr:
     """The derivative almost everywhere: a kink or a jump contributes nothing."""
@@ -24,6 +26,10 @@ def derivative(expr: Expr, symbol: Symbol) -> Expr:
         return sympy.Piecewise(*((derivative(value, symbol), condition) for value, condition in args))
     if isinstance(expr, sympy.log) and isinstance(args[0], sympy.Abs):
         return derivative(args[0].args[0], symbol) / args[0].args[0]
+    if isinstance(expr, sympy.hyper | hyper_derivative):
+        rates = [derivative(parameter, symbol) for parameter in (*args[0], *args[1])]
+        in_parameters = (rate * hyper_derivative.of(expr, i) for i, rate in enumerate(rates) if rate != 0)
+        return Add(_hyper_rate(expr) * derivative(args[2], symbol), *in_parameters)
     if isinstance(expr, sympy.Function | sympy.Min | sympy.Max):
         moving = (i for i, argument in enumerate(args) if argument.has_free(symbol))
         return Add(*(partial(expr, i) * derivative(args[i], symbol) for i in moving))
@@ -36,10 +42,30 @@ def partial(call: Expr, position: int) -> Expr:
         return sympy.sign(call.args[0])
     if isinstance(call, sympy.sign | sympy.Heaviside | sympy.floor | sympy.ceiling | sympy.KroneckerDelta):
         return S.Zero
+    if position == 0 and type(call) in ORDER_DERIVATIVES:
+        return ORDER_DERIVATIVES[type(call)](1, *(*call.args, 1)[:2])
+    if position == 0 and isinstance(call, sympy.lowergamma):
+        return partial(sympy.gamma(call.args[0], evaluate=False), 0) - ORDER_DERIVATIVES[sympy.uppergamma](1, *call.args)
+    if position == 1 and isinstance(call, sympy.polylog):  # SymPy would test z = 1 by simplifying
+        return sympy.polylog(call.args[0] - 1, call.args[1], evaluate=False) / call.args[1]
     try:
         return call.fdiff(position + 1)
-    except sympy.core.function.ArgumentIndexError:  # such as the order of a Bessel function
+    except sympy.core.function.ArgumentIndexError:
         return sympy.Function.fdiff(call, position + 1)
+
+
+def _hyper_rate(call: Expr) -> Expr:
+    """The derivative in z of a hypergeometric function, or of its derivatives in the parameters."""
+    upper, lower, z, *orders = call.args
+    values = [*upper, *lower]
+    if not orders:
+        return Mul(*upper) / Mul(*lower) * sympy.hyper([a + 1 for a in upper], [b + 1 for b in lower], z)
+    names = [sympy.Dummy() for _ in values]
+    rate = _hyper_rate(sympy.hyper(names[: len(upper)], names[len(upper) :], z))
+    for name, order in zip(names, orders[0], strict=True):
+        for _ in range(order):
+            rate = derivative(rate, name)
+    return rate.xreplace(dict(zip(names, values, strict=True)))
 
 
 def logarithm(expr: Expr) -> Expr:

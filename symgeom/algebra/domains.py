@@ -1,7 +1,7 @@
 """The values that one symbol, or several together, may take."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import sympy
 from sympy import Expr, Symbol, oo
@@ -47,6 +47,14 @@ class Points:
 
 Domain = Interval | Integers | Points
 
+
+def substituted(domain: Domain, values: Mapping[Symbol, Expr]) -> Domain:
+    """The domain with these values put into its bounds."""
+    if isinstance(domain, Points):
+        return Points(tuple(value.xreplace(values) for value in domain.values))
+    return replace(domain, lower=domain.lower.xreplace(values), upper=domain.upper.xreplace(values))
+
+
 REALS = Interval()
 POSITIVE = Interval(sympy.S.Zero, oo)
 UNIT = Interval(sympy.S.Zero, sympy.S.One)
@@ -70,6 +78,13 @@ class Region:
         gone = set(symbols)
         domains = {symbol: domain for symbol, domain in self.domains.items() if symbol not in gone}
         return Region(domains, tuple(condition for condition in self.where if not condition.free_symbols & gone))
+
+    def at(self, values: Mapping[Symbol, Expr]) -> "Region":
+        """The region left when these symbols are replaced; their own bounds become further conditions."""
+        domains = {s: substituted(domain, values) for s, domain in self.domains.items() if s not in values}
+        bounds = (bound for s, domain in self.domains.items() if s in values for bound in domain.bounds(s))
+        where = (condition.xreplace(values) for condition in (*self.where, *bounds))
+        return Region(domains, tuple(condition for condition in where if condition is not sympy.true))
 
     def conditions(self) -> list[Boolean]:
         """All bounds and further conditions; that a symbol is an integer is not among them."""

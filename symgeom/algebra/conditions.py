@@ -1,0 +1,42 @@
+"""Inequalities between elements, stated as briefly as the region allows."""
+
+from collections.abc import Iterable
+
+import sympy
+from sympy.logic.boolalg import Boolean
+
+from symgeom.algebra.field import Field
+from symgeom.algebra.fractions import Element
+
+
+def positive(element: Element) -> Boolean:
+    """element > 0, less the factors whose sign is known, and solved for its symbol if it is linear in one."""
+    if element.sign is not None:
+        return sympy.S(element.sign > 0)
+    field = element.field
+    unknown = field.product(prime for prime, power in element.factors()[1] if power % 2 and not prime.sign)
+    rest = (element / unknown).sign
+    if rest is None:
+        return sympy.Gt(element.expr, 0)
+    terms = [c * field.monomial(powers) for c, powers in (unknown * rest).terms()]
+    gains, losses = (field.sum(t for t in terms if side * t.terms()[0][0] > 0) for side in (1, -1))
+    if len(losses) == 1 and losses.atoms and not gains.atoms:
+        scale = losses.terms()[0][0]
+        return sympy.Lt((losses / scale).expr, (-gains / scale).expr)
+    scale = gains.terms()[0][0] if len(gains) == 1 and gains.atoms else 1
+    return sympy.Gt((gains / scale).expr, (-losses / scale).expr)
+
+
+def all_of(field: Field, conditions: Iterable[Boolean]) -> Boolean:
+    """The conjunction, without the inequalities that the region or another of them implies."""
+    whole = sympy.And(*(field.sign.decide(condition) for condition in conditions))
+    parts = list(sympy.ordered(sympy.And.make_args(whole)))
+    margins = {part: field(part.gts - part.lts) for part in parts if isinstance(part, sympy.Gt | sympy.Lt)}
+    for part, margin in list(margins.items()):
+        others = [other for key, other in margins.items() if key is not part]
+        if any((margin + other).sign in (0, -1) for other in others):
+            return sympy.false
+        if any((margin - other).sign in (0, 1) for other in others):
+            del margins[part]
+            parts.remove(part)
+    return sympy.And(*parts)

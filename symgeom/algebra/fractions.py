@@ -1,0 +1,358 @@
+"""Exact rational functions in atoms. This is the only module that touches FLINT.
+
+An element is a polynomial over a factored denominator, so cancelling takes trial divisions and never a gcd.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable
+from functools import reduce
+from operator import mul
+from typing import TYPE_CHECKING, Any
+
+from flint import fmpq, fmpq_mpoly_ctx
+from flint.utils.flint_exceptions import DomainError
+from sympy import Expr, Rational, Symbol
+
+if TYPE_CHECKING:
+    from symgeom.algebra.field import Field
+
+Polynomial = Any  # an fmpq_mpoly
+Denominator = dict[str, int]  # the power of each irreducible polynomial, by its key
+Monomial = tuple[tuple[Expr, int], ...]  # atoms with their powers
+
+
+class Ring:
+    """Polynomials in a growing list of atoms, some of which obey a relation atom^degree = polynomial."""
+
+    def __init__(self: Field) -> None:  # type: ignore[misc]
+        self.atoms: list[Expr] = []
+        self.relations: dict[Expr, tuple[int, Element]] = {}
+        self._index: dict[Expr, int] = {}
+        self._symbols: dict[Expr, set[Symbol]] = {}
+        self._primes: dict[str, Element] = {}
+        self._conjugates: dict[str, tuple[Element, Element] | None] = {}
+        self._rates: dict[tuple[str, Symbol], Element] = {}
+        self._resize(16)
+        self.zero, self.one = self.number(0), self.number(1)
+
+    def _resize(self, size: int) -> None:
+        # Later atoms lead in the order, so that dividing by a relation removes its own atom's high powers.
+        self._size = size
+        self._context = fmpq_mpoly_ctx.get(tuple(f"x{i}" for i in reversed(range(size))), "lex")
+
+    def _slot(self, atom: Expr) -> int:
+        return self._size - 1 - self._index[atom]
+
+    def _generator(self, atom: Expr) -> Polynomial:
+        return self._context.gen(self._slot(atom))
+
+    def number(self: Field, value: int | Rational) -> Element:  # type: ignore[misc]
+        exact = value if isinstance(value, int) else fmpq(int(value.p), int(value.q))
+        return Element(self, self._context.constant(exact), {})
+
+    def atom(self: Field, expr: Expr, relation: tuple[int, Element] | None = None) -> Element:  # type: ignore[misc]
+        """The generator that stands for this expression, which must be in normal form."""
+        if expr not in self._index:
+            if len(self.atoms) == self._size:
+                self._resize(2 * self._size)
+            self._index[expr] = len(self.atoms)
+            self._symbols[expr] = expr.free_symbols
+            self.atoms.append(expr)
+            if relation:
+                self.relations[expr] = relation
+        return Element(self, self._generator(expr), {})
+
+    def sum(self: Field, elements: Iterable[Element]) -> Element:  # type: ignore[misc]
+        present = [element for element in elements if element]
+        return present[0] if len(present) == 1 else self._over_common([(e._top, e._bottom) for e in present])
+
+    def dot(self: Field, pairs: Iterable[tuple[Element, Element]]) -> Element:  # type: ignore[misc]
+        """A sum of products, cancelled once."""
+        present = [(a, b) for a, b in pairs if a and b]  # consuming the pairs may add atoms
+        return self._over_common([(a._top * b._top, _merged(a._bottom, b._bottom)) for a, b in present])
+
+    def product(self: Field, elements: Iterable[Element]) -> Element:  # type: ignore[misc]
+        return reduce(mul, elements, self.one)
+
+    def monomial(self: Field, powers: Monomial) -> Element:  # type: ignore[misc]
+        return self.product(self.atom(atom) ** power for atom, power in powers)
+
+    def _over_common(self: Field, parts: list[tuple[Polynomial, Denominator]]) -> Element:  # type: ignore[misc]
+        if not parts:
+            return self.zero
+        common: Denominator = {}
+        for _, bottom in parts:
+            for key, power in bottom.items():
+                if power > common.get(key, 0):
+                    common[key] = power
+        total = None
+        for top, bottom in parts:
+            for key, power in common.items():
+                if missing := power - bottom.get(key, 0):
+                    top = top * self._primes[key]._top ** missing
+            total = top if total is None else total + top
+        return self._cancelled(self._reduced(total), common)
+
+    def _reduced(self, top: Polynomial) -> Polynomial:
+        for atom, (degree, value) in reversed(self.relations.items()):
+            if top.degrees()[self._slot(atom)] >= degree:
+                top = top % (self._generator(atom) ** degree - value._top)
+        return top
+
+    def _cancelled(self: Field, top: Polynomial, bottom: Denominator) -> Element:  # type: ignore[misc]
+        if top.is_zero():
+            return self.zero
+        left = {}
+        for key, power in bottom.items():
+            while power and (quotient := self._quotient(top, key)) is not None:
+                top, power = quotient, power - 1
+            if power:
+                left[key] = power
+        return Element(self, top, left)
+
+    def _quotient(self, top: Polynomial, key: str) -> Polynomial | None:
+        divisor = self._primes[key]._top
+        if conjugate := self._conjugates[key]:  # A + B√g may divide only by way of its norm A² - B²g
+            top, divisor = self._reduced(top * conjugate[0]._top), conjugate[1]._top
+        try:
+            return top / divisor
+        except DomainError:
+            return None
+
+    def _intern(self, prime: Element) -> str:
+        key = prime.key
+        if key not in self._primes:
+            self._primes[key], self._conjugates[key] = prime, None
+            roots = [atom for atom in prime.atoms if self.relations.get(atom, (0,))[0] == 2]
+            if roots:
+                conjugate = 2 * prime.coefficients(roots[-1])[0] - prime
+                if (norm := prime * conjugate) and not any(atom in self.relations for atom in norm.atoms):
+                    self._conjugates[key] = conjugate, norm
+        return key
+
+
+class Element:
+    """A rational function in the atoms of a field. It is true unless it is zero."""
+
+    __slots__ = ("_atoms", "_bottom", "_polynomial", "field")
+
+    def __init__(self, field: Field, top: Polynomial, bottom: Denominator) -> None:
+        self.field, self._polynomial, self._bottom = field, top, bottom
+        self._atoms: list[Expr] | None = None
+
+    @property
+    def _top(self) -> Polynomial:
+        if self._polynomial.context() is not self.field._context:
+            self._polynomial = self._polynomial.project_to_context(self.field._context)
+        return self._polynomial
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.field, (self.expr,)
+
+    def __repr__(self) -> str:
+        return f"Element({self.expr})"
+
+    # Arithmetic
+
+    def __bool__(self) -> bool:
+        return not self._polynomial.is_zero()
+
+    def __eq__(self, other: object) -> bool:
+        return not self - other
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    def __neg__(self) -> Element:
+        return Element(self.field, -self._top, self._bottom)
+
+    def __add__(self, other: Any) -> Element:
+        return self.field.sum((self, self.field(other)))
+
+    def __sub__(self, other: Any) -> Element:
+        return self + -self.field(other)
+
+    def __rsub__(self, other: Any) -> Element:
+        return -self + other
+
+    def __mul__(self, other: Any) -> Element:
+        return self.field.dot([(self, self.field(other))])
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __truediv__(self, other: Any) -> Element:
+        return self * self.field(other) ** -1
+
+    def __rtruediv__(self, other: Any) -> Element:
+        return self**-1 * other
+
+    def __pow__(self, power: int) -> Element:
+        if power < 0:
+            return self._inverse() ** -power
+        if power == 1:
+            return self
+        bottom = {key: own * power for key, own in self._bottom.items()}
+        return self.field._over_common([(self._top**power, bottom)])
+
+    def _inverse(self) -> Element:
+        if not self:
+            raise ZeroDivisionError("division by an expression that is identically zero")
+        field = self.field
+        content, factors = self.factors()
+        result = field.number(1 / content)
+        for prime, power in factors:
+            if power < 0:
+                result *= prime**-power
+            elif len(prime) == 1 and prime.atoms[0] in field.relations:
+                degree, value = field.relations[prime.atoms[0]]
+                result *= (prime ** (degree - 1) / value) ** power
+            else:
+                result *= Element(field, field.one._top, {field._intern(prime): power})
+        return result
+
+    def diff(self, symbol: Symbol) -> Element:
+        field = self.field
+        moving = [(atom, field.rate(atom, symbol)) for atom in self.numerator.atoms_with(symbol)]
+        pairs = [(Element(field, self._top.derivative(field._slot(atom)), self._bottom), rate) for atom, rate in moving]
+        for key, power in self._bottom.items():
+            if (key, symbol) not in field._rates:
+                field._rates[key, symbol] = field._primes[key].diff(symbol) / field._primes[key]
+            if rate := field._rates[key, symbol]:
+                pairs.append((self, Element(field, rate._top * -power, rate._bottom)))
+        return field.dot(pairs)
+
+    def mapped(self, target: Field, image: Callable[[Expr], Element]) -> Element:
+        """The element of `target` that results when each atom is replaced by its image."""
+        images = {atom: image(atom) for atom in self.atoms}
+
+        def apply(polynomial: Element) -> Element:
+            pairs = []
+            for powers, part in polynomial.collect([a for a in polynomial.atoms if images[a]._bottom]).items():
+                factor = target.product(images[atom] ** power for atom, power in powers)
+                values = [target.zero._top] * self.field._size
+                for atom in part.atoms:
+                    values[self.field._slot(atom)] = images[atom]._top
+                pairs.append((Element(target, part._top.compose(*values, ctx=target._context), {}), factor))
+            return target.dot(pairs)
+
+        return target.product([apply(self.numerator), *(apply(prime) ** -power for prime, power in self.denominator)])
+
+    def subs(self, values: dict[Symbol, Expr]) -> Element:
+        """Raises ZeroDivisionError at a singularity, even a removable one."""
+        return self.mapped(self.field, lambda atom: self.field(atom.xreplace(values)))
+
+    # Structure
+
+    def __len__(self) -> int:
+        """The number of terms in the numerator."""
+        return len(self._polynomial)
+
+    @property
+    def key(self) -> str:
+        return f"{self._polynomial}/{sorted(self._bottom.items())}" if self._bottom else str(self._polynomial)
+
+    @property
+    def expr(self) -> Expr:
+        return self.field.tidy(self)
+
+    @property
+    def sign(self) -> int | None:
+        """The sign that it provably has almost everywhere in the field's region, if any."""
+        return self.field.sign(self)
+
+    @property
+    def atoms(self) -> list[Expr]:
+        """Those that occur, oldest first."""
+        if self._atoms is None:
+            field = self.field
+            degrees = reversed(self._polynomial.degrees())
+            self._atoms = [atom for atom, degree in zip(field.atoms, degrees, strict=False) if degree > 0]
+            if self._bottom:
+                below = (atom for key in self._bottom for atom in field._primes[key].atoms)
+                self._atoms = sorted({*self._atoms, *below}, key=field._index.__getitem__)
+        return self._atoms
+
+    def atoms_with(self, *symbols: Symbol) -> list[Expr]:
+        return [atom for atom in self.atoms if not self.field._symbols[atom].isdisjoint(symbols)]
+
+    @property
+    def free_symbols(self) -> set[Symbol]:
+        return {symbol for atom in self.atoms for symbol in self.field._symbols[atom]}
+
+    @property
+    def rational(self) -> Rational | None:
+        """Its value, if that is a rational number."""
+        if self._bottom or not self._polynomial.is_constant():
+            return None
+        return _rational(self._polynomial.leading_coefficient()) if self else Rational(0)
+
+    @property
+    def numerator(self) -> Element:
+        return Element(self.field, self._top, {}) if self._bottom else self
+
+    @property
+    def denominator(self) -> list[tuple[Element, int]]:
+        return [(self.field._primes[key], power) for key, power in sorted(self._bottom.items())]
+
+    def factors(self) -> tuple[Rational, list[tuple[Element, int]]]:
+        """A rational content, and irreducible polynomials with their powers, negative in the denominator."""
+        content, above = self._top.factor()
+        below = [(prime, -power) for prime, power in self.denominator]
+        return _rational(content), [(Element(self.field, prime, {}), int(power)) for prime, power in above] + below
+
+    def terms(self) -> list[tuple[Rational, Monomial]]:
+        """Those of the numerator."""
+        slots = [(atom, self.field._slot(atom)) for atom in self.atoms]
+        return [
+            (_rational(coefficient), tuple((atom, int(powers[slot])) for atom, slot in slots if powers[slot]))
+            for powers, coefficient in self._top.terms()
+        ]
+
+    def summands(self) -> list[tuple[Rational, Element]]:
+        """Rational multiples of monomials over the denominator, with the polynomial part divided out."""
+        field = self.field
+        below = field.product(prime**power for prime, power in self.denominator)
+        found = []
+        for top, bottom in zip(divmod(self._top, below._top), ({}, self._bottom), strict=True):
+            for powers, coefficient in top.terms():
+                found.append((_rational(coefficient), field._cancelled(field._context.term(1, powers), bottom)))
+        return found
+
+    def coefficients(self, atom: Expr) -> list[Element]:
+        """Of the powers 0, 1, ... of an atom in the numerator, each over the denominator."""
+        parts = {powers[0][1] if powers else 0: part for powers, part in self.collect([atom]).items()}
+        return [parts.get(power, self.field.zero) for power in range(max(parts, default=0) + 1)]
+
+    def collect(self, atoms: Collection[Expr]) -> dict[Monomial, Element]:
+        """The coefficient of each monomial of these atoms in the numerator, over the denominator."""
+        field = self.field
+        parts: dict[Monomial, Polynomial] = {(): self._top} if self else {}
+        for atom in filter(field._index.__contains__, atoms):
+            generator, finer = field._generator(atom), {}
+            for powers, rest in parts.items():
+                power = 0
+                while not rest.is_zero():
+                    rest, part = divmod(rest, generator)
+                    if not part.is_zero():
+                        finer[(*powers, (atom, power)) if power else powers] = part
+                    power += 1
+            parts = finer
+        return {powers: field._cancelled(part, self._bottom) for powers, part in parts.items()}
+
+    def separate(self, *symbols: Symbol) -> tuple[dict[Monomial, Element], list[tuple[Element, int]]]:
+        """Coefficients free of the symbols, by monomial in the atoms that hold them; and the primes that divide it."""
+        below = [(prime, power) for prime, power in self.denominator if prime.atoms_with(*symbols)]
+        fixed = {key: power for key, power in self._bottom.items() if not self.field._primes[key].atoms_with(*symbols)}
+        above = Element(self.field, self._top, fixed)
+        return above.collect(above.atoms_with(*symbols)), below
+
+
+def _merged(first: Denominator, second: Denominator) -> Denominator:
+    if not first or not second:
+        return first or second
+    return first | {key: first.get(key, 0) + power for key, power in second.items()}
+
+
+def _rational(value: fmpq) -> Rational:
+    return Rational(int(value.p), int(value.q))

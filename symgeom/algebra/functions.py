@@ -1,0 +1,112 @@
+"""Derivatives of special functions in their parameters. SymPy can write these, but not evaluate them."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import mpmath
+import sympy
+from sympy import Dummy, Expr, Tuple
+
+
+class OrderDerivative(sympy.Function):
+    """f_derivative(n, a, z) is the n-th derivative of f(a, z) in a."""
+
+    nargs = 3
+    function: ClassVar[type[sympy.Function]]
+    numeric: ClassVar[Callable[..., Any]]
+
+    def fdiff(self, argindex: int = 1) -> Expr:
+        from symgeom.algebra.calculus import derivative
+
+        n, a, z = self.args
+        if argindex == 2:
+            return self.func(n + 1, a, z)
+        order, argument = Dummy(), Dummy()
+        rate = derivative(self.function(order, argument), argument)
+        for _ in range(n):
+            rate = derivative(rate, order)
+        return rate.xreplace({order: a, argument: z})
+
+    def _eval_mpmath(self) -> tuple[Callable[..., Any], tuple[Expr, ...]]:
+        return lambda n, a, z: mpmath.diff(lambda order: type(self).numeric(order, z), a, int(n)), self.args
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        n, a, z = self.args
+        return _derivative_latex(printer, lambda order: self.function(order, z, evaluate=False), [a], [n], exp)
+
+
+class zeta_derivative(OrderDerivative):
+    function, numeric = sympy.zeta, mpmath.zeta
+
+    def _eval_mpmath(self) -> tuple[Callable[..., Any], tuple[Expr, ...]]:
+        return lambda n, s, a: mpmath.zeta(s, a, int(n)), self.args
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        n, s, a = self.args
+        marks = "'" * int(n) if n < 4 else f"^{{({n})}}"
+        call = rf"\zeta{marks}({', '.join(map(printer._print, [s] if a == 1 else [s, a]))})"
+        return f"{call}^{{{exp}}}" if exp else call
+
+
+class besseli_derivative(OrderDerivative):
+    function, numeric = sympy.besseli, mpmath.besseli
+
+
+class besselk_derivative(OrderDerivative):
+    function, numeric = sympy.besselk, mpmath.besselk
+
+
+class uppergamma_derivative(OrderDerivative):
+    function, numeric = sympy.uppergamma, mpmath.gammainc
+
+
+class polylog_derivative(OrderDerivative):
+    function, numeric = sympy.polylog, mpmath.polylog
+
+
+ORDER_DERIVATIVES = {derived.function: derived for derived in OrderDerivative.__subclasses__()}
+
+
+class hyper_derivative(sympy.Function):
+    """hyper_derivative(upper, lower, z, orders): pFq(upper; lower; z), differentiated so often in each parameter."""
+
+    nargs = 4
+
+    def _eval_evalf(self, prec: int) -> Expr | None:
+        upper, lower, z, orders = self.args
+        if self.free_symbols:
+            return None
+        with mpmath.workprec(prec):
+            *values, argument = (value._to_mpmath(prec) for value in (*upper, *lower, z))
+            value = mpmath.diff(
+                lambda *c: mpmath.hyper(c[: len(upper)], c[len(upper) :], argument), values, list(map(int, orders))
+            )
+        return Expr._from_mpmath(value, prec)
+
+    def _eval_derivative(self, symbol: sympy.Symbol) -> Expr:
+        from symgeom.algebra.calculus import derivative
+
+        return derivative(self, symbol)
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        upper, lower, z, orders = self.args
+        cut = len(upper)
+        return _derivative_latex(printer, lambda *c: sympy.hyper(c[:cut], c[cut:], z), [*upper, *lower], orders, exp)
+
+    @classmethod
+    def of(cls, call: Expr, position: int) -> Expr:
+        """One more derivative of a `hyper` or a `hyper_derivative`, in the parameter at this position."""
+        upper, lower, z, *rest = call.args
+        orders = list(rest[0]) if rest else [0] * (len(upper) + len(lower))
+        orders[position] += 1
+        return cls(Tuple(*upper), Tuple(*lower), z, Tuple(*orders))
+
+
+def _derivative_latex(printer: Any, call: Callable[..., Expr], values: list[Expr], orders: Any, exp: str | None) -> str:
+    names = [v if v.is_Symbol or not n else sympy.Symbol(f"nu_{i}") for i, (v, n) in enumerate(zip(values, orders, strict=True))]
+    marks = "".join(
+        rf"\partial_{{{printer._print(name)}}}" + f"^{{{n}}}" * bool(n > 1) for name, n in zip(names, orders, strict=True) if n
+    )
+    at = ", ".join(f"{printer._print(name)} = {printer._print(v)}" for name, v in zip(names, values, strict=True) if name != v)
+    text = rf"\bigl[{marks} {printer._print(call(*names))}\bigr]" + f"_{{{at}}}" * bool(at)
+    return f"{text}^{{{exp}}}" if exp else text

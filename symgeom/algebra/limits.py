@@ -1,0 +1,123 @@
+"""Laurent series of elements, and values at removable singularities."""
+
+from collections.abc import Callable, Iterator, Mapping
+from itertools import count, islice
+from operator import not_
+
+import sympy
+from sympy import Dummy, Expr, S, Symbol
+
+from symgeom.algebra.domains import POSITIVE, Interval, Points, Region
+from symgeom.algebra.field import Field
+from symgeom.algebra.fractions import Element
+from symgeom.algebra.identity import seems_zero
+from symgeom.algebra.sampling import approximate
+
+_DEEPEST_ZERO = 40
+_INNER_TERMS = 10  # kept of an argument that is itself 0/0
+_PRECISIONS = (25, 60, 150)
+_NOT_FINITE = (S.NaN, S.ComplexInfinity, S.Infinity, S.NegativeInfinity)
+
+
+def _taylor(polynomial: Element, symbol: Symbol) -> Iterator[Element]:
+    if polynomial.atoms_with(symbol) in ([], [symbol]):
+        yield from polynomial.coefficients(symbol)
+        polynomial = polynomial.field.zero
+    for order in count(1):
+        yield polynomial and polynomial.subs({symbol: S.Zero})
+        polynomial = polynomial and polynomial.diff(symbol) / order
+
+
+def _leading(
+    polynomial: Element, symbol: Symbol, is_zero: Callable[[Element], bool] = not_
+) -> tuple[int, Element, Iterator[Element]]:
+    """The order of the zero at 0, the first coefficient that is not zero, and those after it."""
+    coefficients = _taylor(polynomial, symbol)
+    for order, coefficient in enumerate(islice(coefficients, _DEEPEST_ZERO)):
+        if not is_zero(coefficient):
+            return order, coefficient, coefficients
+    raise ZeroDivisionError("no term of the series is found")
+
+
+def leading_term(element: Element, symbol: Symbol) -> tuple[int, Element]:
+    """The n and c of element = c symbol^n + ...; raises ZeroDivisionError if an atom is not analytic at 0."""
+    order, coefficient, _ = _leading(element.numerator, symbol)
+    for prime, power in element.denominator:
+        own, first, _ = _leading(prime, symbol)
+        order, coefficient = order - own * power, coefficient / first**power
+    return order, coefficient
+
+
+def laurent(element: Element, symbol: Symbol, stop: int) -> dict[int, Element]:
+    """The coefficients at 0 of each order below `stop`; raises ZeroDivisionError if an atom is not analytic there."""
+    field = element.field
+    below = field.product(prime**power for prime, power in element.denominator if prime.atoms_with(symbol))
+    pole, first, later = _leading(below, symbol, seems_zero)
+    divisor = list(islice(later, max(stop + pole - 1, 0)))
+    found: list[Element] = []
+    for coefficient in islice(_taylor(element * below, symbol), max(stop + pole, 0)):
+        found.append((coefficient - field.dot(zip(divisor, reversed(found), strict=False))) / first)
+    return dict(enumerate(found, -pole))
+
+
+def finite_part(element: Element, symbol: Symbol) -> Element:
+    """The constant term of the Laurent series at 0."""
+    return laurent(element, symbol, 1)[0] if element.atoms_with(symbol) else element
+
+
+def value_at(expr: Expr, values: Mapping[Symbol, Expr], region: Region, inexact: bool = False) -> Expr:
+    """The expression with these values put in, as a limit from within the region where that is needed."""
+    if inexact:
+        # Exact arithmetic is the last resort: a power or a factorial of 1e8 would take hours.
+        for digits in _PRECISIONS:
+            rough, fine = (approximate(expr, values, working) for working in (digits, digits + 15))
+            if not fine.has(*_NOT_FINITE) and rough.evalf(15) == fine.evalf(15) and not (expr.args and fine.is_zero):
+                return fine.evalf(15)
+        return value_at(expr, values, region).evalf(15, chop=1e-100)
+    direct = expr.xreplace(values)
+    if not direct.has(*_NOT_FINITE) or (expr.has(S.Infinity) and not direct.has(S.NaN)):
+        return direct
+    if len(values) == 1:
+        return _limit(expr, *next(iter(values.items())), region)
+    for symbol, value in values.items():
+        expr = value_at(expr, {symbol: value}, region)
+        region = region.at({symbol: value})
+    return expr
+
+
+def _limit(expr: Expr, symbol: Symbol, value: Expr, region: Region) -> Expr:
+    step = Dummy("step", positive=True)
+    domain = region.domains.get(symbol, Interval())
+    side = -1 if not isinstance(domain, Points) and domain.upper == value else 1
+    near = expr.xreplace({symbol: value + side * step if value.is_finite is not False else sympy.sign(value) / step})
+    field = Field(region.without([symbol]).extended({step: POSITIVE}))
+    try:
+        series = laurent(_with_regular_atoms(field(near), step), step, 1)
+    except ZeroDivisionError:
+        real = {s: Dummy(real=True, positive=field(s).sign == 1 or None) for s in near.free_symbols - {step}}
+        return sympy.limit(near.xreplace(real), step, 0).xreplace({new: old for old, new in real.items()})
+    pole = next((series[order] for order in series if order < 0 and not seems_zero(series[order])), None)
+    if pole is None:
+        return series[0].expr
+    at_an_end = not isinstance(domain, Points) and value in (domain.lower, domain.upper)
+    return pole.sign * S.Infinity if pole.sign and at_an_end else S.ComplexInfinity
+
+
+def _with_regular_atoms(element: Element, symbol: Symbol) -> Element:
+    """Each argument that is 0/0 at 0 gives way to its Taylor polynomial."""
+    field = element.field
+
+    def polynomial(argument: Expr) -> Expr:
+        series = laurent(_with_regular_atoms(field(argument), symbol), symbol, _INNER_TERMS)
+        return field.dot((c, field(symbol) ** order) for order, c in series.items()).expr
+
+    def regular(atom: Expr) -> Element:
+        if not atom.xreplace({symbol: S.Zero}).has(*_NOT_FINITE):
+            return field(atom)
+        if atom.is_Pow:
+            return field(sympy.exp(polynomial(atom.exp * sympy.log(atom.base))))
+        if not all(isinstance(argument, Expr) for argument in atom.args):
+            raise ZeroDivisionError("an atom is singular")
+        return field(atom.func(*map(polynomial, atom.args)))
+
+    return element.mapped(field, regular)

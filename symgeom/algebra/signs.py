@@ -1,0 +1,208 @@
+"""Prove the sign of an element on its field's region. Nothing here guesses from samples."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice, product
+from math import comb
+from typing import TYPE_CHECKING
+
+import sympy
+from sympy import Expr, Rational, S
+from sympy.core.relational import Relational
+from sympy.logic.boolalg import Boolean
+
+from symgeom.algebra.domains import REALS, Integers, Points
+from symgeom.algebra.fractions import Element
+
+if TYPE_CHECKING:
+    from symgeom.algebra.field import Field
+
+Bounds = tuple[list[Element], list[Element]]  # from below and from above, tightest first
+
+_LARGEST = 40  # terms of a polynomial worth trying
+_EFFORT = 60  # polynomials examined for one question
+_MARGIN = Rational(1, 1000)  # an integer takes the values at its bounds, so a strict sign must hold just past them
+
+
+class Signs:
+    def __init__(self, field: Field) -> None:
+        self._field = field
+        self._known: dict[str, int | None] = {}
+        self._depth = self._effort = 0
+
+    def __call__(self, element: Element) -> int | None:
+        if (value := element.rational) is not None:
+            return (value.p > 0) - (value.p < 0)
+        content, factors = element.factors()
+        sign = 1 if content.p > 0 else -1
+        for prime, power in factors:
+            if own := self._of_prime(prime):
+                sign *= own ** (power % 2)
+            elif power % 2 or any(isinstance(self._field.region.domains.get(s), Integers | Points) for s in prime.atoms):
+                return None
+        return sign
+
+    def decide(self, condition: Boolean) -> Boolean:
+        """The condition, with each comparison that can be proved or refuted replaced by its truth value."""
+        if not isinstance(condition, Relational):
+            return condition.func(*map(self.decide, condition.args)) if condition.args else condition
+        difference = self._field(condition.lhs - condition.rhs)
+        if isinstance(condition, sympy.Eq | sympy.Ne) and difference:
+            # A sign that holds almost everywhere says nothing about a zero of even order.
+            signs = [prime.sign for prime, _ in difference.factors()[1]]
+            return condition.func(1, 0) if all(signs) else condition
+        return condition if difference.sign is None else condition.func(difference.sign, 0)
+
+    @cached_property
+    def _facts(self) -> list[Element]:
+        """Elements that the region's further conditions make positive."""
+        self._facts = facts = []  # converting one may already ask for a sign
+        for condition in (part for whole in self._field.region.where for part in sympy.And.make_args(whole)):
+            if isinstance(condition, sympy.Gt | sympy.Lt | sympy.Ge | sympy.Le):
+                fact = self._field(condition.gts - condition.lts)
+                discrete = any(isinstance(self._field.region.domains.get(s), Integers | Points) for s in fact.atoms)
+                facts.append(fact + _MARGIN if discrete and isinstance(condition, sympy.Ge | sympy.Le) else fact)
+                self._known = {key: sign for key, sign in self._known.items() if sign}
+        return facts
+
+    def _of_prime(self, prime: Element) -> int | None:
+        key = prime.key
+        if key in self._known:
+            return self._known[key]
+        _ = self._facts
+        if not self._depth:
+            self._effort = _EFFORT
+        if self._effort <= 0:
+            return None
+        self._effort -= 1
+        self._known[key] = None  # a proof may not lean on itself
+        self._depth += 1
+        try:
+            sign = next(filter(None, self._proofs(prime)), None)
+        finally:
+            self._depth -= 1
+        if sign or not self._depth:
+            self._known[key] = sign
+        else:
+            self._known.pop(key, None)
+        return sign
+
+    def _proofs(self, prime: Element) -> Iterator[int | None]:
+        if not prime.free_symbols:
+            value = sum(c * sympy.Mul(*(atom**power for atom, power in m)) for c, m in prime.terms()).evalf(20)
+            yield int(sympy.sign(value)) if value.is_Float and value._prec > 1 and abs(value) > 1e-12 else None
+            return
+        for fact in self._facts:
+            if any(factor == prime and power % 2 for factor, power in fact.factors()[1]):
+                yield (fact / prime).sign
+        if len(prime) > _LARGEST:
+            return
+        # An atom whose bounds hold other symbols goes first, as those take its place.
+        ranked = sorted(
+            ((atom, self._bounds(atom)) for atom in reversed(prime.atoms)),
+            key=lambda pair: -len({s for side in pair[1] for bound in side for s in bound.free_symbols}),
+        )
+        for atom, (lower, upper) in islice((pair for pair in ranked if any(pair[1])), 3):
+            for low, high in product(lower or [None], upper or [None]):
+                yield _common(_between(prime.coefficients(atom), low, high))
+        yield from self._by_comparison(prime)
+
+    def _by_comparison(self, prime: Element) -> Iterator[int | None]:
+        field = self._field
+        for atom in prime.atoms:
+            if not any(c for c in prime.coefficients(atom)[1::2]):
+                yield _common(prime.coefficients(atom))
+            match prime.coefficients(atom):
+                case [c, b, a] if (b**2 - 4 * a * c).sign == -1:
+                    yield a.sign
+                case [a, b] if field.relations.get(atom, (0,))[0] == 2 and field.atom(atom).sign == 1:
+                    if larger := (a**2 - (b * field.atom(atom)) ** 2).sign:
+                        yield (a if larger > 0 else b).sign
+        terms = [c * field.monomial(powers) for c, powers in prime.terms()]
+        if any(atom.is_Pow or isinstance(atom, sympy.exp) for atom in prime.atoms):
+            if len(terms) == 2 and terms[0].sign and terms[0].sign == (-terms[1]).sign:
+                yield (terms[0] * field.log(-terms[0] / terms[1])).sign
+        elif all(isinstance(atom, sympy.log) for atom in prime.atoms) and all(
+            len(powers) == 1 and powers[0][1] == 1 and abs(c) < 9 for c, powers in prime.terms()
+        ):
+            yield (field.exp(prime) - 1).sign
+
+    def _bounds(self, atom: Expr) -> Bounds:
+        lower, upper = self._of_symbol(atom) if atom.is_Symbol else self._of_call(atom)
+        return tuple([self._field(b) for b in side if b not in (-S.Infinity, S.Infinity)] for side in (lower, upper))
+
+    def _of_symbol(self, symbol: Expr) -> tuple[list[Expr], list[Expr]]:
+        domains = self._field.region.domains
+        domain = domains.get(symbol, REALS)
+        if isinstance(domain, Points):
+            return [sympy.Min(*domain.values) - _MARGIN], [sympy.Max(*domain.values) + _MARGIN]
+        margin = _MARGIN if isinstance(domain, Integers) else 0
+        lower, upper = [domain.lower - margin], [domain.upper + margin]
+        for fact in self._facts:
+            if fact.denominator or fact.atoms_with(symbol) != [symbol]:
+                continue
+            match fact.coefficients(symbol):
+                case [c, slope] if slope.sign:
+                    (lower if slope.sign > 0 else upper).insert(0, (-c / slope).expr)
+        return lower, upper
+
+    def _of_call(self, atom: Expr) -> tuple[list[Expr | int], list[Expr | int]]:
+        field = self._field
+        if atom.is_number and (value := atom.evalf(20)).is_Float:
+            return [Rational(str(value - abs(value) / 10**9))], [Rational(str(value + abs(value) / 10**9))]
+        base, exponent = atom.as_base_exp()
+        if exponent != 1:
+            # An even root is never negative; another power of a base that may be negative has no fixed sign.
+            if field(base).sign != 1:
+                return ([0] if exponent.is_Rational and exponent.q % 2 == 0 and field(base).sign != -1 else []), []
+            side = (field(exponent) * (field(base) - 1)).sign
+            return {1: ([1], []), -1: ([0], [1])}.get(side or 0, ([0], []))
+        last = field(atom.args[-1]) if isinstance(atom, sympy.Function) and isinstance(atom.args[-1], Expr) else None
+        if last is None:
+            return [], []
+        positive = last.sign == 1
+        if isinstance(atom, sympy.erf | sympy.atan | sympy.asin):
+            top = 1 if isinstance(atom, sympy.erf) else sympy.pi / 2
+            return [0 if positive else -top], [top]
+        if isinstance(atom, sympy.sin) and positive and (field(sympy.pi) - last).sign == 1:
+            return [0], [1]
+        if isinstance(atom, sympy.cos) and (field(sympy.pi) ** 2 - 4 * last**2).sign == 1:
+            return [0], [1]
+        if isinstance(atom, sympy.sin | sympy.cos):
+            return [-1], [1]
+        if isinstance(atom, sympy.log):
+            return {1: ([0], []), -1: ([], [0])}.get((last - 1).sign or 0, ([], []))
+        first = field(atom.args[0]) if isinstance(atom.args[0], Expr) else field.zero
+        if isinstance(atom, sympy.uppergamma) and positive:
+            return [0], [sympy.gamma(atom.args[0])] if first.sign == 1 else []
+        if isinstance(atom, sympy.polygamma) and positive and first.rational:
+            return ([0], []) if first.rational % 2 else ([], [0])
+        if isinstance(atom, sympy.zeta):
+            return [0] if (first - 1).sign == 1 and positive else [], []
+        if isinstance(atom, sympy.besseli):
+            return [0] if not first or (positive and (first + 1).sign == 1) else [], []
+        return [0] if positive and isinstance(atom, sympy.gamma | sympy.besselk | sympy.expint) else [], []
+
+
+def _between(coefficients: list[Element], low: Element | None, high: Element | None) -> list[Element]:
+    """Coefficients in t > 0, up to a positive factor, of a polynomial whose variable runs from low to high."""
+    if low is None:
+        assert high is not None
+        return _between([c * (-1) ** k for k, c in enumerate(coefficients)], -high, None)
+    field, n = low.field, len(coefficients) - 1
+    if low:
+        coefficients = [
+            field.dot((coefficients[k], comb(k, j) * low ** (k - j)) for k in range(j, n + 1)) for j in range(n + 1)
+        ]
+    if high is None:
+        return coefficients
+    width = high - low
+    return [field.dot((coefficients[k], comb(n - k, j - k) * width**k) for k in range(j + 1)) for j in range(n + 1)]
+
+
+def _common(elements: list[Element]) -> int | None:
+    signs = (element.sign for element in elements if element)
+    first = next(signs, None)
+    return first if first and all(sign == first for sign in signs) else None

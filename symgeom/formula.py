@@ -1,0 +1,179 @@
+"""The one result type."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+import sympy
+from sympy import Expr, S, Symbol
+from sympy.logic.boolalg import Boolean
+
+from symgeom.algebra.domains import Integers
+from symgeom.algebra.fractions import Element
+from symgeom.algebra.limits import value_at
+from symgeom.algebra.quantity import Index, Quantity
+from symgeom.algebra.scope import Scope
+from symgeom.errors import DivergenceError, InputError
+
+
+@dataclass(frozen=True)
+class Derivation:
+    """How a result was found."""
+
+    routes: tuple[str, ...] = ()
+    substitutions: tuple[str, ...] = ()
+    checks: tuple[str, ...] = ()  # each begins with its verdict: "confirmed" or "inconclusive"
+
+    def __add__(self, other: "Derivation") -> "Derivation":
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return Derivation(*(tuple(dict.fromkeys(own + more)) for own, more in pairs))
+
+    def __str__(self) -> str:
+        parts = {"route": self.routes or ("exact algebra",), "substitution": self.substitutions, "check": self.checks}
+        return "\n".join(f"{name}: {'; '.join(values)}" for name, values in parts.items() if values)
+
+
+class Components(Mapping[Index, Expr]):
+    """Exact components that become SymPy expressions only when they are read."""
+
+    def __init__(self, elements: Mapping[Index, Element]) -> None:
+        self._elements = {index: element for index, element in elements.items() if element}
+
+    def __getitem__(self, index: Index) -> Expr:
+        return self._elements[index].expr
+
+    def __contains__(self, index: object) -> bool:
+        return index in self._elements
+
+    def __iter__(self) -> Iterator[Index]:
+        return iter(self._elements)
+
+    def __len__(self) -> int:
+        return len(self._elements)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Formula:
+    """A derived scalar or tensor: as SymPy, as LaTeX, and as code."""
+
+    quantity: Quantity
+    derivation: Derivation = Derivation()
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.quantity.shape
+
+    @property
+    def arguments(self) -> tuple[Symbol, ...]:
+        """Coordinates, then constants, whether or not they occur; then other free symbols, by name."""
+        return self.quantity.arguments
+
+    @property
+    def conditions(self) -> Boolean:
+        """Where the result holds, beyond the declared domain."""
+        return self.quantity.conditions
+
+    @property
+    def is_closed_form(self) -> bool:
+        """False when an integral, an infinite sum or an implicit solution remains."""
+        components = self.quantity.components.values()
+        ends = (end for value in components for total in value.atoms(sympy.Sum) for limit in total.limits for end in limit)
+        return not any(value.has(sympy.Integral) for value in components) and not any(end.is_infinite for end in ends)
+
+    @cached_property
+    def expr(self) -> Any:
+        """An `Expr`, an `ImmutableMatrix` or an `Array`."""
+        return self._arranged(self.quantity.components)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.expr[index]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.expr)
+
+    def _arranged(self, components: Mapping[Index, Expr]) -> Any:
+        values = dict(components)
+        signed = {index: values[key] if sign > 0 else -values[key] for index, sign, key in self.quantity.entries()}
+        flat = [signed.get(index, S.Zero) for index in product(*map(range, self.shape))]
+        if len(self.shape) == 2:
+            return sympy.ImmutableMatrix(*self.shape, flat)
+        return sympy.ImmutableDenseNDimArray(flat, self.shape) if self.shape else flat[0]
+
+    def at(self, /, **values: Any) -> Any:
+        """Plain SymPy with these arguments put in, by name; right at removable singularities too.
+
+        Exact values give an exact result, and a float among them gives floats.
+        """
+        quantity = self.quantity
+        point = self._point(values)
+        if quantity.conditions.xreplace(point) is sympy.false:
+            if quantity.otherwise is S.NaN:
+                title, where = quantity.notation.title, _described(point)
+                raise DivergenceError(f"{title}: not finite at {where}, as it needs {quantity.conditions}")
+            return quantity.otherwise
+        inexact = any(isinstance(value, float | sympy.Float) for value in values.values())
+        found = {key: value_at(value, point, quantity.region, inexact) for key, value in quantity.components.items()}
+        return self._arranged(found)
+
+    def _point(self, values: Mapping[str, Any]) -> dict[Symbol, Expr]:
+        from symgeom.codegen.names import argument_names
+
+        named = dict(zip(argument_names(self.arguments), self.arguments, strict=True))
+        known = {symbol.name: symbol for symbol in self.arguments} | named
+        if unknown := [name for name in values if name not in known]:
+            raise InputError(f"{unknown[0]!r} is not an argument; the arguments are {', '.join(named) or 'none'}")
+        region = self.quantity.region
+        scope = Scope.of(region)
+        point = {known[name]: scope.expression(value, free=True) for name, value in values.items()}
+        closure = {sympy.Gt: sympy.Ge, sympy.Lt: sympy.Le}  # on the boundary the result is a limit
+        for condition in region.conditions():
+            closed = closure[type(condition)](*condition.args) if type(condition) in closure else condition
+            if closed.xreplace(point) is sympy.false:
+                raise InputError(f"{_described(point)} is outside the domain, which needs {condition}")
+        for symbol, value in point.items():
+            if isinstance(region.domains.get(symbol), Integers) and value.is_integer is False:
+                raise InputError(f"{symbol} = {value} is outside the domain, which needs an integer")
+        return point
+
+    def latex(self, **options: Any) -> str:
+        """LaTeX ready for a paper. The options are those of `symgeom.latex.typeset.latex`."""
+        from symgeom.latex.typeset import latex
+
+        return latex(self.quantity, **options)
+
+    def source(self, target: str = "numpy") -> str:
+        """The text of a standalone module."""
+        from symgeom.codegen.module import source
+
+        return source([self.quantity], target)
+
+    def compile(self, target: str = "numpy") -> Callable[..., Any]:
+        """That module's function. Its arguments broadcast, and its result has the batch's shape, then the tensor's."""
+        from symgeom.codegen.module import compile_function
+
+        compiled = self.__dict__.setdefault("_compiled", {})
+        if target not in compiled:
+            compiled[target] = compile_function(self.quantity, target)
+        return compiled[target]
+
+    def _sympy_(self) -> Any:
+        return self.expr
+
+    def _repr_latex_(self) -> str:
+        from symgeom.latex.typeset import notebook
+
+        return notebook(self.quantity)
+
+    def __repr__(self) -> str:
+        from symgeom.latex.plain import readable
+
+        return readable(self.quantity)
+
+
+def _described(point: Mapping[Symbol, Expr]) -> str:
+    return ", ".join(f"{symbol} = {value}" for symbol, value in point.items())

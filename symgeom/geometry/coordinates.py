@@ -1,0 +1,57 @@
+"""Old coordinates as functions of new ones."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+from sympy import Expr, Symbol
+
+from symgeom.algebra.domains import Region
+from symgeom.algebra.emptiness import is_empty
+from symgeom.algebra.field import Field
+from symgeom.algebra.linear import row_reduce
+from symgeom.algebra.scope import Scope, Symbols
+from symgeom.algebra.tensors import Tensor
+from symgeom.errors import InputError
+
+
+@dataclass(frozen=True)
+class Embedding:
+    values: Mapping[Symbol, Expr]  # of each old coordinate, in order
+    coordinates: tuple[Symbol, ...]
+    constants: tuple[Symbol, ...]
+    region: Region  # where the new coordinates land in the old region
+
+    @classmethod
+    def read(
+        cls, old: Sequence[Symbol], region: Region, formulas: Any, new: Symbols, constants: Symbols | None, where: Any
+    ) -> "Embedding":
+        """`formulas` is a list in the order of the old coordinates, or a dict in which one left out keeps its name."""
+        if isinstance(formulas, Mapping):
+            names = Scope.of(region)
+            given = {names.expression(name): formula for name, formula in formulas.items()}
+            if strangers := [name for name in given if name not in old]:
+                raise InputError(f"{strangers[0]} is not a coordinate; they are {', '.join(map(str, old))}")
+            formulas = [given.get(symbol, symbol) for symbol in old]
+        formulas = [formulas] if isinstance(formulas, str | Expr) and not getattr(formulas, "is_Matrix", 0) else [*formulas]
+        if len(formulas) != len(old):
+            raise InputError(f"{len(formulas)} formulas are given for the {len(old)} coordinates {', '.join(map(str, old))}")
+        kept = {symbol: domain for symbol, domain in region.domains.items() if symbol not in old}
+        scope = Scope({"coordinates": new, "kept": kept, "constants": constants}, where, given=formulas)
+        values = {symbol: scope.expression(formula) for symbol, formula in zip(old, formulas, strict=True)}
+        field = Field(scope.region)
+        inherited = [field.sign.decide(condition) for condition in region.at(values).where]
+        landing = scope.region.extended(where=(condition for condition in inherited if condition is not sympy.true))
+        if sympy.false in inherited or is_empty(landing):
+            raise InputError("the new coordinates never land in the domain of the old ones")
+        found = cls(values, scope.symbols["coordinates"], (*kept, *scope.symbols["constants"]), landing)
+        size = len(found.coordinates)
+        if size and len(row_reduce(found.jacobian(field).rows(), size).pivots) < size:
+            raise InputError("the new coordinates are not independent: the Jacobian does not have full rank")
+        return found
+
+    def jacobian(self, field: Field) -> Tensor:
+        """∂old_i/∂new_a at [i, a]."""
+        values = list(self.values.values())
+        return Tensor(field, (len(values),), lambda i: field(values[i[0]])).gradient(self.coordinates)
