@@ -1,6 +1,7 @@
 """Where to cut the range of a variable, so that an integrand is smooth inside each piece."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import combinations
 
 import sympy
@@ -96,16 +97,18 @@ def cuts(weight: Expr, factors: Sequence[Expr], support: Mapping[Symbol, Domain]
 
 def _zeros(exprs: Iterable[Expr], variable: Symbol, later: Sequence[Symbol]) -> list[Expr]:
     solvable = (u for u in dict.fromkeys(exprs) if u.has_free(variable) and not (later and u.has_free(*later)))
-    return [root for u in solvable for root in _roots(u, variable) if not root.has(sympy.I)]
+    return [root for u in solvable for root in roots(u, variable)]
 
 
-def _roots(expr: Expr, variable: Symbol) -> list[Expr]:
-    roots = preimages(expr, variable, sympy.S.Zero)
+@lru_cache(maxsize=1024)  # every check of one density asks for the same
+def roots(expr: Expr, variable: Symbol) -> list[Expr]:
+    """Candidates for the real zeros; of a periodic expression, those of five periods."""
+    found = [root for root in preimages(expr, variable, sympy.S.Zero) if not root.has(sympy.I)]
     waves = [call.args[0] for call in expr.atoms(sympy.sin, sympy.cos) if is_affine(call.args[0], variable)]
     if not (waves and waves[0].has_free(variable)):
-        return roots
+        return found
     period = 2 * sympy.pi / (waves[0].xreplace({variable: 1}) - waves[0].xreplace({variable: 0}))
-    return [root + turns * period for root in roots for turns in range(-2, 3)]
+    return [root + turns * period for root in found for turns in range(-2, 3)]
 
 
 def _is_simple(expr: Expr, variable: Symbol) -> bool:

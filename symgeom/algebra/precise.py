@@ -49,3 +49,8 @@ def evaluator(point: Point, digits: int) -> Callable[[Expr], complex]:
                 return complex(math.nan)
 
     return value
+
+
+def real_part(number: complex) -> float:
+    """NaN unless the number is real, but for rounding."""
+    return number.real if abs(number.imag) <= 1e-14 * abs(number.real) else math.nan

@@ -12,7 +12,7 @@ from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.domains import REALS, Domain, Region
 from symgeom.algebra.integrand import plan
-from symgeom.algebra.precise import evaluator
+from symgeom.algebra.precise import evaluator, real_part
 from symgeom.algebra.sampling import Point, sample
 from symgeom.numerics.quadrature import Quadrature
 
@@ -109,7 +109,7 @@ class _Comparison:
 
     def _attempt(self, points: Sequence[Point], thorough: bool) -> list[_Finding]:
         evaluators = [evaluator(point, 20) for point in points]
-        parameters = [np.array([_real(at(expr)) for at in evaluators]) for expr in self.plan.parameters]
+        parameters = [np.array([real_part(at(expr)) for at in evaluators]) for expr in self.plan.parameters]
         estimate = Quadrature(self.plan.integrand, _CONVERGED / 4, thorough).estimate(parameters, len(points))
         findings = []
         for column, (point, at) in enumerate(zip(points, evaluators, strict=True)):
@@ -125,10 +125,6 @@ class _Comparison:
         return findings
 
 
-def _real(number: complex) -> float:
-    return number.real if abs(number.imag) <= 1e-14 * abs(number.real) else math.nan
-
-
 def _difference(claimed: complex, found: float, size: float) -> float:
     if claimed != claimed:
         return math.nan
@@ -140,7 +136,7 @@ def _difference(claimed: complex, found: float, size: float) -> float:
 def _refutation(finding: _Finding, claims: Sequence[tuple[Expr, Expr]]) -> Verdict:
     f = str(claims[finding.claim][0])
     subject = "the mass" if f == "1" else f"the expectation of {f if len(f) < 60 else f[:57] + '...'}"
-    claimed = finding.claimed if math.isnan(_real(finding.claimed)) else finding.claimed.real
+    claimed = finding.claimed if math.isnan(real_part(finding.claimed)) else finding.claimed.real
     detail = f"{subject} is {finding.found:.9g}, not {claimed:.9g}{_place(finding.point)}"
     return Verdict("refuted", detail, finding.found)
 

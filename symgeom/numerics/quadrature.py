@@ -203,25 +203,3 @@ def _scans(pieces: Pieces) -> Values:
 def _cut_integers(lower: Values, upper: Values, cuts: Values) -> Pieces:
     line = np.where(np.isinf(lower) & np.isinf(upper), 0.5, np.nan)[:, None]
     return cut_into_pieces(np.ceil(lower) - 0.5, np.floor(upper) + 0.5, np.hstack([np.floor(cuts) + 0.5, line]))
-
-
-def integrate_batch(integrand: Integrand, parameters: Sequence[Any], *, has_unit_mass: bool) -> Values:
-    """The integrals, right to 1e-9 of their size or NaN; the first axis counts the factors, and the batch follows.
-
-    A known mass reveals a missed mode, so a quick attempt can be trusted; dividing by it cancels shared rounding.
-    """
-    batch = np.broadcast_shapes(*map(np.shape, parameters))
-    flat = [np.broadcast_to(np.asarray(parameter, dtype=float), batch).ravel() for parameter in parameters]
-    results = np.full((integrand.count, int(np.prod(batch))), np.nan)
-    pending = np.arange(results.shape[1])
-    for thorough in (False, True) if has_unit_mass else (True,):
-        stride = (32 if thorough else 512) if len(integrand.axes) == 1 else 1
-        for start in range(0, len(pending), stride):
-            chosen = pending[start : start + stride]
-            value, size, error = Quadrature(integrand, 1e-11, thorough).estimate([p[chosen] for p in flat], len(chosen))
-            trusted = (error <= 3e-10 * size) & np.isfinite(value)
-            if has_unit_mass:
-                trusted &= trusted[0] & (np.abs(value[0] - 1) <= (1e-8 if thorough else 1e-11))
-            results[:, chosen] = np.where(trusted, value, np.nan) / (np.where(trusted[0], value[0], 1) ** has_unit_mass)
-        pending = np.flatnonzero(np.isnan(results).any(axis=0))
-    return results.reshape(-1 if results.size else integrand.count, *batch)

@@ -1,0 +1,36 @@
+"""Integrals that can be relied on, for parameters that broadcast together."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from symgeom.numerics.pieces import Values
+from symgeom.numerics.quadrature import Integrand, Quadrature
+
+
+def integrate_batch(integrand: Integrand, parameters: Sequence[Any], has_unit_mass: bool) -> tuple[Values, Values]:
+    """The integrals and their likely errors; the first axis counts the factors, and the batch follows.
+
+    Each is right to 1e-9 of the integral of its modulus, or infinite if it diverges, or else NaN.
+    """
+    batch = np.broadcast_shapes(*map(np.shape, parameters))
+    flat = [np.broadcast_to(np.asarray(parameter, dtype=float), batch).ravel() for parameter in parameters]
+    results = np.full((2, integrand.count, math.prod(batch)), np.nan)
+    pending = np.arange(results.shape[2])
+    # A known mass reveals a missed mode, so then a quick attempt can come first.
+    for thorough in (False, True) if has_unit_mass else (True,):
+        quadrature = Quadrature(integrand, 1e-11, thorough)
+        stride = (32 if thorough else 512) if len(integrand.axes) == 1 else 1
+        for start in range(0, len(pending), stride):
+            chosen = pending[start : start + stride]
+            value, size, error = quadrature.estimate([parameter[chosen] for parameter in flat], len(chosen))
+            trusted = (error <= 3e-10 * size) | np.isinf(value)
+            if has_unit_mass:  # dividing by the mass found cancels the rounding of the normaliser
+                trusted &= trusted[0] & (np.abs(value[0] - 1) <= (1e-8 if thorough else 1e-11))
+                value = value / np.where(trusted[0], value[0], 1.0)
+            results[:, :, chosen] = np.where(trusted, [value, np.maximum(error / 10, 1e-14 * size)], np.nan)
+        pending = np.flatnonzero(np.isnan(results[0]).any(axis=0))
+    values, errors = results.reshape(2, integrand.count, *batch)
+    return values, errors

@@ -1,0 +1,117 @@
+import math
+import pickle
+
+import mpmath
+import pytest
+import sympy
+from sympy import Abs, Piecewise, Rational, exp, factorial, gamma, log, oo, pi, sign, sqrt
+
+from symgeom.algebra.calculus import derivative
+from symgeom.algebra.domains import POSITIVE, REALS, UNIT, Integers, Interval, Points
+from symgeom.algebra.nodes import expectation_node, integral_node
+
+x, y, k, a, b, m, s = sympy.symbols("x y k a b m s")
+ZERO = sympy.S.Zero
+COUNTS = Integers(ZERO, oo)
+NORMAL = exp(-((x - m) ** 2) / (2 * s**2)) / (s * sqrt(2 * pi))
+LAPLACE = exp(-Abs(x - m) / s) / (2 * s)
+POISSON = a**k * exp(-a) / factorial(k)
+POINT = {a: Rational(7, 10), b: Rational(5, 2), m: Rational(3, 7), s: Rational(13, 10)}
+
+
+def value(expr, point=POINT):
+    return float(sympy.N(expr.xreplace(point), 15))
+
+
+def test_nodes_are_ordinary_integrals_and_sums():
+    node = expectation_node(x**2 + 1, NORMAL, {x: REALS})
+    plain = sympy.Integral((x**2 + 1) * NORMAL, (x, -oo, oo))
+    assert node.has(sympy.Integral)
+    assert node.free_symbols == {m, s}
+    assert sympy.latex(node) == sympy.latex(plain)
+    assert str(node) == str(plain)
+    assert sympy.pretty(node) == sympy.pretty(plain)
+    assert expectation_node(k, POISSON, {k: COUNTS}).has(sympy.Sum)
+
+
+@pytest.mark.parametrize(
+    "node",
+    [
+        expectation_node(x, Piecewise((exp(m - x), x > m), (0, True)), {x: REALS}),
+        expectation_node(k * x, POISSON * NORMAL, {k: COUNTS, x: REALS}),
+        integral_node(exp(-m * x**4), {x: REALS}),
+    ],
+)
+def test_nodes_survive_rebuilding(node):
+    for copy in (node.func(*node.args), pickle.loads(pickle.dumps(node)), node.subs(m, b).xreplace({b: m})):
+        assert copy == node
+        assert hash(copy) == hash(node)
+    assert float(node.subs(POINT)) == pytest.approx(value(node), rel=1e-12)
+    assert float(node.evalf(subs=POINT)) == pytest.approx(value(node), rel=1e-12)
+
+
+GEV_EDGE = m - s / a
+GEV_TAIL = (1 + a * (x - m) / s) ** (-1 / a)
+GEV_SUPPORT = Interval(Piecewise((GEV_EDGE, a > 0), (-oo, True)), Piecewise((GEV_EDGE, a < 0), (oo, True)))
+NORMALISER = integral_node(exp(-s * x**4), {x: REALS})
+KNOWN = {
+    "smooth": (expectation_node(x**2, NORMAL, {x: REALS}), m**2 + s**2),
+    "sum": (expectation_node(k**2, POISSON, {k: COUNTS}), a + a**2),
+    "moving bounds": (expectation_node(x**2, 1 / (b - m), {x: Interval(m, b)}), (b**3 - m**3) / (3 * (b - m))),
+    "infinite at a moving edge": (
+        expectation_node(x + log(x - m), (x - m) ** (a - 1) * exp(m - x) / gamma(a), {x: Interval(m, oo)}),
+        m + a + sympy.digamma(a),
+    ),
+    "bounds by cases": (
+        expectation_node(x, GEV_TAIL ** (a + 1) * exp(-GEV_TAIL) / s, {x: GEV_SUPPORT}),
+        m + s * (gamma(1 - a) - 1) / a,
+    ),
+    "one jump": (expectation_node(x * sign(x - m), LAPLACE, {x: REALS}), s),
+    "a jump and a kink": (expectation_node(sign(x - b), LAPLACE, {x: REALS}), exp((m - b) / s) - 1),
+    "jump on a half-line": (integral_node(Piecewise((x, x < b), (exp(-x), True)), {x: POSITIVE}), b**2 / 2 + exp(-b)),
+    "jump outside": (integral_node(Piecewise((s * x, x < b), (1, True)), {x: UNIT}), s / 2),
+    "dependent bounds": (integral_node(x * y, {x: Interval(ZERO, b), y: Interval(ZERO, b - x)}), b**4 / 24),
+    "jump in two variables": (
+        integral_node(Piecewise((exp(-x - y), x + y < b), (0, True)), {x: POSITIVE, y: POSITIVE}),
+        1 - (1 + b) * exp(-b),
+    ),
+    "mixed": (expectation_node(x, POISSON * NORMAL.subs(m, m * k), {k: COUNTS, x: REALS}), a * m),
+    "listed values": (expectation_node(x * k, NORMAL * k / 3, {k: Points((1, 2)), x: REALS}), 5 * m / 3),
+    "unknown normaliser": (expectation_node(x**4, exp(-s * x**4) / NORMALISER, {x: REALS}), 1 / (4 * s)),
+    "minimum as a bound": (integral_node(x, {x: Interval(ZERO, sympy.Min(b, s))}), s**2 / 2),
+}
+
+
+@pytest.mark.parametrize("name", KNOWN)
+def test_values_and_derivatives_match_closed_forms(name):
+    node, closed = KNOWN[name]
+    point = POINT | {a: Rational(-1, 5)} if name == "bounds by cases" else POINT
+    assert value(node, point) == pytest.approx(value(closed, point), rel=1e-11)
+    for symbol in node.free_symbols:
+        expected = value(closed.diff(symbol), point)
+        assert value(derivative(node, symbol), point) == pytest.approx(expected, rel=1e-10, abs=1e-11), symbol
+
+
+@pytest.mark.parametrize("name", ["smooth", "a jump and a kink", "infinite at a moving edge"])
+def test_second_derivatives(name):
+    node, closed = KNOWN[name]
+    assert value(node.diff(m, 2)) == pytest.approx(value(closed.diff(m, 2)), abs=1e-10)
+
+
+def test_the_derivative_keeps_the_density():
+    assert expectation_node(log(1 + x**2), NORMAL, {x: REALS}).diff(s).parts[1] == NORMAL
+
+
+def test_no_digit_is_claimed_that_was_not_computed():
+    node = integral_node(exp(-(x**4)), {x: REALS})
+    with mpmath.workdps(60):
+        exact = 2 * mpmath.gamma(1.25)
+        for expr, truth in ((node, exact), (3 * node + 1, 3 * exact + 1)):
+            found = sympy.N(expr, 50)
+            assert abs(mpmath.mpf(found) / truth - 1) < min(2.0 ** (3 - found._prec), 1e-12)
+
+
+def test_a_divergent_integral_is_never_finite():
+    cauchy = 1 / (pi * (1 + x**2))
+    assert math.isinf(value(expectation_node(x**2, cauchy, {x: REALS})))
+    assert not expectation_node(x, cauchy, {x: REALS}).evalf().is_Number
