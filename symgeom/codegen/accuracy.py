@@ -1,0 +1,183 @@
+"""Running error analysis: nodes that tell, point by point, whether a value can be trusted.
+
+Errors are first order and in units of the arithmetic's epsilon. Wherever signs and ranges show that nothing can
+cancel, the analysis is done here and costs nothing at run time.
+"""
+
+import math
+from functools import cache
+
+from symgeom.codegen.functions import apply
+from symgeom.codegen.graph import NONNEGATIVE, Graph, Node, is_double
+
+_NEGLIGIBLE = 8  # a relative error that counts as one rounding
+_HARMLESS = 2048  # a relative error that needs no check in a final result
+_LARGEST_EXPONENT = 745  # beyond it exp leaves the range, which is noticed anyway
+
+_EXACT = ("argument", "sign", "floor")
+_ROUNDED = ("constant", "item", "opaque")
+_SELECTING = ("neg", "abs", "maximum", "minimum", "where")
+_CONTRACTING = ("sqrt", "tanh", "atan", "asinh", "erf")  # they never magnify a relative error
+_EXPONENTIAL = ("exp", "expm1", "sinh", "cosh")
+_FAITHFUL = ("log", "log1p", "sin", "cos", "tan", "asin", "acos", "atan2", "acosh", "atanh", "mpmath")
+
+
+class ErrorAnalysis:
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self._tolerance = graph.call("constant", detail="tolerance", within=NONNEGATIVE)
+        self._epsilon = graph.call("constant", detail="epsilon", within=NONNEGATIVE)
+        self._trusted: set[Node] = set()
+        self.slack = cache(self._slack)
+        self.bound = cache(self._bound)
+        self.accurate = cache(self._accurate)
+
+    def trust(self, x: Node) -> None:
+        """Takes `x` to be off by one rounding only, for a reason that the graph does not show."""
+        self._trusted.add(x)
+
+    def size(self, x: Node) -> Node:
+        """|x| in the precision of error bounds."""
+        if x.operation in ("neg", "abs"):
+            return self.size(x.operands[0])
+        if x.value is not None:
+            return self.graph.number(abs(float(x.value)))
+        return self.graph.call("rough" if x.sign > 0 else "size", x, within=NONNEGATIVE)
+
+    def _accurate(self, x: Node) -> Node:
+        """Whether the relative error is within the tolerance. Factors are checked singly, as they are often shared."""
+        if self.slack(x) <= _HARMLESS:
+            return self.graph.true
+        if x.operation in ("neg", "abs", "mul", "div", *_CONTRACTING):
+            return self.graph.all(map(self.accurate, x.operands))
+        if x.operation == "where":
+            condition, then, otherwise = x.operands
+            return (condition & self.accurate(then)) | (self.graph.call("not", condition) & self.accurate(otherwise))
+        if x.operation == "exp":
+            (power,) = x.operands
+            vanishes = (power < -2 * _LARGEST_EXPONENT) & self.accurate(power)
+            return (self.bound(power) <= self._tolerance) | vanishes
+        return self.bound(x) <= self.size(x) * self._tolerance
+
+    def _slack(self, x: Node) -> float:
+        """A bound on the relative error at all points."""
+        operation, operands = x.operation, x.operands[1:] if x.operation == "where" else x.operands
+        if x.value is not None:
+            return 0.0 if is_double(x.value) else 0.5
+        if operation in _EXACT or operation in _ROUNDED or x in self._trusted:
+            return 0.0 if operation in _EXACT else 0.5
+        slacks = [self.slack(operand) for operand in operands]
+        worst, last = max(slacks), operands[-1]
+        if operation in _SELECTING or (operation == "mul" and _is_power_of_two(operands[0])):
+            return worst
+        if operation in ("mul", "div"):
+            return math.hypot(0.5, *([2 * worst] if operands[0] is last else slacks))
+        if operation in ("add", "sub"):
+            if not worst or operands[0].sign * last.sign == (1 if operation == "add" else -1):
+                return math.hypot(0.5, worst)
+            spread = sum(slack * _largest(operand) for slack, operand in zip(slacks, operands, strict=True) if slack)
+            return 0.5 + spread / _least(x) if _least(x) else math.inf
+        if (
+            operation in _CONTRACTING
+            or (operation == "log1p" and last.low > -0.5)
+            or (operation, x.sign) == ("expm1", -1)
+        ):
+            return math.hypot(1, worst)
+        if not worst and (operation in _EXPONENTIAL or operation in _FAITHFUL or operation == "power"):
+            return 1.0
+        if operation in _EXPONENTIAL and worst < math.inf:
+            return 1 + worst * (1 + min(_largest(last), _LARGEST_EXPONENT))
+        if operation == "log" and _least(x):
+            return 1 + worst / _least(x)
+        if operation == "power":
+            return 1 + (slacks[0] and slacks[0] * _largest(last)) + slacks[1] * _LARGEST_EXPONENT
+        if operation == "polygammas" and isinstance(x.detail, int) and x.detail > 0:
+            return math.hypot(2, (x.detail + 1) * worst)
+        return math.inf
+
+    def _bound(self, x: Node) -> Node:
+        """A bound on the absolute error, which is never below |x|."""
+        operation, operands, size = x.operation, x.operands, self.size(x)
+        if self.slack(x) <= _NEGLIGIBLE:
+            return size
+        first, last = operands[0], operands[-1]
+        if operation in ("neg", "abs"):
+            return self.bound(first)
+        if operation in ("add", "sub", "maximum", "minimum"):
+            return self.bound(first) + self.bound(last)
+        if operation == "where":
+            return self.graph.call("rough", self.graph.where(first, *map(self.bound, operands[1:])), within=NONNEGATIVE)
+        if operation == "mul":
+            clean, other = sorted(operands, key=self.slack)
+            if self.slack(clean) <= _NEGLIGIBLE:
+                return self.size(clean) * self.bound(other)
+            # The second-order term counts when both factors have cancelled to nothing.
+            reach = self.size(last) + self.bound(last) * self._epsilon
+            return self.bound(first) * reach + self.size(first) * self.bound(last)
+        if operation == "div":
+            passed = (
+                self.bound(first) if self.slack(last) <= _NEGLIGIBLE else self.bound(first) + size * self.bound(last)
+            )
+            return passed / self.size(last)
+        if operation in _CONTRACTING or (operation == "polygammas" and x.sign):
+            return size * self._relative(last)
+        if operation in ("exp", "cosh"):
+            return size * (self.bound(last) + 1)
+        if operation in ("expm1", "sinh"):
+            return size + self.size(x + 1 if operation == "expm1" else apply("cosh", last)) * self.bound(last)
+        if operation in ("sin", "cos"):
+            return size + self.bound(last)
+        if operation == "log":
+            return size + self._relative(last)
+        if operation == "log1p":
+            return size + self.bound(last) / self.size(last + 1)
+        if operation == "polygammas":  # their terms are of this size, and cancel at the zeros
+            return (size + (12 if x.detail else 3)) * self._relative(last)
+        if operation == "scaled_besseli" and first.value is not None and first.value >= 0:
+            return size * (self._relative(last) * (2 if first.value in (0, 1) else 16 + 2 * first.value))
+        return self.graph.sum([self._own_error(x), *(self._passed_on(x, i) for i in range(len(operands)))])
+
+    def _relative(self, x: Node) -> Node:
+        return self.graph.number(1) if self.slack(x) <= _NEGLIGIBLE else self.bound(x) / self.size(x)
+
+    def _own_error(self, x: Node) -> Node:
+        """What a library function loses on exact arguments."""
+        size, first, last = self.size(x), self.size(x.operands[0]), self.size(x.operands[-1])
+        match x.operation:
+            case "signed_polygammas":  # the reflection's terms cancel between the poles
+                order = x.detail if isinstance(x.detail, int) else 0
+                peak = 0 if order > 0 and order % 2 else 24 if order < 0 else math.factorial(order) * 2 ** (order + 3)
+                counts = self.graph.true if order <= 0 else x.operands[0] < 0
+                return size + self.graph.call("rough", self.graph.where(counts, peak, 0))
+            case "erfc":
+                return size * (last * last + 4)
+            case "scaled_besseli" | "scaled_besselk":
+                return size * (first * 4 + 32)
+            case "uppergamma" | "lowergamma":
+                return size * (first * 8 + last + 32)
+            case "ei":  # it has a zero at 0.37
+                return size * 32 + self.graph.call("rough", self.graph.where(-x.operands[0] < 0, 1, 0))
+            case "dawson" | "hurwitz" | "lambertw":
+                return size * 32
+        return size
+
+    def _passed_on(self, x: Node, position: int) -> Node:
+        """The error that comes from one operand, by a difference quotient."""
+        operand = x.operands[position]
+        if not self.slack(operand):
+            return self.graph.number(0)
+        step = self._epsilon * 256
+        moved = [*x.operands[:position], operand + operand * step, *x.operands[position + 1 :]]
+        return self.size(apply(x.operation, *moved, detail=x.detail) - x) / step * self._relative(operand)
+
+
+def _largest(x: Node) -> float:
+    return max(-x.low, x.high)
+
+
+def _least(x: Node) -> float:
+    return max(x.low, -x.high, 0.0)
+
+
+def _is_power_of_two(x: Node) -> bool:
+    return x.value is not None and (abs(x.value.numerator) * x.value.denominator).bit_count() == 1

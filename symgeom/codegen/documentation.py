@@ -1,0 +1,83 @@
+"""What the docstring of a generated function says, for any target."""
+
+import textwrap
+from collections.abc import Mapping, Sequence
+from itertools import islice
+
+import sympy
+from sympy import Basic, Symbol
+from sympy.printing.str import StrPrinter
+
+from symgeom.algebra.domains import REALS, Domain, Integers, Points
+from symgeom.algebra.quantity import Quantity
+
+_WIDTH = 110
+_MOST_COMPONENTS = 12
+_MOST_NODES = 300
+
+
+class _Printer(StrPrinter):
+    def __init__(self, names: Mapping[Symbol, str]) -> None:
+        super().__init__()
+        self.names = names
+
+    def _print_Symbol(self, symbol: Symbol) -> str:
+        return self.names.get(symbol, symbol.name)
+
+    _print_Dummy = _print_Symbol
+
+
+def describe(quantity: Quantity, name: str, arguments: Sequence[str]) -> list[str]:
+    """The lines of the docstring, not yet escaped."""
+    names = dict(zip(quantity.arguments, arguments, strict=True))
+    show = _Printer(names).doprint
+    lines = [f"{quantity.notation.title[:1].upper()}{quantity.notation.title[1:]}.", ""]
+    for index, expr in islice(sorted(quantity.components.items(), key=lambda item: item[0]), _MOST_COMPONENTS):
+        formula = show(expr) if _is_short(expr) else "(too long to show)"
+        lines.append(f"    {name}{list(index) if index else ''} = {formula}")
+    if (hidden := len(quantity.components) - _MOST_COMPONENTS) > 0:
+        lines.append(f"    and {hidden} more distinct components")
+    if not quantity.components:
+        lines.append(f"    {name} = 0")
+    if quantity.shape:
+        lines.append(f"Each index runs over {', '.join(map(show, quantity.labels))}.")
+        for s in quantity.notation.symmetries:
+            lines[-1] += f" It is {'anti' * (s.sign < 0)}symmetric in axes {s.first} and {s.second}."
+        lines[-1] += " Other components are 0." * (
+            hidden <= 0 and len([*quantity.entries()]) < sympy.prod(quantity.shape)
+        )
+        lines.insert(-1, "")
+    lines += ["", "Arguments are real numbers or arrays that broadcast together:"]
+    for symbol, argument in names.items():
+        default = f", {show(quantity.defaults[symbol])} by default" if symbol in quantity.defaults else ""
+        origin = f" (the symbol {symbol.name!r})" if symbol.name != argument else ""
+        lines.append(f"    {argument}{origin} in {_domain(quantity.region.domains.get(symbol, REALS), names)}{default}")
+    lines += [f"    where {show(condition)}" for condition in quantity.region.where]
+    shape = f"their shape + {quantity.shape}" if quantity.shape else "their shape"
+    lines += ["", f"Returns float64 values of {shape}: NaN outside the domain, and the limit on its boundary."]
+    if quantity.conditions != sympy.true:
+        lines.append(f"The result is {float(quantity.otherwise)} unless {show(quantity.conditions)}.")
+    return [part for line in lines for part in wrapped(line)]
+
+
+def wrapped(line: str) -> list[str]:
+    indent = " " * 8 if line.startswith(" ") else ""
+    return textwrap.wrap(line, _WIDTH, subsequent_indent=indent, break_on_hyphens=False) or [""]
+
+
+def escaped(text: str) -> str:
+    """Text that stays itself inside a Python string, on one line."""
+    return "".join('\\"' if letter == '"' else "'" if letter == "'" else repr(letter)[1:-1] for letter in text)
+
+
+def _is_short(expr: Basic) -> bool:
+    return next(islice(sympy.preorder_traversal(expr), _MOST_NODES, None), None) is None
+
+
+def _domain(domain: Domain, names: Mapping[Symbol, str]) -> str:
+    show = _Printer(names).doprint
+    if isinstance(domain, Points):
+        return f"{{{', '.join(map(show, domain.values))}}}"
+    if isinstance(domain, Integers):
+        return f"{{{show(domain.lower)}..{show(domain.upper)}}}"
+    return f"{'(['[domain.lower_closed]}{show(domain.lower)}, {show(domain.upper)}{')]'[domain.upper_closed]}"

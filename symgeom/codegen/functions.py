@@ -1,0 +1,116 @@
+"""The functions that code can be generated for: the graph's own, and how SymPy's others reduce to them."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import sympy
+from sympy import EulerGamma, Expr, S, exp, gamma, pi, polygamma, sqrt
+
+from symgeom.codegen.graph import ANY, NONNEGATIVE, Node, Range
+
+
+class Expm1(sympy.Function):
+    """exp(x) - 1."""
+
+
+# SymPy functions that are an operation as they stand.
+OPERATIONS: dict[Any, str] = {
+    **{getattr(sympy, name): name for name in ("sin", "cos", "tan", "asin", "acos", "atan", "atan2", "exp")},
+    **{getattr(sympy, name): name for name in ("sinh", "cosh", "tanh", "asinh", "acosh", "atanh", "sign", "floor")},
+    **{getattr(sympy, name): name for name in ("erf", "erfc", "uppergamma", "lowergamma")},
+    sympy.Abs: "abs",
+    sympy.Ei: "ei",
+    Expm1: "expm1",
+}
+
+# Functions by their names in mpmath. Those that are not also an operation are evaluated there, point by point.
+IN_MPMATH: dict[Any, str] = {
+    **{getattr(sympy, name): name for name in ("besseli", "besselj", "besselk", "bessely", "expint", "erfinv")},
+    **{getattr(sympy, name): name for name in ("polylog", "lerchphi", "uppergamma", "lowergamma", "betainc")},
+    sympy.zeta: "zeta",
+    sympy.elliptic_k: "ellipk",
+    sympy.elliptic_e: "ellipe",
+    sympy.Si: "si",
+    sympy.Ci: "ci",
+}
+
+DEFINITIONS: dict[Any, Callable[..., Expr]] = {
+    sympy.beta: lambda a, b: gamma(a) * gamma(b) / gamma(a + b),
+    sympy.factorial: lambda n: gamma(n + 1),
+    sympy.binomial: lambda n, k: gamma(n + 1) / (gamma(k + 1) * gamma(n - k + 1)),
+    sympy.RisingFactorial: lambda x, k: gamma(x + k) / gamma(x),
+    sympy.FallingFactorial: lambda x, k: gamma(x + 1) / gamma(x - k + 1),
+    sympy.digamma: lambda x: polygamma(0, x),
+    sympy.trigamma: lambda x: polygamma(1, x),
+    sympy.harmonic: lambda n, s=1: polygamma(0, n + 1) + EulerGamma if s == 1 else sympy.zeta(s) - sympy.zeta(s, n + 1),
+    sympy.cot: lambda x: sympy.cos(x) / sympy.sin(x),
+    sympy.sec: lambda x: 1 / sympy.cos(x),
+    sympy.csc: lambda x: 1 / sympy.sin(x),
+    sympy.coth: lambda x: 1 / sympy.tanh(x),
+    sympy.sech: lambda x: 1 / sympy.cosh(x),
+    sympy.csch: lambda x: 1 / sympy.sinh(x),
+    sympy.acot: lambda x: sympy.atan(1 / x),
+    sympy.acoth: lambda x: sympy.atanh(1 / x),
+    sympy.ceiling: lambda x: -sympy.floor(-x),
+    sympy.Heaviside: lambda x, middle=S.Half: sympy.Piecewise((0, x < 0), (1, x > 0), (middle, True)),
+    sympy.KroneckerDelta: lambda i, j: sympy.Piecewise((1, sympy.Eq(i, j)), (0, True)),
+    sympy.re: lambda x: x,
+    sympy.conjugate: lambda x: x,
+    sympy.im: lambda x: S.Zero,
+}
+
+CONSTANTS: dict[Expr, Expr] = {
+    S.Catalan: (polygamma(1, S(1) / 4, evaluate=False) - pi**2) / 8,
+    S.GoldenRatio: (1 + sqrt(5)) / 2,
+}
+
+
+def one_plus(term: Expr) -> Expr | None:
+    """1 + term in a form that does not cancel, if one is known."""
+    sign, call = term.as_coeff_Mul()
+    if sign == -1 and isinstance(call, exp):
+        return -Expm1(call.args[0])
+    if sign in (1, -1) and isinstance(call, sympy.erf):
+        return sympy.erfc(-sign * call.args[0], evaluate=False)
+    if sign in (1, -1) and isinstance(call, sympy.tanh):
+        return 2 / (1 + exp(-2 * sign * call.args[0]))
+    if sign == -1 and isinstance(call, sympy.cos):
+        return 2 * sympy.sin(call.args[0] / 2) ** 2
+    if sign == -1 and isinstance(call, sympy.cosh):
+        return -2 * sympy.sinh(call.args[0] / 2) ** 2
+    return None
+
+
+def apply(operation: str, *operands: Node, detail: Any = None) -> Node:
+    """The node for a function, with what is known of its range."""
+    if operation == "log" and operands[0].value == 1:
+        return operands[0].graph.number(0)
+    if operation == "exp" and operands[0].value == 0:
+        return operands[0].graph.number(1)
+    return operands[0].graph.call(operation, *operands, detail=detail, within=_range(operation, operands, detail))
+
+
+def _range(operation: str, operands: tuple[Node, ...], detail: Any) -> Range:
+    x = operands[-1]
+    if operation in ("exp", "expm1", "log", "log1p", "sqrt", "sinh", "tanh", "asinh", "atanh", "atan", "erf"):
+        return _increasing(operation, x.low, -math.inf), _increasing(operation, x.high, math.inf)
+    if operation in ("maximum", "minimum"):
+        pick = max if operation == "maximum" else min
+        return pick(operands[0].low, x.low), pick(operands[0].high, x.high)
+    if operation in ("sin", "cos", "sign"):
+        return -1.0, 1.0
+    if operation == "polygammas" and detail > 0:
+        return NONNEGATIVE if detail % 2 else (-math.inf, 0.0)
+    if operation in ("abs", "cosh", "erfc", "acos", "acosh", "scaled_besselk"):
+        return NONNEGATIVE
+    if operation in ("power", "scaled_besseli", "uppergamma", "lowergamma") and operands[0].sign > 0:
+        return NONNEGATIVE if operation == "power" or x.sign > 0 else ANY
+    return ANY
+
+
+def _increasing(name: str, x: float, unknown: float) -> float:
+    try:
+        return float(getattr(math, name)(x))
+    except (ValueError, OverflowError):
+        return 0.0 if name == "sqrt" else unknown

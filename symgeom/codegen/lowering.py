@@ -1,0 +1,163 @@
+"""A quantity as straight-line programs, which every target prints in its own way."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import product
+
+import sympy
+from sympy import Basic, Expr, S
+from sympy.logic.boolalg import Boolean
+
+from symgeom.algebra.domains import REALS, Integers, Points, Region
+from symgeom.algebra.quantity import Quantity
+from symgeom.algebra.sampling import sample
+from symgeom.codegen.accuracy import ErrorAnalysis
+from symgeom.codegen.functions import apply
+from symgeom.codegen.graph import ANY, Graph, Node, Range
+from symgeom.codegen.near_pairs import near_form
+from symgeom.codegen.opaque import Helper, helpers
+from symgeom.codegen.schedule import reachable
+from symgeom.codegen.translation import Translator
+from symgeom.errors import CodeGenerationError
+
+
+@dataclass(frozen=True)
+class Form:
+    """One way to compute the distinct components, and whether it is accurate at the point."""
+
+    accurate: Node
+    values: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
+class Lowered:
+    quantity: Quantity
+    inside: Node  # whether the point is in the region or on its boundary
+    valid: Node  # and meets the conditions too
+    direct: Form  # the fewest operations
+    careful: Form  # free of needless overflow; `direct` itself where there is none
+    near: Form | None  # of a divergence between close points
+    layout: tuple[int, ...]  # for each position of the tensor in row-major order, its place among the values
+    anchors: tuple[tuple[float, ...], ...]  # two generic points, from which limits are approached
+    helpers: tuple[Helper, ...]  # an "opaque" node's detail is its position here
+
+
+def lower(quantity: Quantity) -> Lowered:
+    try:
+        return _lower(quantity)
+    except OverflowError:
+        raise CodeGenerationError("cannot generate code: a number is beyond the range of floating point") from None
+
+
+def with_defaults(quantity: Quantity) -> Quantity:
+    """The quantity of the leading arguments alone, where the others have their default values."""
+    values = dict(quantity.defaults)
+    components = {index: expr.xreplace(values) for index, expr in quantity.components.items()}
+    where = [condition.xreplace(values) for condition in quantity.region.where]
+    return replace(
+        quantity,
+        components={index: expr for index, expr in components.items() if expr != 0},
+        arguments=tuple(symbol for symbol in quantity.arguments if symbol not in values),
+        region=Region(quantity.region.without(values).domains, tuple(where)),
+        conditions=quantity.conditions.xreplace(values),
+        defaults={},
+    )
+
+
+def _lower(quantity: Quantity) -> Lowered:
+    graph = Graph()
+    analysis = ErrorAnalysis(graph)
+    region = _own_region(quantity)
+    facts = _facts([*region.conditions(), *sympy.And.make_args(quantity.conditions)])
+    bindings: dict[Basic, Node] = {
+        symbol: graph.call("argument", detail=position, within=facts.get(symbol, ANY))
+        for position, symbol in enumerate(quantity.arguments)
+    }
+    needed = tuple(helpers(quantity))
+    for position, helper in enumerate(needed):
+        call = graph.call("opaque", *map(Translator(graph, bindings, facts, False), helper.arguments), detail=position)
+        bindings |= {node: graph.call("item", call, detail=item) for item, node in enumerate(helper.nodes)}
+
+    def translator(changes: Mapping[Basic, Node], rescale: bool = False) -> Translator:
+        return Translator(graph, {**bindings, **changes}, facts, rescale)
+
+    def form(translate: Translator) -> Form:
+        values = tuple(translate(expr) * sign for expr, sign in distinct)
+        return Form(graph.all(map(analysis.accurate, values)), values)
+
+    entries = {index: (quantity.components[key], sign) for index, sign, key in quantity.entries()}
+    everywhere = [entries.get(index, (S.Zero, 1)) for index in product(*map(range, quantity.shape))]
+    distinct = {entry: place for place, entry in enumerate(dict.fromkeys(everywhere))}
+    translate = translator({})
+    inside = _closure(region, quantity, translate)
+    direct = careful = form(translate)
+    if any(node.operation in ("exp", "expm1", "power", "sinh", "cosh") for node in reachable(direct.values)):
+        careful = form(translator({}, rescale=True))
+    near = None
+    if quantity.pair and not needed:
+        accurate, value = near_form(replace(quantity, region=region), translator, analysis)
+        near = Form(accurate, (value,))
+    return Lowered(
+        quantity,
+        inside,
+        inside & translate(quantity.conditions),
+        direct,
+        direct if careful == direct else careful,
+        near,
+        tuple(distinct[entry] for entry in everywhere),
+        _anchors(region, quantity),
+        needed,
+    )
+
+
+def _own_region(quantity: Quantity) -> Region:
+    """The region of the arguments alone, with a domain for each."""
+    others = sympy.Tuple(*quantity.region.domains, *quantity.region.where).free_symbols - set(quantity.arguments)
+    region = quantity.region.without(others)
+    domains = {symbol: region.domains.get(symbol, REALS) for symbol in quantity.arguments}
+    return Region(domains, region.where)
+
+
+def _facts(conditions: list[Boolean]) -> dict[Expr, Range]:
+    """The range that each inequality leaves to its side with symbols, and to the difference of its sides."""
+    facts: dict[Expr, Range] = {}
+    for relation in conditions:
+        if isinstance(relation, sympy.Rel) and relation.rel_op in ("<", "<=", ">", ">="):
+            gap = relation.gts - relation.lts
+            constant, rest = gap.as_independent(*gap.free_symbols, as_Add=True)
+            for expr, least in ((gap, 0.0), (rest, -float(constant))):
+                for key, (low, high) in ((expr, (least, math.inf)), (-expr, (-math.inf, -least))):
+                    known = facts.get(key, ANY)
+                    facts[key] = (max(low, known[0]), min(high, known[1]))
+    return facts
+
+
+def _closure(region: Region, quantity: Quantity, translate: Translator) -> Node:
+    """The boundary counts as inside, since results there are limits. NaN is outside every domain."""
+    graph, checks = translate.graph, []
+    for symbol in quantity.arguments:
+        domain, x = region.domains[symbol], translate(symbol)
+        if isinstance(domain, Points):
+            checks.append(reduce(Node.__or__, (graph.call("eq", x, translate(value)) for value in domain.values)))
+            continue
+        if domain.lower != -S.Infinity:
+            checks.append(translate(domain.lower) <= x)
+        if domain.upper != S.Infinity or domain.lower == -S.Infinity:
+            checks.append(x <= translate(domain.upper))
+        if isinstance(domain, Integers):
+            checks.append(graph.call("eq", x, apply("floor", x)))
+    strict = (sympy.StrictLessThan, sympy.StrictGreaterThan)
+    for condition in region.where:
+        weak = condition.to_nnf(False).replace(lambda e: isinstance(e, strict), lambda e: sympy.Le(e.lts, e.gts))
+        checks.append(translate(weak))
+    return graph.all(checks)
+
+
+def _anchors(region: Region, quantity: Quantity) -> tuple[tuple[float, ...], ...]:
+    inequalities = quantity.conditions.replace(sympy.Eq, lambda *_: S.false)
+    points = [*sample(region.extended(where=[inequalities]), 2)] if inequalities != S.false else []
+    points += sample(region, 2 - len(points))
+    anchors = [tuple(float(f"{float(point[symbol]):.6g}") for symbol in quantity.arguments) for point in points]
+    return (*anchors, *[(math.nan,) * len(quantity.arguments)] * (2 - len(anchors)))

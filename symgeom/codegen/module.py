@@ -1,0 +1,28 @@
+"""Standalone modules of generated code, and their functions."""
+
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from typing import Any
+
+from symgeom.algebra.quantity import Quantity
+from symgeom.codegen.compiled import CompiledFunction
+from symgeom.errors import InputError
+
+TARGETS = ("numpy",)  # each has a file `<target>_target.py` with a function `module`
+
+
+def source(quantities: Sequence[Quantity], target: str = "numpy", *, title: str = "") -> str:
+    """One standalone module with a function for each quantity, named as its notation says."""
+    return _generate(quantities, target, title)[0]
+
+
+def compile_function(quantity: Quantity, target: str = "numpy") -> Callable[..., Any]:
+    """The function that `source` writes for this quantity. It pickles as its source."""
+    text, (name,) = _generate([quantity], target, "")
+    return CompiledFunction(text, name)
+
+
+def _generate(quantities: Sequence[Quantity], target: str, title: str) -> tuple[str, list[str]]:
+    if target not in TARGETS:
+        raise InputError(f"unknown target {target!r}; the targets are {', '.join(TARGETS)}")
+    return import_module(f"symgeom.codegen.{target}_target").module(quantities, title)

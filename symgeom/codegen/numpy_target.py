@@ -1,0 +1,120 @@
+"""The NumPy target: kernels that run in any of three arithmetics, and the evaluator that chooses among them."""
+
+import builtins
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from symgeom.algebra.quantity import Quantity
+from symgeom.codegen.documentation import describe, wrapped
+from symgeom.codegen.embedding import defined_names, embedded
+from symgeom.codegen.graph import Node
+from symgeom.codegen.lowering import Form, Lowered, lower, with_defaults
+from symgeom.codegen.names import argument_names, unused
+from symgeom.codegen.printer import PythonPrinter
+from symgeom.codegen.rendering import render
+from symgeom.codegen.schedule import LEAVES, reachable, schedule
+from symgeom.numerics.double_double import DoubleDouble
+
+RUNTIME = ("polygamma", "multiprecision", "double", "double_double", "refinement", "evaluation")
+_OPERATORS = {"add", "sub", "mul", "div", "neg", "lt", "le", "eq", "ne", "and", "or", "not", *LEAVES}
+_BLOCK = 8192  # points; larger blocks leave the cache
+_MOST_LIVE_NUMBERS = 2**21
+
+
+@dataclass(frozen=True)
+class _Kernel:
+    name: str
+    summary: str
+    parameters: Sequence[str]
+    statements: Sequence[str]
+    outputs: Sequence[str]
+    operations: int
+    variables: int
+
+
+def module(quantities: Sequence[Quantity], title: str) -> tuple[str, list[str]]:
+    """The source, and the name of each quantity's function in it."""
+    arguments = [argument_names(quantity.arguments) for quantity in quantities]
+    taken = defined_names(RUNTIME) | set(vars(builtins))
+    names = [_claim(quantity.notation.name, taken) for quantity in quantities]
+    taken.update(*arguments)
+    runtime = dict.fromkeys(RUNTIME)
+    functions = []
+    for quantity, name, own in zip(quantities, names, arguments, strict=True):
+        variants = {name: lower(quantity)}
+        if quantity.defaults:
+            variants[f"{name}_by_default"] = lower(with_defaults(quantity))
+        runtime |= {part: None for lowered in variants.values() for h in lowered.helpers for part in h.runtime}
+        defaults = {own[quantity.arguments.index(symbol)]: float(value) for symbol, value in quantity.defaults.items()}
+        functions.append(
+            {
+                "name": name,
+                "arguments": own,
+                "defaults": {argument: defaults[argument] for argument in own if argument in defaults},
+                "docstring": describe(quantity, name, own),
+                "variants": [_variant(lowered, stem, own, taken) for stem, lowered in variants.items()],
+                "dispatcher": _claim(f"_{name}_at_any", taken) if defaults else None,
+            }
+        )
+    parts = {part: render("numpy.py.jinja", part, functions=functions) for part in ("public", "kernels", "evaluators")}
+    support = embedded(parts["kernels"] + parts["evaluators"], list(runtime))
+    text = render("numpy.py.jinja", "module", title=wrapped(title), names=sorted(names), runtime=support, **parts)
+    return _with_exemptions(text + "\n", [name for own in arguments for name in own]), names
+
+
+def _variant(lowered: Lowered, stem: str, arguments: Sequence[str], taken: set[str]) -> dict[str, Any]:
+    own = arguments[: len(lowered.quantity.arguments)]
+    helpers = [_claim(f"_{stem}_helper_{i}", taken) for i, _ in enumerate(lowered.helpers, 1)]
+
+    def kernel(role: str, summary: str, *outputs: Node) -> _Kernel:
+        plan = schedule(outputs)
+        printer = PythonPrinter(plan, own, helpers)
+        operations = sum(node.operation not in (*LEAVES, "rough") for node in reachable(outputs))
+        name, variables = _claim(f"_{stem}_{role}", taken), len(set(plan.variables.values()))
+        return _Kernel(
+            name, summary, [printer.arithmetic, *own], printer.statements(), printer.outputs(), operations, variables
+        )
+
+    forms: dict[str, tuple[Form | None, str]] = {
+        "direct": (lowered.direct, "Whether they are accurate, and the distinct components"),
+        "near": (lowered.near, "The same between close points, from second derivatives"),
+        "rescaled": (None if lowered.careful is lowered.direct else lowered.careful, "The same without overflow"),
+    }
+    present = {role: (form, summary) for role, (form, summary) in forms.items() if form}
+    kernels = {role: kernel(role, summary, form.accurate, *form.values) for role, (form, summary) in present.items()}
+    domain = kernel(
+        "domain", "Whether a point is in the domain, and whether the formula holds", lowered.inside, lowered.valid
+    )
+    used = {
+        node.operation for node in reachable(n for form, _ in present.values() for n in (form.accurate, *form.values))
+    }
+    live = max(kernel.variables for kernel in kernels.values()) + len(lowered.layout)
+    return {
+        "name": _claim(f"_{stem}", taken),
+        "helpers": [
+            helper.source(name, "numpy").strip() for helper, name in zip(lowered.helpers, helpers, strict=True)
+        ],
+        "kernels": [domain, *kernels.values()],
+        "careful": kernels.get("rescaled", kernels["direct"]).name,
+        "alternatives": [kernel.name for role, kernel in kernels.items() if role != "direct"],
+        "extended": all(hasattr(DoubleDouble, operation) for operation in used - _OPERATORS),
+        "layout": np.reshape(lowered.layout, lowered.quantity.shape).tolist(),
+        "block": min(_BLOCK, max(256, _MOST_LIVE_NUMBERS // live)),
+        "otherwise": float(lowered.quantity.otherwise),
+        "anchors": lowered.anchors,
+    }
+
+
+def _claim(name: str, taken: set[str]) -> str:
+    taken.add(name := unused(name, taken))
+    return name
+
+
+def _with_exemptions(text: str, arguments: Sequence[str]) -> str:
+    """Tells linters of what the user's own names bring about."""
+    codes = ["E501"] * bool(re.search(r"^.{121}", text, re.M)) + ["E741"] * bool({"l", "I", "O"} & {*arguments})
+    return f"# ruff: noqa: {', '.join(codes)}\n{text}" if codes else text

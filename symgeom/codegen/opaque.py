@@ -1,0 +1,39 @@
+"""Nodes without a formula, such as integrals and implicit roots: a helper function in the module computes them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import sympy
+from sympy import Expr
+
+from symgeom.algebra.quantity import Quantity
+
+
+@dataclass(frozen=True)
+class Helper:
+    """A function of the module that gives the values of several `nodes` at once, as a sequence.
+
+    It gets the values of `arguments` in float64, each a scalar or a block of points. Some points may be outside the
+    domain: there, and wherever it fails, it gives NaN and raises nothing.
+    """
+
+    nodes: tuple[Expr, ...]
+    arguments: tuple[Expr, ...]
+    source: Callable[[str, str], str]  # its definition, from the name that it must have and the target
+    runtime: tuple[str, ...] = ()  # the modules of `symgeom.numerics` that the definition draws on, imports first
+
+
+# For a class of nodes, what makes helpers for all those that a quantity holds.
+COMPILERS: dict[type, Callable[[Sequence[Expr], Quantity], Sequence[Helper]]] = {}
+
+
+def helpers(quantity: Quantity) -> Iterator[Helper]:
+    """Helpers for the outermost opaque nodes. Translation refuses any node that is left without one."""
+    found: dict[type, dict[Expr, None]] = {}
+    walk = sympy.preorder_traversal(tuple(quantity.components.values()))
+    for node in walk if COMPILERS else ():
+        if kind := next((kind for kind in COMPILERS if isinstance(node, kind)), None):
+            found.setdefault(kind, {})[node] = None
+            walk.skip()
+    for kind, nodes in found.items():
+        yield from COMPILERS[kind](list(nodes), quantity)

@@ -1,0 +1,230 @@
+"""An arithmetic of about 31 digits on whole arrays: each number is an unevaluated sum of two doubles.
+
+Sums and products are split exactly as in Dekker, Numerische Mathematik 18 (1971). Out of range, results are NaN.
+"""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from symgeom.numerics.polygamma import reflected_polygammas, shifted_polygammas
+
+
+class Pair:
+    """high + low, where `high` is the nearest double."""
+
+    __slots__ = ("high", "low")
+    __array_ufunc__ = None  # so that `array + pair` comes here
+
+    def __init__(self, high: Any, low: Any = 0.0) -> None:
+        self.high, self.low = high, low
+
+    def __add__(self, other: Any) -> "Pair":
+        high, low = (other.high, self.low + other.low) if isinstance(other, Pair) else (other, self.low)
+        total = self.high + high
+        share = total - self.high
+        return _normalised(total, (self.high - (total - share)) + (high - share) + low)
+
+    def __mul__(self, other: Any) -> "Pair":
+        other = _pair(other)
+        product = self.high * other.high
+        (a, b), (c, d) = _halves(self.high), _halves(other.high)
+        error = a * c - product + a * d + b * c + b * d + (self.high * other.low + self.low * other.high)
+        small = abs(product) < 1e-270
+        if np.count_nonzero(small):
+            error = np.where(small & (self.high != 0) & (other.high != 0), np.nan, error)
+        return _normalised(product, error)
+
+    def __truediv__(self, other: Any) -> "Pair":
+        other = _pair(other)
+        quotient = np.divide(self.high, other.high)
+        correction = (self - other * quotient).high / other.high
+        small = abs(quotient) < 1e-270
+        if np.count_nonzero(small):
+            correction = np.where(small & (self.high != 0), np.nan, correction)
+        return _normalised(quotient, correction)
+
+    def __pow__(self, exponent: int) -> "Pair":
+        return 1.0 / self**-exponent if exponent < 0 else math.prod([self] * (exponent - 1), start=self)
+
+    def __neg__(self) -> "Pair":
+        return Pair(-self.high, -self.low)
+
+    def __sub__(self, other: Any) -> "Pair":
+        return self + -other
+
+    def __rsub__(self, other: Any) -> "Pair":
+        return -self + other
+
+    def __rtruediv__(self, other: Any) -> "Pair":
+        return Pair(other) / self
+
+    def __lt__(self, other: Any) -> Any:
+        return (self - other).high < 0
+
+    def __le__(self, other: Any) -> Any:
+        return (self - other).high <= 0
+
+    def __gt__(self, other: Any) -> Any:
+        return (self - other).high > 0
+
+    def __ge__(self, other: Any) -> Any:
+        return (self - other).high >= 0
+
+    def __eq__(self, other: Any) -> Any:
+        return (self - other).high == 0
+
+    def __ne__(self, other: Any) -> Any:
+        return (self - other).high != 0
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+
+class DoubleDouble:
+    epsilon = 2.0**-104
+    tolerance = 2.0**61
+    shift = 20
+    terms = 16
+    pi = Pair(math.pi, 1.2246467991473532e-16)
+    euler = Pair(0.5772156649015329, -4.942915152430645e-18)
+    log_two = Pair(0.6931471805599453, 2.3190468138462996e-17)
+    half_log_tau = Pair(0.9189385332046728, -3.8782941580672414e-17)
+    inf = Pair(math.inf)
+    nan = Pair(math.nan)
+    number = Pair
+
+    @staticmethod
+    def ratio(numerator: int, denominator: int) -> Pair:
+        high = numerator / denominator
+        return Pair(high, float(Fraction(numerator, denominator) - Fraction(high)))
+
+    def rough(self, x: Any) -> Any:
+        return np.asarray(_pair(x).high)
+
+    def size(self, x: Any) -> Any:
+        return abs(self.rough(x))
+
+    def where(self, condition: Any, x: Any, y: Any) -> Any:
+        x, y = _pair(x), _pair(y)
+        return Pair(np.where(condition, x.high, y.high), np.where(condition, x.low, y.low))
+
+    def sign(self, x: Any) -> Pair:
+        return Pair(np.sign(self.rough(x)))
+
+    def abs(self, x: Any) -> Pair:
+        return self.where(x < 0.0, -x, x)
+
+    def floor(self, x: Any) -> Pair:
+        x = _pair(x)
+        high = np.floor(x.high)
+        return _normalised(high, np.where(high == x.high, np.floor(x.low), 0.0))
+
+    def maximum(self, x: Any, y: Any) -> Pair:
+        return self.where(x < y, y, self.where(x >= y, x, np.nan))
+
+    def minimum(self, x: Any, y: Any) -> Pair:
+        return -self.maximum(-x, -y)
+
+    def sqrt(self, x: Any) -> Pair:
+        root = np.sqrt(self.rough(x))
+        return _normalised(root, (x - Pair(root) * root).high / (2 * root + 1e-300))
+
+    def power(self, x: Any, y: Any) -> Pair:
+        return self.exp(self.log(x) * y)
+
+    def exp(self, x: Any) -> Pair:
+        twos, rest = self._reduced_exp(_pair(x))
+        return self.where(twos > -890, _scaled(rest + 1.0, twos), np.nan)
+
+    def expm1(self, x: Any) -> Pair:
+        twos, rest = self._reduced_exp(_pair(x))
+        return _scaled(rest, twos) + (Pair(np.ldexp(1.0, twos)) - 1.0)
+
+    def log(self, x: Any) -> Pair:
+        x = _pair(x)
+        twos = np.frexp(x.high * math.sqrt(0.5))[1]
+        return self.log_two * (twos * 1.0) + self._small_log1p(_scaled(x, -twos) - 1.0)
+
+    def log1p(self, x: Any) -> Pair:
+        x = _pair(x)
+        twos = np.frexp((x + 1.0).high * math.sqrt(0.5))[1]
+        return self.log_two * (twos * 1.0) + self._small_log1p(self.where(twos == 0, x, _scaled(x + 1.0, -twos) - 1.0))
+
+    def sinh(self, x: Any) -> Pair:
+        return (self.expm1(x) - self.expm1(-x)) * 0.5
+
+    def cosh(self, x: Any) -> Pair:
+        return (self.exp(x) + self.exp(-x)) * 0.5
+
+    def tanh(self, x: Any) -> Pair:
+        decay = self.expm1(self.abs(x) * -2.0)
+        return self.sign(x) * decay / (-2.0 - decay)
+
+    def atanh(self, x: Any) -> Pair:
+        return (self.log1p(x) - self.log1p(-x)) * 0.5
+
+    def polygammas(self, x: Any, orders: Sequence[int]) -> Sequence[Pair]:
+        return shifted_polygammas(self, _pair(x), orders)
+
+    def signed_polygammas(self, x: Any, orders: Sequence[int]) -> Sequence[Pair]:
+        return reflected_polygammas(self, _pair(x), orders)
+
+    def scaled_besseli(self, order: Any, x: Any) -> Pair:
+        return self._hankel_series(order, -_pair(x)) / self.sqrt(self.pi * x * 2.0)
+
+    def scaled_besselk(self, order: Any, x: Any) -> Pair:
+        return self._hankel_series(order, _pair(x)) * self.sqrt(self.pi / x * 0.5)
+
+    def _hankel_series(self, order: Any, x: Pair) -> Pair:
+        """The expansion at infinity (DLMF 10.40.2), where Bessel functions cancel; NaN where it has not converged."""
+        square, step = _pair(order) * order * 4.0, 0.125 / x
+        total = Pair(1.0)
+        for k in range(24, 0, -1):
+            total = total * step * (square - (2 * k - 1) ** 2) * self.ratio(1, k) + 1.0
+        return self.where(abs(x.high) > 100 + square.high, total, np.nan)
+
+    def _reduced_exp(self, x: Pair) -> tuple[Any, Pair]:
+        """k and r with exp(x) = 2^k (1 + r)."""
+        twos = np.rint(np.clip(x.high / math.log(2), -2000, 2000))
+        small = self.where(abs(twos) < 2000, x - self.log_two * twos, x * 0.0)
+        return twos.astype(np.int32), self._small_expm1(small)
+
+    def _small_expm1(self, x: Pair) -> Pair:
+        """For |x| < 0.36: Taylor's series at x/32, its last terms in doubles, and five squarings."""
+        x = _scaled(x, -5)
+        series = Pair(np.polyval([1 / math.factorial(k) for k in range(13, 6, -1)], x.high))
+        for k in range(6, 0, -1):
+            series = series * x + self.ratio(1, math.factorial(k))
+        value = series * x
+        for _ in range(5):
+            value = value * (value + 2.0)
+        return value
+
+    def _small_log1p(self, x: Pair) -> Pair:
+        """One Newton step from the double."""
+        guess = np.log1p(x.high)
+        return _normalised(guess, (x - self._small_expm1(Pair(guess))).high / (1 + x.high))
+
+
+def _pair(x: Any) -> Pair:
+    return x if isinstance(x, Pair) else Pair(x)
+
+
+def _normalised(large: Any, small: Any) -> Pair:
+    high = large + small
+    return Pair(high, small - (high - large))
+
+
+def _halves(x: Any) -> tuple[Any, Any]:
+    """Two numbers of 26 bits each, whose products are exact."""
+    scaled = x * 134217729.0
+    top = scaled - (scaled - x)
+    return top, x - top
+
+
+def _scaled(x: Pair, twos: Any) -> Pair:
+    return Pair(np.ldexp(x.high, twos), np.ldexp(x.low, twos))

@@ -1,0 +1,122 @@
+"""Running a generated kernel over a batch: in blocks that stay in cache, and again wherever it doubts its result."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from symgeom.numerics.double import Double
+from symgeom.numerics.refinement import Array, Kernel, Refinement, run_in_double, tabulate
+
+_DOUBLE = Double()
+_PLAIN = frozenset((float, int, np.float64))
+
+
+class Evaluator:
+    """A formula as a function of arrays that broadcast together.
+
+    `domain` tells where the arguments are allowed, and where the formula's conditions hold too; between the two the
+    result is `otherwise`. `kernel` tells where it is accurate and gives the distinct components, and `layout` has the
+    result's shape and says which of them goes where. `refinement` takes over the points that are left.
+    """
+
+    def __init__(
+        self, domain: Kernel, kernel: Kernel, layout: Any, block: int, otherwise: float, refinement: Refinement
+    ) -> None:
+        self.domain, self.kernel, self.otherwise, self.refinement = domain, kernel, otherwise, refinement
+        self.layout, self.block = np.array(layout), block
+        self.sources = self.layout.ravel().tolist()
+
+    def __call__(self, *arguments: Any) -> Any:
+        if _PLAIN.issuperset(map(type, arguments)):
+            try:
+                return self._at_easy_point(arguments)
+            except FloatingPointError:
+                pass
+        arrays = [x if type(x) is np.ndarray and x.dtype.kind in "fiub" else _real_array(x) for x in arguments]
+        batch = np.broadcast(*arrays, 0.0) if len(arrays) < 64 else np.broadcast_arrays(*arrays)[0]
+        result = np.empty(batch.shape + self.layout.shape)
+        if batch.size:
+            self._fill(result.reshape(batch.size, -1), arrays, batch)
+        return result if result.ndim else result[()]
+
+    @np.errstate(all="raise")
+    def _at_easy_point(self, arguments: Sequence[float]) -> Any:
+        point = list(map(np.float64, arguments))
+        if self.domain(_DOUBLE, *point)[1]:
+            accurate, *values = self.kernel(_DOUBLE, *point)
+            if accurate:
+                return np.array(values)[self.layout] if self.layout.ndim else np.float64(values[0])
+        raise FloatingPointError
+
+    def _fill(self, out: Array, arrays: Sequence[Array], batch: Any) -> None:
+        # An argument with one value stays a scalar, so that what depends on it alone is computed once a block.
+        flat = [np.float64(x.flat[0]) if x.size == 1 else _flattened(x, batch.shape) for x in arrays]
+        rows: list[Any] = []
+        points: list[Array] = []
+        waiting = 0
+        for start in range(0, len(out), self.block):
+            stop = start + self.block
+            block = [x if type(x) is np.float64 else x[start:stop].astype(float, copy=False) for x in flat]
+            doubtful = self._fill_block(out[start:stop], block)
+            if doubtful is not None:
+                rows.append(doubtful + start)
+                points.append(tabulate([x[doubtful] if x.ndim else x for x in block], len(doubtful)))
+                waiting += len(doubtful)
+            if waiting and (2 * waiting >= self.block or stop >= len(out)):
+                table = self.refinement(np.concatenate(points, axis=1), max(self.sources) + 1)
+                out[np.concatenate(rows)] = table[self.sources].T
+                rows, points, waiting = [], [], 0
+
+    def _fill_block(self, out: Array, block: Sequence[Any]) -> Any:
+        """Returns the rows that need refinement, if any."""
+        (inside, valid), accurate, values = run_in_double(self.kernel, block, self.domain)
+        if len(self.sources) > 16:
+            out[:] = tabulate(values, len(out))[self.sources].T
+        else:
+            for column, source in enumerate(self.sources):
+                out[:, column] = values[source]
+        if not _everywhere(valid):
+            outside = ~np.broadcast_to(valid, len(out))
+            out[outside] = np.where(np.broadcast_to(inside, len(out))[outside], self.otherwise, np.nan)[:, None]
+            accurate = accurate | outside
+        return None if _everywhere(accurate) else np.flatnonzero(~np.broadcast_to(accurate, len(out)))
+
+
+class WithDefaults:
+    """A formula with a simpler evaluator for where its last arguments have their default values."""
+
+    def __init__(self, general: Evaluator, special: Callable[..., Any], defaults: Sequence[float]) -> None:
+        self.general, self.special, self.defaults = general, special, tuple(defaults)
+
+    def __call__(self, *arguments: Any) -> Any:
+        count = len(arguments) - len(self.defaults)
+        last = arguments[count:]
+        if _PLAIN.issuperset(map(type, last)):
+            return self.special(*arguments[:count]) if last == self.defaults else self.general(*arguments)
+        usual = np.all(np.broadcast_arrays(*map(np.equal, last, self.defaults)), axis=0)
+        if not usual.any():
+            return self.general(*arguments)
+        usual, *arrays = np.broadcast_arrays(usual, *arguments)
+        result = np.empty(usual.shape + self.general.layout.shape)
+        result[usual] = self.special(*(x[usual] for x in arrays[:count]))
+        result[~usual] = self.general(*(x[~usual] for x in arrays))
+        return result[()]
+
+
+def _real_array(argument: Any) -> Array:
+    array = np.asarray(argument)
+    if array.dtype.kind not in "fiubO" or argument is None:
+        raise TypeError(f"arguments must be real numbers, not {type(array.flat[0] if array.size else array).__name__}")
+    return array.astype(float) if array.dtype.kind == "O" else array
+
+
+def _flattened(array: Array, shape: tuple[int, ...]) -> Any:
+    """Something to take blocks from in the batch's order, without a copy of the whole."""
+    if array.shape != shape:
+        return np.broadcast_to(array, shape).flat
+    return array if array.ndim == 1 else array.reshape(-1) if array.flags.c_contiguous else array.flat
+
+
+def _everywhere(mask: Any) -> bool:
+    return np.count_nonzero(mask) == mask.size if type(mask) is np.ndarray else bool(mask)

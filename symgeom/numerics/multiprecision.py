@@ -1,0 +1,100 @@
+"""The arithmetic of last resort: one point at a time in mpmath, with as many bits as it takes."""
+
+import threading
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+
+
+class Multiprecision:
+    """As in floating point, what is undefined or not real is NaN and raises nothing."""
+
+    def __init__(self, bits: int) -> None:
+        self.context = context = _context(threading.get_ident())
+        context.prec = bits
+        self.number = context.mpf
+        self.epsilon = context.ldexp(1, -bits)
+        self.tolerance = context.ldexp(1, bits - 56)
+        self.inf, self.nan, self.pi, self.euler = context.inf, context.nan, +context.pi, +context.euler
+        self.reach = 0  # the largest binary exponent of any function's value
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        return partial(self.mpmath, name)
+
+    def mpmath(self, name: str, *arguments: Any, orders: Sequence[int] = ()) -> Any:
+        """The function of this name in `_RENAMED` or else in mpmath, or its derivative of these orders."""
+        context = self.context
+        numbers = [self.number(x) for x in arguments]
+        if any(map(context.isnan, numbers)):
+            return self.nan
+        if name in _PERIODIC_OR_EXPONENTIAL and 4096 < context.mag(numbers[0]) < self.inf:
+            numbers[0] *= self.inf  # not even the result's exponent would fit in memory
+        function = partial(_RENAMED[name], context) if name in _RENAMED else getattr(context, name)
+        try:
+            value = context.diff(function, numbers, orders) if orders else function(*numbers)
+        except (ArithmeticError, ValueError, context.NoConvergence):
+            return self.nan
+        if abs(value.imag) > 1024 * self.epsilon * abs(value.real):
+            return self.nan
+        value = self.number(value.real)
+        if context.isnormal(value):
+            self.reach = max(self.reach, abs(context.mag(value)))
+        return value
+
+    def ratio(self, numerator: int, denominator: int) -> Any:
+        return self.number(numerator) / denominator
+
+    def rough(self, x: Any) -> Any:
+        return self.number(x)
+
+    def size(self, x: Any) -> Any:
+        return abs(self.number(x))
+
+    def where(self, condition: bool, x: Any, y: Any) -> Any:
+        return self.number(x if condition else y)
+
+    def polygammas(self, x: Any, orders: Sequence[int]) -> list[Any]:
+        return [self.mpmath("polygamma", order, x) for order in orders]
+
+    def signed_polygammas(self, x: Any, orders: Sequence[int]) -> list[Any]:
+        if not x < 0:
+            return self.polygammas(x, orders)
+        # mpmath would walk up from a negative argument one step at a time.
+        points = (x - self.floor(x), 1 - x, self.ceil(x) - x)
+        columns = zip(orders, *(self.polygammas(y, orders) for y in points), strict=True)
+        return [near + (-1) ** (order % 2) * (far - back) for order, near, far, back in columns]
+
+    def opaque(self, helper: Callable[..., Any], *arguments: Any) -> list[Any]:
+        return [self.number(float(value)) for value in helper(*map(np.float64, arguments))]
+
+
+_PERIODIC_OR_EXPONENTIAL = ("exp", "expm1", "sinh", "cosh", "tanh", "sin", "cos", "tan")
+
+_RENAMED: dict[str, Callable[..., Any]] = {
+    "abs": lambda c, x: abs(x),
+    "maximum": lambda c, x, y: max(x, y),
+    "minimum": lambda c, x, y: min(x, y),
+    "polygamma": lambda c, n, x: c.loggamma(x).real if n < 0 else c.psi(int(n), x),
+    "dawson": lambda c, x: c.sqrt(c.pi) / 2 * c.erfi(x) * c.exp(-c.fmul(x, x, exact=True)),
+    "scaled_besseli": lambda c, v, x: c.besseli(v, x) * c.exp(-abs(x)),
+    "scaled_besselk": lambda c, v, x: c.besselk(v, x) * c.exp(x),
+    "uppergamma": lambda c, a, x: c.gammainc(a, x),
+    "lowergamma": lambda c, a, x: c.gammainc(a, 0, x),
+    "hurwitz": lambda c, s, a: c.zeta(s, a),
+    "lambertw": lambda c, x, branch: c.lambertw(x, int(branch)),
+    "hyper": lambda c, p, *rest: c.hyper(rest[: int(p)], rest[int(p) : -1], rest[-1]),
+}
+
+
+@lru_cache(maxsize=64)
+def _context(thread: int) -> Any:
+    """A context of the thread's own, so that nobody else's precision changes."""
+    import mpmath
+
+    context = mpmath.MPContext()
+    divide, divide_into = context.mpf.__truediv__, context.mpf.__rtruediv__
+    context.mpf.__truediv__ = lambda x, y: divide(x, y) if y else context.nan
+    context.mpf.__rtruediv__ = lambda y, x: divide_into(y, x) if y else context.nan
+    return context
