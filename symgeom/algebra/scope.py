@@ -13,7 +13,7 @@ from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.domains import Domain, Integers, Interval, Points, Region
 from symgeom.algebra.emptiness import is_empty
-from symgeom.algebra.text.limits import MAX_SYMBOLS
+from symgeom.algebra.text.limits import MAX_SYMBOLS, refusing_undefined
 from symgeom.algebra.text.names import Names, normal_name, quoted
 from symgeom.algebra.text.reader import Reader
 from symgeom.algebra.text.sets import DomainReader, assumed_domain, integers_in
@@ -108,6 +108,7 @@ class Scope:
                 domains[symbol] = assumed_domain(symbol) if value is None else reader.read(value)
                 for namesake in {symbol} | self._callers.get(normal_name(symbol.name), set()):
                     domains[symbol] = _within_assumptions(domains[symbol], namesake)
+                domains[symbol].bounds(symbol)  # fails if a bound is not real
                 where += reader.where
         self._check_dependencies(domains)
         with _blaming("where"):
@@ -122,9 +123,9 @@ class Scope:
                     raise InputError(f"{quoted(condition)} leaves no open region; use it to remove a symbol")
         region = Region(domains).extended(where=where)
         if is_empty(region):
-            ties = [condition for condition in region.conditions() if len(condition.free_symbols) > 1]
-            shown = quoted(", ".join(map(str, region.where or ties)))
-            raise InputError(f"the region is empty: no point of the declared domains satisfies {shown}")
+            shown = quoted(", ".join(map(str, conditions)))
+            cause = f"no point of the domains satisfies {shown}" if conditions else "the domains contradict each other"
+            raise InputError(f"the region is empty: {cause}")
         return region.extended(where=_unmet_signs(region))
 
     def _check_dependencies(self, domains: Mapping[Symbol, Domain]) -> None:
@@ -144,7 +145,8 @@ class Scope:
 @contextmanager
 def _blaming(subject: str) -> Iterator[None]:
     try:
-        yield
+        with refusing_undefined():
+            yield
     except InputError as error:
         raise InputError(f"{subject}: {error}") from None
 

@@ -44,7 +44,7 @@ _CIRCULAR = ("sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh", "
 _SYMPY: dict[Sequence[int], str] = {
     (1,): (
         "exp Exp, sign sgn, floor, ceiling ceil, factorial, loggamma lgamma gammaln lngamma, "
-        "digamma, trigamma, erf, erfc, erfi, erfinv, erfcinv, Ei, E1, Si, Ci, Shi, Chi, li, sinc, airyai, airybi, "
+        "digamma, trigamma, erf, erfc, erfi, erfinv, Ei, E1, Si, Ci, Shi, Chi, li, sinc, airyai, airybi, "
         "elliptic_k, Not, " + ", ".join(f"{name}, a{name} arc{name} ar{name}" for name in _CIRCULAR)
     ),
     (2,): (
@@ -55,7 +55,7 @@ _SYMPY: dict[Sequence[int], str] = {
     ),
     (1, 2): "log Log, zeta ζ, LambertW lambertw W, Heaviside heaviside, harmonic",
     (3,): "lerchphi",
-    range(1, 21): "Min min, Max max",
+    range(2, 21): "Min min, Max max",
     range(1, 101): "And, Or, Piecewise piecewise",
 }
 
@@ -71,6 +71,7 @@ _OTHERS = {
     "root": Function(lambda x, n: build(sympy.Pow, x, build(sympy.Pow, n, S.NegativeOne)), (2,)),
     "pow Pow": Function(sympy.Pow, (2,)),
     "Rational": Function(lambda p, q: fold(sympy.Mul, [p, build(sympy.Pow, q, S.NegativeOne)]), (2,)),
+    "erfcinv": Function(lambda x: sympy.erfinv(1 - x)),
     "logit": Function(lambda p: sympy.log(p / (1 - p))),
     "expit sigmoid logistic": Function(lambda x: 1 / (1 + _exp(-x))),
     "softplus": Function(lambda x: sympy.log(1 + _exp(x))),
@@ -97,4 +98,6 @@ FUNCTIONS = {
 } | {name: function for spellings, function in _OTHERS.items() for name in spellings.split()}
 
 # Everyday names of parameters: once declared, `phi(1 - x)` is a product.
-YIELDING = frozenset(["phi", "φ", "Phi", "Φ", "psi", "ψ", "ζ", "W", "E1", "I0", "I1", "K0", "K1"])
+YIELDING = frozenset(
+    ["phi", "φ", "Phi", "Φ", "psi", "ψ", "ζ", "W", "Ci", "Si", "Ei", "li", "E1", "I0", "I1", "K0", "K1"]
+)

@@ -4,7 +4,8 @@ SymPy evaluates as it builds, so a few characters can ask for unbounded work. Ea
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache, reduce
 from typing import NamedTuple
 
@@ -24,45 +25,54 @@ MAX_DIGITS = 4_000  # Python prints no integer of over 4,300 digits
 MAX_ROOT_DIGITS = 300  # SymPy looks for factors under a root
 MAX_DEGREE = 10_000
 MAX_TERMS = 1_000_000
-MAX_ARGUMENT = 10_000
-MAX_ORDER = 100
 
 TOO_DEEP = f"nested more than {MAX_NESTING} levels deep"
 TOO_LARGE = f"a number has more than {MAX_DIGITS} digits"
 _LARGEST = 10**MAX_DIGITS
+_LARGEST_ARGUMENT = 10**20  # of a constant that must be evaluated
 
-# Recurrences unroll over these functions' arguments, step by step.
-_FACTORIALS = (sympy.gamma, sympy.loggamma, sympy.factorial, sympy.binomial, sympy.beta, sympy.digamma, sympy.trigamma)
-_BESSEL = (sympy.besseli, sympy.besselj, sympy.besselk, sympy.bessely)
-_POLYNOMIALS = (sympy.hermite, sympy.laguerre, sympy.legendre, sympy.chebyshevt, sympy.chebyshevu)
-_ORDER_FIRST = (sympy.polygamma, sympy.zeta, sympy.polylog, sympy.lowergamma, sympy.uppergamma, sympy.expint)
+# Recurrences unroll step by step over the numbers in these functions' arguments.
 _ARGUMENT_LIMITS: dict[object, tuple[int, ...]] = {
-    **dict.fromkeys(_FACTORIALS, (MAX_ARGUMENT, MAX_ARGUMENT)),
-    **dict.fromkeys(_ORDER_FIRST + _BESSEL + _POLYNOMIALS, (MAX_ORDER, MAX_ARGUMENT)),
-    **dict.fromkeys((sympy.rf, sympy.ff, sympy.harmonic), (MAX_ARGUMENT, MAX_ORDER)),
-    sympy.lerchphi: (MAX_ARGUMENT, MAX_ORDER, MAX_ORDER),
+    getattr(sympy, name): limits
+    for names, limits in {
+        "gamma loggamma factorial binomial beta": (10_000, 10_000),
+        "besseli besselj besselk bessely": (1_000, 10_000),
+        "digamma trigamma harmonic rf ff": (1_000, 50),
+        "polygamma zeta polylog lowergamma uppergamma expint": (50, 1_000),
+        "hermite laguerre legendre chebyshevt chebyshevu": (20, 1_000),
+        "lerchphi": (1_000, 50, 50),
+    }.items()
+    for name in names.split()
 }
 
 
+@contextmanager
+def refusing_undefined() -> Iterator[None]:
+    """Turns the many ways in which SymPy fails on a senseless value into an input error."""
+    try:
+        yield
+    except InputError:
+        raise
+    except RecursionError:
+        raise InputError(TOO_DEEP) from None
+    except (ArithmeticError, NoConvergence, NotImplementedError, TypeError, ValueError) as error:
+        raise InputError("a value is undefined, not real, or cannot be evaluated") from error
+
+
+@refusing_undefined()
 def build(make: Callable[..., Expr], *args: Basic) -> Expr:
     """`make(*args)`, if it is within the limits, defined and real."""
     if make is Pow:
         _check_power(*args)
     elif make is sympy.exp:
         _check_power(S.Exp1, *args)
-    for argument, limit in zip(args, _ARGUMENT_LIMITS.get(make, ()), strict=False):
+    is_product = make is sympy.binomial and args[0].is_number and not args[0].is_Integer  # expands as `ff` does
+    for argument, limit in zip(args, _ARGUMENT_LIMITS.get(sympy.ff if is_product else make, ()), strict=False):
         shift = argument if argument.is_number else argument.as_coeff_Add()[0]
         if shift.is_finite and abs(shift.evalf()) > limit:
             raise InputError(f"a number in this argument of {make.__name__} may be at most {limit}")
-    try:
-        result = make(*args)
-        measure(result)
-    except InputError:
-        raise
-    except RecursionError:
-        raise InputError(TOO_DEEP) from None
-    except (ArithmeticError, NoConvergence, NotImplementedError, TypeError, ValueError) as error:
-        raise InputError("the value is undefined") from error
+    result = make(*args)
+    measure(result)
     return result
 
 
@@ -78,6 +88,8 @@ def _check_power(base: Expr, exponent: Expr) -> None:
     for factor in Mul.make_args(base):
         root, inner = factor.as_base_exp()
         total = inner * exponent
+        if total.is_number and not total.is_Rational and total.is_finite and abs(total.evalf(5)) > _LARGEST_ARGUMENT:
+            raise InputError(TOO_LARGE)
         if root is S.Exp1:  # SymPy turns exp(n log b) into b^n
             for product in total.atoms(Mul):
                 coefficient, rest = product.as_coeff_Mul()
@@ -96,6 +108,8 @@ def _check_rational_power(base: sympy.Rational, power: sympy.Rational) -> None:
         raise InputError(TOO_LARGE)
     if power.q == 1:
         return
+    if digits and power.q > _LARGEST_ARGUMENT:
+        raise InputError("the exponent of a number has more than 20 decimal places")
     if digits > MAX_ROOT_DIGITS:
         raise InputError(f"a number under a root has more than {MAX_ROOT_DIGITS} digits")
     if digits and power.q > MAX_DIGITS / digits:
@@ -164,7 +178,12 @@ def _check_value(expr: Basic) -> None:
         raise InputError("the value is undefined")
     elif expr is S.ImaginaryUnit:
         raise InputError("the value is not a real number")
+    elif isinstance(expr, Expr) and any(argument in (S.Infinity, S.NegativeInfinity) for argument in expr.args):
+        raise InputError("infinity may be a bound or a value, but not a part of a formula")
     elif isinstance(expr, Pow | Add | sympy.Function) and expr.is_number:
+        grows = expr.is_Function and not isinstance(expr, sympy.log)
+        if grows and any(isinstance(part, Expr) and abs(part.evalf(5)) > _LARGEST_ARGUMENT for part in expr.args):
+            raise InputError("the argument of a function has more than 20 digits")
         real, imaginary = expr.evalf(5).as_real_imag()
         if imaginary.is_Float and abs(imaginary) > abs(real) / 1000:
             raise InputError("the value is not a real number")

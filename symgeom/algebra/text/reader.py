@@ -30,6 +30,7 @@ _COMPARISONS = {
     }.items()
     for sign in signs.split()
 }
+_FULL_WIDTH = {0xFEE0 + code: code for code in range(0x21, 0x7F)}  # ASCII as East Asian keyboards type it
 _FLAT = ("either", "both", "comparison", "sum", "product")  # these add no level of nesting
 
 
@@ -39,11 +40,10 @@ class Reader:
     def __init__(self, text: str, names: Names, free: Callable[[str], Symbol] | None = None) -> None:
         if len(text) > MAX_LENGTH:
             raise InputError(f"{quoted(text[:100])} is longer than {MAX_LENGTH} characters")
-        self.text = text
+        self.text = text.translate(_FULL_WIDTH)
         self._names = names
         self._free = free
         self._depth = 0
-        self._tokens: list[Token] = []
 
     def expression(self) -> Expr:
         return self._expression(self._only(self._parse(0, len(self.text))))
@@ -58,14 +58,14 @@ class Reader:
         return [... if kind(node) == "DOTS" else self._expression(node) for node in nodes if kind(node) != "COMMA"]
 
     def _parse(self, start: int, end: int) -> list[Node]:
-        self._tokens = Tokenizer(self.text, self._names).read(start, end)
-        if not self._tokens:
+        tokens = Tokenizer(self.text, self._names).read(start, end)
+        if not tokens:
             raise InputError(f"{quoted(self.text)} is empty")
         try:
-            return parser().parse(self._tokens).children  # type: ignore[type-var]
+            return parser().parse(tokens).children  # type: ignore[type-var]
         except UnexpectedToken as error:
             if error.token.type == "$END":
-                raise self._error(self._tokens[-1], f"something must follow {quoted(self._tokens[-1])}") from None
+                raise self._error(tokens[-1], f"something must follow {quoted(tokens[-1])}") from None
             raise self._error(error.token, f"unexpected {quoted(error.token)}") from None
 
     def _only(self, nodes: list[Node]) -> Node:
@@ -103,18 +103,20 @@ class Reader:
         if "/" in digits:
             return sympy.Rational(Fraction(digits))
         mantissa, letter, exponent = digits.lower().partition("e")
-        if letter and self._names.symbol(digits[len(mantissa)]) is not None and not exponent.isdigit():
-            raise self._error(token, f"{quoted(token)} is ambiguous beside the symbol e; write a power of 10, or *")
+        name = digits[len(mantissa) :] if exponent.isdigit() else digits[len(mantissa) :][:1]
+        if letter and self._names.symbol(name) is not None:
+            raise self._error(token, f"{quoted(token)} is ambiguous beside the symbol {name}; write 10^n, or use *")
         if len(mantissa) + abs(Decimal(exponent or 0)) > MAX_DIGITS:
             raise self._error(token, TOO_LARGE)
         return sympy.Rational(*Decimal(digits).as_integer_ratio())
 
     def _name(self, token: Token) -> Basic:
         value = self._names.value(token)
+        called = self.text[token.end_pos :].startswith(("(", "[", "{"))
+        if value is S.Exp1 and called and token == "E":
+            raise self._error(token, "E is Euler's number here, not an expectation; for a product write e*(...)")
         if value is not None:
             return value
-        following = next((other for other in self._tokens if other.start_pos == token.end_pos), None)
-        called = following is not None and following.type == "OPEN"
         is_letter = len(token) == 1 or normal_name(token) in GREEK.values()
         if function_name(token) in FUNCTIONS and not is_letter:
             raise self._error(token, f"the function {quoted(token)} needs its argument in brackets")
@@ -140,7 +142,9 @@ class Reader:
     def _read_comparison(self, *parts: Token) -> Boolean:
         sides = [self._expression(side) for side in parts[::2]]
         links = zip(parts[1::2], sides, sides[1:], strict=False)
-        return sympy.And(*(self._at(sign, build, _COMPARISONS[sign], left, right) for sign, left, right in links))
+        relations = [self._at(sign, build, _COMPARISONS[sign], left, right) for sign, left, right in links]
+        # `0 < x` becomes `x > 0`, as it does in Python.
+        return sympy.And(*(r.reversed if r.is_Relational and r.lhs.is_number else r for r in relations))
 
     def _read_sum(self, *parts: Node) -> Expr:
         signs = ["PLUS", *map(kind, parts[1::2])]
@@ -185,7 +189,9 @@ class Reader:
         nodes = brackets.children[1:-1:2]
         if len(nodes) not in function.counts:
             counts = (
-                f"at most {function.counts[-1]}" if len(function.counts) > 2 else " or ".join(map(str, function.counts))
+                f"{function.counts[0]} to {function.counts[-1]}"
+                if len(function.counts) > 2
+                else " or ".join(map(str, function.counts))
             )
             raise self._error(name, f"{quoted(name)} takes {counts} argument{'s' * (counts != '1')}, not {len(nodes)}")
         logical = function.make in (sympy.And, sympy.Or, sympy.Not)

@@ -56,7 +56,7 @@ class DomainReader:
             case sympy.Set():
                 return self._set(value)
             case range():
-                return self._set(sympy.Range(value))
+                return self._set(sympy.Range(value.start, value.stop, value.step))
             case set() | frozenset():
                 return _points(sorted(map(self._expression, value), key=sympy.default_sort_key))
             case [lower, upper]:  # the brackets mean what they do in text
@@ -80,6 +80,7 @@ class DomainReader:
 
     def _text(self, text: str) -> Domain:
         reader = Reader(text, self._names)
+        text = reader.text
         word = re.sub(r"[_^{}]|(?<=non)[- ]", "", " ".join(text.lower().split()))
         if text.strip()[:1] != "{" and word in _WITH_OR_WITHOUT_ZERO:
             raise InputError(f"{quoted(text)} is ambiguous; write {{0..oo}} or {{1..oo}}")
@@ -171,8 +172,6 @@ def _integers(lower: Expr, upper: Expr) -> Integers:
 def _check_ends(lower: Expr, upper: Expr, empty: bool) -> None:
     if empty or lower == oo or upper == -oo or (upper - lower).is_extended_negative:
         raise InputError(f"it is empty, since it runs from {quoted(lower)} to {quoted(upper)}")
-    if any(end.has(oo, -oo) and end not in (oo, -oo) for end in (lower, upper)):
-        raise InputError("a bound is either infinite or a finite formula")
 
 
 def _points(values: Sequence[Expr]) -> Points:

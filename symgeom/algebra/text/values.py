@@ -7,7 +7,7 @@ from decimal import Decimal
 import sympy
 from sympy import Basic, Expr, Symbol
 
-from symgeom.algebra.text.limits import MAX_DIGITS, TOO_DEEP, TOO_LARGE, build, measure
+from symgeom.algebra.text.limits import MAX_DIGITS, TOO_LARGE, build, measure, refusing_undefined
 from symgeom.algebra.text.names import quoted
 from symgeom.errors import InputError
 
@@ -27,10 +27,8 @@ def as_sympy(value: object) -> Basic:
         raise InputError(
             f"expected text, a number or a SymPy expression, not the {type(value).__name__} {quoted(value)}"
         )
-    try:
+    with refusing_undefined():
         measure(value)
-    except RecursionError:
-        raise InputError(TOO_DEEP) from None
     return value
 
 
