@@ -34,7 +34,8 @@ class AnchoredLowering(Lowering):
         if expr not in self._critical or self.last(expr) < 0:
             return super()._scaled(expr)
         x = self.variables[self.last(expr)]
-        m, e = self.add([self.scaled(part) for part in self._parts(expr, x)]) if expr.is_Add else super()._scaled(expr)
+        parts = self._parts(expr, x) if expr.is_Add else ()
+        m, e = self.add([self.scaled(part) for part in parts]) if parts and parts[0].is_Add else super()._scaled(expr)
         if x not in self._continuous or not self._can_expand(expr, x):
             return m, e
         at_anchor, change = self._expansion(expr, x, self.positions[x][1])

@@ -8,6 +8,7 @@ import sympy
 from sympy import Add, Basic, Expr, Symbol
 from sympy.core.relational import Relational
 
+from symgeom.algebra.functions import besseli_derivative, besselk_derivative
 from symgeom.algebra.landmarks import subtrees
 from symgeom.algebra.steps import Operand, Step, Tape
 
@@ -107,6 +108,8 @@ class Lowering(Tape):
             return math.copysign(1, expr.p > 0 or -1), math.log(abs(expr.p)) - math.log(expr.q)
         if expr.is_Number or expr.is_NumberSymbol or expr is sympy.true or expr is sympy.false:
             return float(bool(expr) if expr.is_Boolean else expr), 0.0
+        if expr.is_Add and (complement := _as_erfc(expr)) is not None and self.last(expr) >= 0:
+            return self.scaled(complement)
         if expr.is_Add:
             return self.add([self.scaled(term) for term in args])
         if expr.is_Mul:
@@ -140,6 +143,9 @@ class Lowering(Tape):
             return self.power(m, -1), -e
         if isinstance(expr, _SCALED_SCIPY) and (self._scipy_is_cheap or self.last(expr) >= 0):
             return self._scaled_special(expr)
+        if isinstance(expr, besseli_derivative | besselk_derivative) and self.last(expr) >= 0:
+            m, e = self.scaled(expr.function(*args[1:], evaluate=False))
+            return m * self.own(f"{expr.function.__name__}_order_rate", *map(self.value, args)), e
         return self._plain(expr), 0.0
 
     def add(self, terms: Sequence[Scaled]) -> Scaled:
@@ -191,7 +197,7 @@ class Lowering(Tape):
         if isinstance(expr, sympy.loggamma):
             return self.own("log_of_gamma", self.value(args[0]))
         if isinstance(expr, sympy.polygamma) and args[0].is_Integer and args[0] >= 0:
-            return self.scipy("polygamma", float(args[0]), self.value(args[1]))
+            return self.own("polygamma_of", float(args[0]), self.value(args[1]))
         if isinstance(expr, sympy.hyper) and (len(expr.ap), len(expr.bq)) in _HYPERGEOMETRIC:
             arguments = map(self.value, (*expr.ap, *expr.bq, expr.argument))
             return self.scipy(_HYPERGEOMETRIC[len(expr.ap), len(expr.bq)], *arguments)
@@ -221,7 +227,7 @@ class Lowering(Tape):
         if isinstance(expr, sympy.Piecewise):
             return self._select(expr, [self.weight(value)[1] for value, _ in expr.args])
         m, e = self.scaled(expr)
-        if expr.is_Add and expr.args[0] == 1:
+        if expr.is_Add and expr.args[0] == 1 and _as_erfc(expr) is None:
             excess = expr.args[1] if len(expr.args) == 2 else Add._from_args(expr.args[1:])
             return self.own("log_near_one", self.value(excess), self.log(m) + e)
         return self.log(m) + e
@@ -245,6 +251,15 @@ class Lowering(Tape):
             else:
                 terms += [self.own("log_of_gamma", self.value(argument)) * power for argument, power in group]
         return terms
+
+
+def _as_erfc(total: Expr) -> Expr | None:
+    """c ± c erf(u), the usual way to type a normal tail, in a form that does not cancel."""
+    constant, rest = total.as_coeff_Add()
+    coefficient, call = rest.as_coeff_Mul()
+    if isinstance(call, sympy.erf) and abs(coefficient) == abs(constant):
+        return constant * sympy.erfc(-coefficient / constant * call.args[0], evaluate=False)
+    return None
 
 
 def _gamma_factors(call: Expr) -> list[tuple[Expr, int]]:

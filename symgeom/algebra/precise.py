@@ -2,15 +2,15 @@
 
 import math
 import operator
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Iterable
+from functools import cache, partial
 from typing import Any
 
 import mpmath
 import sympy
 from sympy import Basic, Expr
 
-from symgeom.algebra.sampling import Point
+from symgeom.algebra.sampling import Point, holds
 
 _SAME_NAME = "exp log sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh gamma loggamma factorial binomial"
 _SAME_NAME += " erf erfc besseli besselk expint polylog"
@@ -26,20 +26,7 @@ _FUNCTIONS: dict[type, Callable[..., Any]] = {
 
 def evaluator(point: Point, digits: int) -> Callable[[Expr], complex]:
     """A function that gives the value with this many working digits, or NaN where there is none."""
-
-    @cache
-    def number(expr: Basic) -> Any:
-        if type(expr) in _FUNCTIONS:
-            return _FUNCTIONS[type(expr)](*map(number, expr.args))
-        if isinstance(expr, sympy.Piecewise):
-            chosen = (value for value, condition in expr.args if condition.xreplace(point) == sympy.true)
-            return number(next(chosen, sympy.nan))
-        exact = expr.xreplace(point)
-        if exact.is_Rational:
-            return mpmath.mpf(exact.p) / exact.q
-        if isinstance(exact, sympy.Subs):
-            exact = exact.doit(deep=False)
-        return exact.evalf(digits)._to_mpmath(mpmath.mp.prec) if exact is not sympy.zoo else mpmath.nan
+    number = _numbers(point)
 
     def value(expr: Expr) -> complex:
         with mpmath.workdps(digits):
@@ -49,6 +36,30 @@ def evaluator(point: Point, digits: int) -> Callable[[Expr], complex]:
                 return complex(math.nan)
 
     return value
+
+
+def _numbers(point: Point) -> Callable[[Basic], Any]:
+    def moved(expr: Expr, symbols: Iterable[Expr], *values: Any) -> Any:
+        floats = (Expr._from_mpmath(value, mpmath.mp.prec) for value in values)
+        return _numbers({**point, **dict(zip(symbols, floats, strict=True))})(expr)
+
+    @cache
+    def number(expr: Basic) -> Any:
+        if type(expr) in _FUNCTIONS:
+            return _FUNCTIONS[type(expr)](*map(number, expr.args))
+        if isinstance(expr, sympy.Piecewise):
+            return number(next((value for value, condition in expr.args if holds(condition, point)), sympy.nan))
+        if isinstance(expr, sympy.Subs):
+            return moved(expr.expr, expr.variables, *map(number, expr.point))
+        if isinstance(expr, sympy.Derivative):
+            symbols, orders = zip(*expr.variable_count, strict=True)
+            return mpmath.diff(partial(moved, expr.expr, symbols), [*map(number, symbols)], [*map(int, orders)])
+        exact = expr.xreplace(point)
+        if exact.is_Rational:
+            return mpmath.mpf(exact.p) / exact.q
+        return exact.evalf(mpmath.mp.dps + 1)._to_mpmath(mpmath.mp.prec, allow_ints=False)
+
+    return number
 
 
 def real_part(number: complex) -> float:

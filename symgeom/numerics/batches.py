@@ -19,6 +19,8 @@ def integrate_batch(integrand: Integrand, parameters: Sequence[Any], has_unit_ma
     flat = [np.broadcast_to(np.asarray(parameter, dtype=float), batch).ravel() for parameter in parameters]
     results = np.full((2, integrand.count, math.prod(batch)), np.nan)
     pending = np.arange(results.shape[2])
+    if sum(axis.kind == "interval" for axis in integrand.axes) > 3:  # a product rule would take hours
+        pending = pending[:0]
     # A known mass reveals a missed mode, so then a quick attempt can come first.
     for thorough in (False, True) if has_unit_mass else (True,):
         quadrature = Quadrature(integrand, 1e-11, thorough)
@@ -31,6 +33,6 @@ def integrate_batch(integrand: Integrand, parameters: Sequence[Any], has_unit_ma
                 trusted &= trusted[0] & (np.abs(value[0] - 1) <= (1e-8 if thorough else 1e-11))
                 value = value / np.where(trusted[0], value[0], 1.0)
             results[:, :, chosen] = np.where(trusted, [value, np.maximum(error / 10, 1e-14 * size)], np.nan)
-        pending = np.flatnonzero(np.isnan(results[0]).any(axis=0))
+        pending = pending[np.isnan(results[0][:, pending]).any(axis=0)]
     values, errors = results.reshape(2, integrand.count, *batch)
     return values, errors

@@ -140,13 +140,15 @@ class Quadrature(NamedTuple):
         return Estimate(*(part.sum(axis=2) for part in self._at_integers(rows, x, np.log(included * 1.0))))
 
     def _at_integers(self, rows: Rows, x: Values, log_factor: Values) -> Estimate:
-        return self._terms(rows, _exactly(x), log_factor)
+        return self._terms(rows, exact_position(x), log_factor)
 
     def _terms(self, rows: Rows, position: Position, log_factor: Values) -> Estimate:
         """At a row of positions for each of `rows`, the integrand, or its integral over the inner variables."""
         shape = (self.integrand.count, *log_factor.shape)
         if rows.depth + 1 < len(self.integrand.axes):
-            return Estimate(*(part.reshape(shape) for part in self._integrate(rows.deeper(position, log_factor))))
+            inner = rows.deeper(position, log_factor)
+            parts = [self._integrate(inner.take(slice(i, i + _BLOCK))) for i in range(0, log_factor.size, _BLOCK)]
+            return Estimate(*np.concatenate(parts, axis=2).reshape(3, *shape))
         value = np.empty(shape)
         stride = max(_BLOCK // shape[2], 1)
         for start in range(0, shape[1], stride):
@@ -160,7 +162,7 @@ class Quadrature(NamedTuple):
         position, log_slope = pieces.place(t)
         if rounded:
             x = np.round(position.anchor + position.offset)
-            position = _exactly(np.clip(x, pieces.lower[:, None] + 0.5, pieces.upper[:, None] - 0.5))
+            position = exact_position(np.clip(x, pieces.lower[:, None] + 0.5, pieces.upper[:, None] - 0.5))
         return self._log_marginal(rows.take(pieces.owner), position) + log_slope
 
     def _log_marginal(self, rows: Rows, position: Position) -> Values:
@@ -171,7 +173,7 @@ class Quadrature(NamedTuple):
         inner = rows.deeper(position, zeros)
         kind, ends = self._axis(inner)
         if kind == "points":
-            return np.logaddexp.reduce(self._log_marginal(inner, _exactly(ends)), axis=1).reshape(zeros.shape)
+            return np.logaddexp.reduce(self._log_marginal(inner, exact_position(ends)), axis=1).reshape(zeros.shape)
         pieces = (_cut_integers if kind == "integers" else cut_into_pieces)(ends[:, 0], ends[:, 1], ends[:, 2:])
         masses = np.full(len(ends), -np.inf)
         if len(pieces.owner):
@@ -192,7 +194,7 @@ def weigh_factors(factors: Sequence[Any], log_weight: Values, out: Values) -> No
         np.copyto(out[i], np.where(weight == 0, 0.0, np.nan), where=spoilt)
 
 
-def _exactly(x: Values) -> Position:
+def exact_position(x: Values) -> Position:
     return Position(x, np.zeros_like(x), np.full_like(x, -np.inf))
 
 

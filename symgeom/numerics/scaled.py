@@ -1,10 +1,12 @@
 """Steps of integrands. A number that could overflow is held as m exp(e), and a point as anchor + offset."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from symgeom.numerics.double import Double
 from symgeom.numerics.pieces import Values
 
 
@@ -63,8 +65,14 @@ def sign_of_gamma(x: Values) -> Any:
     return np.where((x < 0) & (np.floor(x) % 2 == 1), -1.0, 1.0) if np.any(x < 0) else 1.0
 
 
+def polygamma_of(order: float, x: Values) -> Values:
+    return Double().signed_polygammas(np.asarray(x), [int(order)])[0]
+
+
 def log_of_gamma(x: Values) -> Values:
-    return np.vectorize(lambda y: math.lgamma(y) if y < 1e300 and (y > 0 or y % 1) else np.inf, otypes=[float])(x)
+    if np.size(x) <= 8 and np.all((x > 0) & (x < 1e300)):  # a normaliser at a few points
+        return np.vectorize(math.lgamma, otypes=[float])(x)
+    return np.where(x > 1e30, x * (np.log(x) - 1), polygamma_of(-1, x))
 
 
 def log_of_rising(x: Values, shift: Values) -> Values:
@@ -75,3 +83,27 @@ def log_of_rising(x: Values, shift: Values) -> Values:
 
     far = shift * np.log(x) + ((x + shift - 0.5) * np.log1p(shift / x) - shift) + remainder(x + shift) - remainder(x)
     return np.where(np.minimum(x, x + shift) > 100, far, log_of_gamma(x + shift) - log_of_gamma(x))
+
+
+def besseli_order_rate(times: float, order: Values, z: Values) -> Values:
+    """A derivative of I(order, z) in the order, over I itself."""
+    return _order_rate(Double().scaled_besseli, int(times), order, z)
+
+
+def besselk_order_rate(times: float, order: Values, z: Values) -> Values:
+    return _order_rate(Double().scaled_besselk, int(times), order, z)
+
+
+def _order_rate(function: Callable[[Values, Values], Values], times: int, order: Values, z: Values) -> Values:
+    """From a polynomial through nearby orders, less their exponential trend; NaN if in doubt."""
+    radius, count = 0.25, 15
+    nodes = np.polynomial.chebyshev.chebpts1(count)
+    logs = np.log(function(np.expand_dims(order, -1) + radius * nodes, np.expand_dims(z, -1)))
+    trend = (logs[..., -1] - logs[..., 0]) / (nodes[-1] - nodes[0])
+    flat = np.exp(logs - logs[..., count // 2, None] - trend[..., None] * nodes)
+    series = flat @ np.linalg.inv(np.polynomial.chebyshev.chebvander(nodes, count - 1)).T
+    total = 0.0
+    for k in range(times + 1):
+        at_zero = np.polynomial.chebyshev.chebval(0.0, np.polynomial.chebyshev.chebder(np.eye(count), k))
+        total = total + math.comb(times, k) * trend ** (times - k) * (series @ at_zero)
+    return np.where(np.abs(series[..., -2:]).max(axis=-1) < 1e-12, total / radius**times, np.nan)

@@ -1,0 +1,159 @@
+"""Claimed values of integrals beside numeric ones, at given values of the parameters."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import sympy
+from sympy import Expr, Symbol
+from sympy.logic.boolalg import Boolean
+
+from symgeom.algebra.domains import Domain, Integers, Interval, Points
+from symgeom.algebra.integrand import plan
+from symgeom.algebra.landmarks import subtrees
+from symgeom.algebra.precise import evaluator, real_part
+from symgeom.algebra.sampling import Point
+from symgeom.errors import InputError
+from symgeom.numerics.cubature import estimate_on_lattice
+from symgeom.numerics.quadrature import Integrand, Quadrature
+from symgeom.numerics.trapezoid import Estimate
+
+_AGREEMENT = 1e-6
+_MOST_TERMS = 1e6
+
+
+class Finding(NamedTuple):
+    """One claim at one point where the numeric value decides it."""
+
+    claim: int
+    point: Point
+    claimed: complex
+    found: float
+    difference: float  # relative to the integral of the modulus
+    agrees: bool
+
+
+class Comparison:
+    def __init__(
+        self, density: Expr, cut: Boolean, support: Mapping[Symbol, Domain], claims: Sequence[tuple[Expr, Expr]]
+    ) -> None:
+        self._weight = density if cut is sympy.true else sympy.Piecewise((density, cut), (0, True), evaluate=False)
+        self._support, self._values = support, [value for _, value in claims]
+        self._integrand, self._parameters = plan(self._weight, [f for f, _ in claims], support, scipy_is_cheap=False)
+        self._is_rough = len(support) > 2 and not _has_few_terms(support)
+        self.method = "quadrature" if any(isinstance(d, Interval) for d in support.values()) else "summation"
+        self.method = "quasi-Monte Carlo" if self._is_rough else self.method
+        self.patience = 3 if len(support) == 1 else 2  # rounds that are worth trying while nothing disagrees
+
+    def symbols(self) -> set[Symbol]:
+        return sympy.Tuple(*self._parameters, *self._values).free_symbols
+
+    def at(self, points: Sequence[Point]) -> list[Finding]:
+        """A quick attempt may miss a mode, so only a thorough one can disagree."""
+        findings = self._attempt(points, thorough=False)
+        if self._is_rough:
+            return [f for f in findings if f.agrees or not _may_be_a_mixture(self._weight, self._support)]
+        doubtful = [point for point in points if any(f.point is point and not f.agrees for f in findings)]
+        if len(self._support) == 1:
+            doubtful = [p for p in points if sum(f.point is p and f.agrees for f in findings) < len(self._values)]
+        if doubtful:
+            findings = [f for f in findings if f.point not in doubtful] + self._attempt(doubtful, thorough=True)
+        return findings
+
+    def _estimate(self, integrand: Integrand, parameters: Sequence[Any], points: int, thorough: bool) -> Estimate:
+        if self._is_rough:
+            return estimate_on_lattice(integrand, parameters, points)
+        tolerance = _AGREEMENT / (40 if len(self._support) == 1 else 4)
+        return Quadrature(integrand, tolerance, thorough).estimate(parameters, points)
+
+    def _attempt(self, points: Sequence[Point], thorough: bool) -> list[Finding]:
+        evaluators = [evaluator(point, 20) for point in points]
+        parameters = [np.array([real_part(at(expr)) for at in evaluators]) for expr in self._parameters]
+        estimate = self._estimate(self._integrand, parameters, len(points), thorough)
+        findings = []
+        for i, (point, at) in enumerate(zip(points, evaluators, strict=True)):
+            (mass, modulus, _), *columns = np.array(estimate)[:, :, i].T.tolist()
+            if not thorough and not mass >= modulus * (1 - 1e-9):
+                self._refuse_if_not_a_density(point, [parameter[i : i + 1] for parameter in parameters])
+            precisely = evaluator(point, 60)  # as a closed form may cancel
+            for claim, (found, size, error) in enumerate(columns):
+                if math.isinf(size):  # not absolutely convergent, whatever its sign
+                    found, error = found if math.isinf(found) else math.inf, 0.0
+                if math.isnan(found) or not error <= (1e-2 if self._is_rough else _AGREEMENT / 2) * size:
+                    continue
+                tolerance = max(_AGREEMENT, 2 * error / size) if error else _AGREEMENT
+                claimed = at(self._values[claim])
+                if not _difference(claimed, found, size) <= tolerance:
+                    claimed = precisely(self._values[claim])
+                difference = _difference(claimed, found, size)
+                if difference <= tolerance or difference > (max(3 * tolerance, 0.01) if self._is_rough else 0):
+                    findings.append(Finding(claim, point, claimed, found, difference, difference <= tolerance))
+        return findings
+
+    def _refuse_if_not_a_density(self, point: Point, parameters: Sequence[Any]) -> None:
+        """Watch the nodes of a second run for one where the density is negative or not real, then make sure."""
+        suspects: list[tuple[float, list[float]]] = []
+
+        def watched(*arguments: Any) -> Sequence[Any]:
+            log_weight, sign, *_ = outputs = self._integrand.factors(*arguments)
+            anchors, offsets = arguments[len(parameters) :: 3], arguments[len(parameters) + 1 :: 3]
+            log_weight, sign, *x = np.broadcast_arrays(log_weight, sign, *map(np.add, anchors, offsets))
+            remoteness = sum(np.abs(np.log(np.abs(offset) + (offset == 0))) for offset in offsets)
+            plainness = np.where(np.isnan(log_weight), 0, np.minimum(log_weight, 0)) - remoteness
+            plainness = np.where(~(sign >= 0) | np.isnan(log_weight), np.nan_to_num(plainness, nan=-99), -np.inf)
+            suspects.append((plainness.max(), [float(column.flat[plainness.argmax()]) for column in x]))
+            return outputs
+
+        self._estimate(self._integrand._replace(factors=watched), parameters, 1, False)
+        for plainness, values in sorted(suspects, reverse=True)[:3]:
+            if plainness < -40:
+                return
+            where = {
+                variable: sympy.Integer(round(value)) if isinstance(domain, Integers) else sympy.Rational(value)
+                for (variable, domain), value in zip(self._support.items(), values, strict=True)
+            }
+            where |= {symbol: value for symbol, value in point.items() if symbol in self.symbols()}
+            value = evaluator(where, 60)(self._weight)
+            if value == value and not real_part(value) >= 0:
+                raise InputError(
+                    f"the density is {'negative' if real_part(value) < 0 else 'not real'} at {described(where)}"
+                )
+
+
+def described(point: Point) -> str:
+    return ", ".join(f"{symbol} = {float(value):.6g}" for symbol, value in point.items())
+
+
+def _difference(claimed: complex, found: float, size: float) -> float:
+    """NaN if the claim has no value."""
+    if claimed != claimed:
+        return math.nan
+    if claimed == found or abs(claimed - found) < 1e-80:
+        return 0.0
+    return abs(claimed - found) / size if 0 < size < math.inf else math.inf
+
+
+def _has_few_terms(support: Mapping[Symbol, Domain]) -> bool:
+    """Whether, but for the innermost variable, it is a short sum; a symbolic bound stands for a small number."""
+    terms = 1.0
+    for domain in list(support.values())[:-1]:
+        if isinstance(domain, Points):
+            terms *= len(domain.values)
+        elif isinstance(domain, Integers) and not (count := sympy.S(domain.upper - domain.lower + 1)).is_infinite:
+            terms *= float(count) if count.is_number else 5
+        else:
+            return False
+    return terms <= _MOST_TERMS / 100 or (
+        terms <= _MOST_TERMS / 10 and not isinstance([*support.values()][-1], Interval)
+    )
+
+
+def _may_be_a_mixture(weight: Expr, support: Mapping[Symbol, Domain]) -> bool:
+    """Then a lattice can miss a mode."""
+    sums = [node for node in subtrees([weight], support) if node.is_Add]
+    inside = subtrees(sums, support)
+    return any(
+        isinstance(node, sympy.exp) or (node.is_Pow and not (node.exp.is_Integer and node.exp in (1, 2)))
+        for node in inside
+    )
