@@ -82,7 +82,9 @@ class Formula:
     def is_closed_form(self) -> bool:
         """False when an integral, an infinite sum or an implicit solution remains."""
         components = self.quantity.components.values()
-        ends = (end for value in components for total in value.atoms(sympy.Sum) for limit in total.limits for end in limit)
+        ends = (
+            end for value in components for total in value.atoms(sympy.Sum) for limit in total.limits for end in limit
+        )
         return not any(value.has(sympy.Integral) for value in components) and not any(end.is_infinite for end in ends)
 
     @cached_property

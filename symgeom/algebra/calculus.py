@@ -45,7 +45,9 @@ def partial(call: Expr, position: int) -> Expr:
     if position == 0 and type(call) in ORDER_DERIVATIVES:
         return ORDER_DERIVATIVES[type(call)](1, *(*call.args, 1)[:2])
     if position == 0 and isinstance(call, sympy.lowergamma):
-        return partial(sympy.gamma(call.args[0], evaluate=False), 0) - ORDER_DERIVATIVES[sympy.uppergamma](1, *call.args)
+        return partial(sympy.gamma(call.args[0], evaluate=False), 0) - ORDER_DERIVATIVES[sympy.uppergamma](
+            1, *call.args
+        )
     if position == 1 and isinstance(call, sympy.polylog):  # SymPy would test z = 1 by simplifying
         return sympy.polylog(call.args[0] - 1, call.args[1], evaluate=False) / call.args[1]
     try:

@@ -48,6 +48,11 @@ class Points:
 Domain = Interval | Integers | Points
 
 
+def gap(lower: Expr, upper: Expr) -> Expr:
+    """upper - lower; SymPy leaves ∞ - m as it is when m may be infinite."""
+    return upper if upper.is_infinite else -lower if lower.is_infinite else upper - lower
+
+
 def substituted(domain: Domain, values: Mapping[Symbol, Expr]) -> Domain:
     """The domain with these values put into its bounds."""
     if isinstance(domain, Points):

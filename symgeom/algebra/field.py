@@ -107,9 +107,7 @@ class Field(Ring):
         if element.sign is not None:
             return self(element.sign)
         content, factors = element.factors()
-        signs = (
-            self(prime.sign) if prime.sign else self._unknown_sign(prime) for prime, power in factors if power % 2
-        )
+        signs = (self(prime.sign) if prime.sign else self._unknown_sign(prime) for prime, power in factors if power % 2)
         return self.product(signs) * sympy.sign(content)
 
     def _unknown_sign(self, prime: Element) -> Element:

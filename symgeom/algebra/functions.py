@@ -103,10 +103,17 @@ class hyper_derivative(sympy.Function):
 
 
 def _derivative_latex(printer: Any, call: Callable[..., Expr], values: list[Expr], orders: Any, exp: str | None) -> str:
-    names = [v if v.is_Symbol or not n else sympy.Symbol(f"nu_{i}") for i, (v, n) in enumerate(zip(values, orders, strict=True))]
+    names = [
+        v if v.is_Symbol or not n else sympy.Symbol(f"nu_{i}")
+        for i, (v, n) in enumerate(zip(values, orders, strict=True))
+    ]
     marks = "".join(
-        rf"\partial_{{{printer._print(name)}}}" + f"^{{{n}}}" * bool(n > 1) for name, n in zip(names, orders, strict=True) if n
+        rf"\partial_{{{printer._print(name)}}}" + f"^{{{n}}}" * bool(n > 1)
+        for name, n in zip(names, orders, strict=True)
+        if n
     )
-    at = ", ".join(f"{printer._print(name)} = {printer._print(v)}" for name, v in zip(names, values, strict=True) if name != v)
+    at = ", ".join(
+        f"{printer._print(name)} = {printer._print(v)}" for name, v in zip(names, values, strict=True) if name != v
+    )
     text = rf"\bigl[{marks} {printer._print(call(*names))}\bigr]" + f"_{{{at}}}" * bool(at)
     return f"{text}^{{{exp}}}" if exp else text

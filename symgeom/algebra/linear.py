@@ -44,7 +44,9 @@ def row_reduce(matrix: Sequence[Sequence[Element]], width: int) -> Echelon:
         for r, row in enumerate(rows):
             if r != top and row[column]:
                 factor = -row[column]
-                rows[r] = [field.dot([(a, field.one), (factor, b)]) if b else a for a, b in zip(row, pivot, strict=True)]
+                rows[r] = [
+                    field.dot([(a, field.one), (factor, b)]) if b else a for a, b in zip(row, pivot, strict=True)
+                ]
         pivots.append(column)
     return Echelon(rows, pivots, determinant)
 
@@ -53,4 +55,6 @@ def invert(matrix: Sequence[Sequence[Element]]) -> Echelon:
     """The echelon form of [A | I]; if every column has a pivot, its right half is the inverse."""
     field = matrix[0][0].field
     size = len(matrix)
-    return row_reduce([[*row, *(field(int(i == j)) for j in range(size))] for i, row in enumerate(matrix)], len(matrix[0]))
+    return row_reduce(
+        [[*row, *(field(int(i == j)) for j in range(size))] for i, row in enumerate(matrix)], len(matrix[0])
+    )

@@ -40,7 +40,9 @@ class Signs:
         for prime, power in factors:
             if own := self._of_prime(prime):
                 sign *= own ** (power % 2)
-            elif power % 2 or any(isinstance(self._field.region.domains.get(s), Integers | Points) for s in prime.atoms):
+            elif power % 2 or any(
+                isinstance(self._field.region.domains.get(s), Integers | Points) for s in prime.atoms
+            ):
                 return None
         return sign
 

@@ -51,7 +51,10 @@ class Tensor:
     def gradient(self, coordinates: Sequence[Symbol]) -> "Tensor":
         """The partial derivatives, along a new last axis."""
         return Tensor(
-            self.field, (*self.shape, len(coordinates)), lambda i: self[i[:-1]].diff(coordinates[i[-1]]), self.symmetries
+            self.field,
+            (*self.shape, len(coordinates)),
+            lambda i: self[i[:-1]].diff(coordinates[i[-1]]),
+            self.symmetries,
         )
 
     def __add__(self, other: "Tensor") -> "Tensor":

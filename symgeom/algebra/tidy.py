@@ -95,7 +95,9 @@ def _complements(binomial: Element) -> Iterator[Expr]:
     field = binomial.field
     for atom in binomial.atoms:
         if isinstance(atom, sympy.erf):
-            yield from (sympy.erfc(-s * atom.args[0], evaluate=False) for s in (1, -1) if binomial == 1 + s * field(atom))
+            yield from (
+                sympy.erfc(-s * atom.args[0], evaluate=False) for s in (1, -1) if binomial == 1 + s * field(atom)
+            )
         elif isinstance(atom, sympy.uppergamma) and binomial == field(sympy.lowergamma(*atom.args)):
             yield sympy.lowergamma(*atom.args)
         elif isinstance(atom, sympy.sin) and binomial == 1 - field(atom) ** 2:

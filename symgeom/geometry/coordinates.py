@@ -34,9 +34,13 @@ class Embedding:
             if strangers := [name for name in given if name not in old]:
                 raise InputError(f"{strangers[0]} is not a coordinate; they are {', '.join(map(str, old))}")
             formulas = [given.get(symbol, symbol) for symbol in old]
-        formulas = [formulas] if isinstance(formulas, str | Expr) and not getattr(formulas, "is_Matrix", 0) else [*formulas]
+        formulas = (
+            [formulas] if isinstance(formulas, str | Expr) and not getattr(formulas, "is_Matrix", 0) else [*formulas]
+        )
         if len(formulas) != len(old):
-            raise InputError(f"{len(formulas)} formulas are given for the {len(old)} coordinates {', '.join(map(str, old))}")
+            raise InputError(
+                f"{len(formulas)} formulas are given for the {len(old)} coordinates {', '.join(map(str, old))}"
+            )
         kept = {symbol: domain for symbol, domain in region.domains.items() if symbol not in old}
         scope = Scope({"coordinates": new, "kept": kept, "constants": constants}, where, given=formulas)
         values = {symbol: scope.expression(formula) for symbol, formula in zip(old, formulas, strict=True)}

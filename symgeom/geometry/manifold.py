@@ -100,7 +100,9 @@ class StatisticalManifold:
         return {name: value for name, value in self.__dict__.items() if name != "_memory"}
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} {self.name + ' ' if self.name else ''}in {', '.join(map(str, self.coordinates))}>"
+        return (
+            f"<{type(self).__name__} {self.name + ' ' if self.name else ''}in {', '.join(map(str, self.coordinates))}>"
+        )
 
     def _read(self, scope: Scope, entries: Any, kind: Notation) -> dict[tuple[int, ...], Expr]:
         entries = entries.expr if isinstance(entries, Formula) else entries
@@ -122,7 +124,13 @@ class StatisticalManifold:
     def alpha(self) -> Symbol:
         """A symbol for α that no declared symbol has the name of."""
         taken = {symbol.name for symbol in self._declared()}
-        return Symbol(next(name for n in range(len(taken) + 1) if (name := "alpha" + "_" * n) not in taken and (n or "α" not in taken)))
+        return Symbol(
+            next(
+                name
+                for n in range(len(taken) + 1)
+                if (name := "alpha" + "_" * n) not in taken and (n or "α" not in taken)
+            )
+        )
 
     def _declared(self) -> tuple[Symbol, ...]:
         return self.coordinates + self.constants
@@ -150,7 +158,9 @@ class StatisticalManifold:
     def _inverse(self) -> Tensor:
         echelon = self._elimination()
         if direction := echelon.null_vector(self.dimension):
-            steps = ", ".join(f"d{symbol} = {step.expr}" for symbol, step in zip(self.coordinates, direction, strict=True))
+            steps = ", ".join(
+                f"d{symbol} = {step.expr}" for symbol, step in zip(self.coordinates, direction, strict=True)
+            )
             raise SingularMetricError(f"the coordinates are redundant: the metric vanishes in the direction {steps}")
         return self._symmetric(2, lambda index: echelon.rows[index[0]][self.dimension + index[1]])
 
@@ -187,7 +197,9 @@ class StatisticalManifold:
         """√det g."""
         echelon = self._elimination()
         determinant = echelon.determinant * int(len(echelon.pivots) == self.dimension)
-        return self._from_metric(notation.VOLUME_ELEMENT, Tensor(self._field, (), lambda _: self._field.sqrt(determinant)))
+        return self._from_metric(
+            notation.VOLUME_ELEMENT, Tensor(self._field, (), lambda _: self._field.sqrt(determinant))
+        )
 
     def skewness(self) -> Formula:
         """T_ijk."""
@@ -223,14 +235,18 @@ class StatisticalManifold:
         """
         found = self.submanifold(old_in_terms_of_new, new_coordinates, constants=constants, where=where)
         if found.dimension != self.dimension:
-            raise InputError(f"{self.dimension} coordinates are needed, not {found.dimension}; for fewer, use submanifold")
+            raise InputError(
+                f"{self.dimension} coordinates are needed, not {found.dimension}; for fewer, use submanifold"
+            )
         return found
 
     def submanifold(
         self, old_in_terms_of_new: Any, new_coordinates: Symbols, *, constants: Symbols | None = None, where: Any = ()
     ) -> "StatisticalManifold":
         """The submanifold with the induced metric and connections; the arguments are those of `in_coordinates`."""
-        embedding = Embedding.read(self.coordinates, self.region, old_in_terms_of_new, new_coordinates, constants, where)
+        embedding = Embedding.read(
+            self.coordinates, self.region, old_in_terms_of_new, new_coordinates, constants, where
+        )
         return self._restricted(embedding)
 
     def _restricted(self, embedding: Embedding) -> "StatisticalManifold":
@@ -266,7 +282,14 @@ class StatisticalManifold:
         free |= set() if alpha is None else alpha.free_symbols
         arguments = declared + tuple(sorted(free.difference(declared), key=str))
         quantity = Quantity(
-            kind, tensor.shape, Components(elements), self.coordinates, arguments, self.region, derived.conditions, alpha=alpha
+            kind,
+            tensor.shape,
+            Components(elements),
+            self.coordinates,
+            arguments,
+            self.region,
+            derived.conditions,
+            alpha=alpha,
         )
         return Formula(quantity, derived.derivation)
 
@@ -289,6 +312,8 @@ class _Induced(StatisticalManifold):
     def _pulled_back(self, source: Derived) -> Derived:
         field, values = self._field, self._embedding.values
         there = source.tensor
-        moved = Tensor(field, there.shape, lambda i: field(value_at(there[i].expr, values, self._ambient.region)), there.symmetries)
+        moved = Tensor(
+            field, there.shape, lambda i: field(value_at(there[i].expr, values, self._ambient.region)), there.symmetries
+        )
         conditions = all_of(field, [source.conditions.xreplace(values)])
         return Derived(tensors.pulled_back(moved, self._embedding.jacobian(field)), conditions, source.derivation)

@@ -30,7 +30,9 @@ def raised(connection: Tensor, inverse_metric: Tensor) -> Tensor:
 
 def riemann(christoffel: Tensor, coordinates: Sequence[Symbol]) -> Tensor:
     """R^l_{kij} = ∂_i Γ^l_{jk} + Γ^l_{im} Γ^m_{jk} - (i ↔ j)."""
-    half = contract("ljki->lkij", christoffel.gradient(coordinates)) + contract("lim,mjk->lkij", christoffel, christoffel)
+    half = contract("ljki->lkij", christoffel.gradient(coordinates)) + contract(
+        "lim,mjk->lkij", christoffel, christoffel
+    )
     return (half - contract("lkji->lkij", half)).having((Symmetry(2, 3, -1),))
 
 

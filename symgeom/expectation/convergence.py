@@ -1,0 +1,50 @@
+"""Where an integral converges absolutely, from the orders of its integrand at the ends of a standard domain."""
+
+from collections.abc import Iterator
+
+import sympy
+from sympy import Expr
+from sympy.logic.boolalg import Boolean
+
+from symgeom.algebra.conditions import all_of, positive
+from symgeom.algebra.domains import REALS, UNIT, Domain, Integers
+from symgeom.algebra.fractions import Element
+from symgeom.algebra.limits import leading_term
+from symgeom.expectation.charts import EDGE, U
+
+
+def convergence(integrand: Element, domain: Domain) -> Boolean:
+    """Raises ZeroDivisionError if the integrand is not a sum of powers, logarithms and exponentials near an end."""
+    ends = [1 / EDGE, -1 / EDGE] if domain == REALS else [EDGE, 1 - EDGE] if domain == UNIT else [1 / EDGE, EDGE]
+    margins = []
+    for end in ends[:1] if isinstance(domain, Integers) else ends:
+        near = integrand.subs({U: end})
+        margins += _margins(near if end.is_polynomial() else near / EDGE**2)
+    return all_of(integrand.field, map(positive, dict.fromkeys(margins)))
+
+
+def _is_singular(atom: Expr, element: Element) -> bool:
+    if isinstance(atom, sympy.log) or (atom.is_Pow and atom.base.has_free(EDGE)):
+        return atom.args[0] == EDGE
+    argument = atom.args[0] if isinstance(atom, sympy.erf) else atom.as_base_exp()[1]
+    return leading_term(element.field(argument), EDGE)[0] < 0
+
+
+def _margins(near: Element) -> Iterator[Element]:
+    """Elements that must be positive for the integral over small EDGE to converge, one for each kind of growth."""
+    field = near.field
+    singular = [atom for atom in near.atoms_with(EDGE) if _is_singular(atom, near)]
+    below = [(prime, power) for prime, power in near.denominator if not set(prime.atoms).isdisjoint(singular)]
+    if any(len(prime) > 1 or isinstance(prime.atoms[0], sympy.log) for prime, _ in below):
+        raise ZeroDivisionError("a denominator is not analytic")
+    divisor = field.product(prime**power for prime, power in below)
+    for powers, analytic in (near * divisor).collect(singular).items():
+        growth = field.monomial(tuple(p for p in powers if not isinstance(p[0], sympy.log | sympy.erf))) / divisor
+        rate = growth.diff(EDGE) / growth * EDGE  # the order of a power; an exponential gives a pole
+        order, coefficient = leading_term(rate, EDGE) if rate else (0, rate)
+        if any(isinstance(atom, sympy.erf) for atom in singular) and (order >= 0 or coefficient.sign != 1):
+            raise ZeroDivisionError("the decay may lie in a difference of error functions")
+        if order < 0:
+            yield coefficient
+        else:
+            yield (field.zero if order else coefficient) + leading_term(analytic, EDGE)[0] + 1

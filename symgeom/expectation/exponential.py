@@ -1,0 +1,144 @@
+"""Exponential families need no integral: E[∂ log p] = 0 gives the means, and derivatives give every higher moment."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations_with_replacement
+from math import comb
+
+import sympy
+from sympy import Expr, S, Symbol
+
+from symgeom.algebra.field import Field
+from symgeom.algebra.fractions import Element, Monomial
+from symgeom.algebra.linear import Rows, invert, row_reduce
+
+_MOST_PRODUCTS = 60  # of statistics, in which an integrand is sought
+
+
+@dataclass(frozen=True)
+class ExponentialForm:
+    """log p = Σ natural · statistic + carrier - potential, where 1 and the statistics are linearly independent."""
+
+    variables: tuple[Symbol, ...]
+    parameters: tuple[Symbol, ...]
+    statistics: list[Element]
+    natural: list[Element]
+    carrier: Element
+    potential: Element
+
+    @classmethod
+    def of(
+        cls, log_density: Expr, variables: tuple[Symbol, ...], parameters: tuple[Symbol, ...], field: Field
+    ) -> "ExponentialForm | None":
+        """None if the variables and the parameters do not separate."""
+        whole = field(_with_indicators(log_density))
+        coefficients, below = whole.separate(*variables)
+        if any(part.has_free(*parameters) for part in whole.atoms_with(*variables)):
+            return None
+        if any(prime.atoms_with(*parameters) for prime, _ in below):
+            return None
+        divisor = field.product(prime**power for prime, power in below)
+        units = divisor.separate(*variables)[0]  # the constant 1, over that divisor
+        anchor = next(iter(units))
+        level = coefficients.get(anchor, field.zero) / units[anchor]
+        weights = (whole * divisor - level * divisor).separate(*variables)[0]
+        moving = {m: weight for m, weight in weights.items() if weight.atoms_with(*parameters)}
+        if not moving:
+            return None
+        rows, pivots = _fixed_span([[w.diff(p) for w in moving.values()] for p in parameters], parameters)
+        functions = [field.monomial(monomial) / divisor for monomial in moving]
+        statistics = [field.dot(zip(row, functions, strict=True)) for row in rows]
+        natural = [list(moving.values())[pivot] for pivot in pivots]
+        carrier = whole - level - field.dot(zip(natural, statistics, strict=True))
+        return cls(variables, parameters, statistics, natural, carrier, -level)
+
+    @cached_property
+    def jacobian(self) -> Rows:
+        """∂θ^a/∂ξ^i at [i][a]."""
+        return [[theta.diff(parameter) for theta in self.natural] for parameter in self.parameters]
+
+    @cached_property
+    def _inverse_jacobian(self) -> Rows | None:
+        """∂/∂θ^a as a combination of the ∂/∂ξ^i, at [a][i]; none for a curved family."""
+        size = len(self.natural)
+        echelon = invert(self.jacobian)
+        return [row[size:] for row in echelon.rows[:size]] if len(echelon.pivots) == size else None
+
+    @property
+    def is_full(self) -> bool:
+        return self._inverse_jacobian is not None
+
+    def along(self, a: int, function: Element) -> Element:
+        """The derivative with respect to θ^a, in a full family."""
+        assert self._inverse_jacobian is not None
+        rates = zip(self._inverse_jacobian[a], self.parameters, strict=True)
+        return function.field.dot((share, function.diff(parameter)) for share, parameter in rates if share)
+
+    @cached_property
+    def means(self) -> list[Element]:
+        """η_a = ∂ψ/∂θ^a."""
+        return [self.along(a, self.potential) for a in range(len(self.natural))]
+
+    def _moment(self, indices: Sequence[int]) -> Element:
+        """Of a product of statistics: E[f F_a] = η_a E[f] + ∂E[f]/∂θ^a."""
+        if not indices:
+            return self.potential.field.one
+        lower = self._moment(indices[1:])
+        return self.means[indices[0]] * lower + self.along(indices[0], lower)
+
+    def expect(self, f: Expr) -> Element | None:
+        """The expectation, if the family is full and f is a polynomial of low degree in its statistics."""
+        field, count = self.potential.field, len(self.statistics)
+        target = field(_with_indicators(f))
+        known = {atom for statistic in self.statistics for atom in statistic.atoms}
+        if not self.is_full or not known.issuperset(target.atoms_with(*self.variables)):
+            return None
+        for degree in range(1, 5):
+            if degree > 1 and comb(count + degree, degree) > _MOST_PRODUCTS:
+                break
+            indices = [i for d in range(degree + 1) for i in combinations_with_replacement(range(count), d)]
+            products = [field.product(self.statistics[a] for a in index) for index in indices]
+            echelon = row_reduce(coefficient_matrix([*products, target], self.variables), len(products))
+            if not any(row[-1] for row in echelon.rows[len(echelon.pivots) :]):
+                solved = zip(echelon.rows, echelon.pivots, strict=False)
+                return field.dot((row[-1], self._moment(indices[pivot])) for row, pivot in solved if row[-1])
+        return None
+
+
+def coefficient_matrix(functions: Sequence[Element], variables: Sequence[Symbol]) -> Rows:
+    """A column for each function, so that linear relations between the columns hold between the functions."""
+    field = functions[0].field
+    highest: dict[Element, int] = {}
+    for function in functions:
+        for prime, power in function.separate(*variables)[1]:
+            highest[prime] = max(power, highest.get(prime, 0))
+    divisor = field.product(prime**power for prime, power in highest.items())
+    columns = [(function * divisor).separate(*variables)[0] for function in functions]
+    monomials: dict[Monomial, None] = {(): None} | {monomial: None for column in columns for monomial in column}
+    return [[column.get(monomial, field.zero) for column in columns] for monomial in monomials]
+
+
+def _fixed_span(rows: Rows, parameters: Sequence[Symbol]) -> tuple[Rows, list[int]]:
+    """The reduced basis of the least space that holds these rows at every value of the parameters."""
+    while True:
+        echelon = row_reduce(rows, len(rows[0]))
+        basis = echelon.rows[: len(echelon.pivots)]
+        rates = [[entry.diff(parameter) for entry in row] for row in basis for parameter in parameters]
+        if not any(map(any, rates)):
+            return basis, echelon.pivots
+        rows = basis + rates
+
+
+def _with_indicators(expr: Expr) -> Expr:
+    """Each Piecewise as a sum over indicator functions; a piece where the density is zero drops out."""
+
+    def spread(*pairs: sympy.Tuple) -> Expr:
+        total, left, earlier = S.Zero, S.One, sympy.false
+        for value, condition in pairs:
+            indicator = left if condition is sympy.true else sympy.Piecewise((1, condition & ~earlier), (0, True))
+            total += 0 if value in (S.Infinity, S.NegativeInfinity) else value * indicator
+            left, earlier = left - indicator, earlier | condition
+        return total
+
+    return expr.replace(sympy.Piecewise, spread) if expr.has(sympy.Piecewise) else expr

@@ -1,0 +1,49 @@
+"""Integrate or sum the variables out, the last one first."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import sympy
+from sympy import Expr, S, Symbol
+
+from symgeom.algebra.domains import Domain, Interval
+from symgeom.algebra.field import Field
+from symgeom.expectation.outcome import UNKNOWN, Outcome, by_cases, total
+from symgeom.expectation.pieces import pieces
+from symgeom.expectation.series import sums
+from symgeom.expectation.substitution import integrals
+
+
+def integrate(
+    density: Expr, integrands: list[Expr], support: Sequence[tuple[Symbol, Domain]], field: Field
+) -> list[Outcome]:
+    """Of each integrand times the density; the field's region leaves the variables out."""
+    *others, (x, domain) = support
+    if not others:
+        return _over(density, integrands, x, domain, field)
+    inner = Field(field.region.extended(dict(others)))
+    marginal, *found = _over(density, [S.One, *integrands], x, domain, inner)
+    if not marginal.value or marginal.conditions.has_free(*dict(others)):
+        return [UNKNOWN] * len(integrands)
+    usable = {n: o for n, o in enumerate(found) if o.value is not None and not o.conditions.has_free(*dict(others))}
+    means = [(inner(outcome.value) / marginal.value).expr for outcome in usable.values()]
+    onward = dict(zip(usable, integrate(marginal.value.expr, means, others, field), strict=True)) if means else {}
+    return [
+        total(field, [replace(outcome, value=field.zero), onward[n]])
+        if n in onward
+        else Outcome(None, sympy.true if outcome.conditions.has_free(*dict(others)) else outcome.conditions)
+        for n, outcome in enumerate(found)
+    ]
+
+
+def _over(density: Expr, integrands: list[Expr], x: Symbol, domain: Domain, field: Field) -> list[Outcome]:
+    def solve(case: Field) -> list[Outcome]:
+        parts = [[Outcome(case.zero)] * len(integrands)]
+        for piece in pieces((density, *integrands), x, domain, case.region):
+            weight, *own = piece.exprs
+            if weight != 0:
+                route = integrals if isinstance(piece.domain, Interval) else sums
+                parts.append(route(weight, own, x, piece.domain, case))  # type: ignore[operator]
+        return [total(case, column) for column in zip(*parts, strict=True)]
+
+    return by_cases(field, solve) or [UNKNOWN] * len(integrands)

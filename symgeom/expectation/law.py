@@ -1,0 +1,218 @@
+"""A density on its support, and expectations under it by the first route that gives a checked closed form."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import sympy
+from sympy import Expr, S, Symbol
+from sympy.logic.boolalg import Boolean
+
+from symgeom.algebra.calculus import derivative, logarithm
+from symgeom.algebra.conditions import all_of
+from symgeom.algebra.domains import Domain, Interval, Region
+from symgeom.algebra.field import Field
+from symgeom.algebra.fractions import Element
+from symgeom.algebra.limits import value_at
+from symgeom.algebra.nodes import integral_node
+from symgeom.expectation.check import Verdict, check
+from symgeom.expectation.edges import moving_parameters
+from symgeom.expectation.exponential import ExponentialForm
+from symgeom.expectation.iterated import integrate
+from symgeom.expectation.outcome import UNKNOWN, Outcome, total
+from symgeom.expectation.unevaluated import reduced_nodes
+from symgeom.formula import Derivation
+
+EXPONENTIAL_FAMILY = "exponential family"
+_UNEVALUATED = "unevaluated, for quadrature"
+
+
+@dataclass(frozen=True, eq=False)
+class Law:
+    density: Expr  # as it was typed
+    variables: tuple[Symbol, ...]  # a domain mentions only variables before its own
+    parameters: tuple[Symbol, ...]
+    region: Region  # of every symbol
+    masses: tuple[Expr, ...] = ()  # points of one continuous variable at which the density gives a probability
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+    @cached_property
+    def support(self) -> list[tuple[Symbol, Domain]]:
+        return [(x, self.region.domains[x]) for x in self.variables]
+
+    @cached_property
+    def cut(self) -> Boolean:
+        """The conditions on the variables beyond their domains."""
+        return sympy.And(*(condition for condition in self.region.where if condition.has_free(*self.variables)))
+
+    @cached_property
+    def weight(self) -> Expr:
+        """The density on the whole of the variables' domains."""
+        return self.density if self.cut is sympy.true else sympy.Piecewise((self.density, self.cut), (0, True))
+
+    @cached_property
+    def field(self) -> Field:
+        """Of the results: the variables are not in it."""
+        return Field(self.region.without(self.variables))
+
+    @cached_property
+    def whole(self) -> Field:
+        return Field(self.region)
+
+    @cached_property
+    def log_density(self) -> Expr:
+        fixed, varying = self.density.as_independent(*self.variables, as_Add=False)
+        if not varying.has(sympy.Piecewise) and self.whole(varying).sign == 1:
+            return sympy.log(fixed) + logarithm(varying)
+        return logarithm(self.density)
+
+    @cached_property
+    def scores(self) -> list[Expr]:
+        return [derivative(logarithm(self.density), parameter) for parameter in self.parameters]
+
+    @cached_property
+    def moves(self) -> bool:
+        """Whether an edge or a break depends on the parameters."""
+        moving = (moving_parameters(self.weight, x, domain, self.parameters) for x, domain in self.support)
+        return any(moving) or sympy.Tuple(*self.masses).has_free(*self.parameters)
+
+    @cached_property
+    def exponential(self) -> ExponentialForm | None:
+        if self.moves or self.masses or not self.parameters:
+            return None
+        return ExponentialForm.of(self.log_density, self.variables, self.parameters, self.whole)
+
+    def expectations(
+        self, integrands: Sequence[Expr], equivalent: Callable[[int], Expr] | None = None, *, patient: bool = True
+    ) -> tuple[list[Outcome], Derivation]:
+        """An outcome has no value only if it diverges. The n-th equivalent has the n-th integrand's expectation."""
+        found = self._closed_forms(integrands)
+        if equivalent and (left := _unsettled(found)):
+            for n, outcome in zip(left, self._closed_forms([equivalent(n) for n in left]), strict=True):
+                found[n] = total(self.field, [outcome, replace(found[n], value=self.field.zero)])
+        checks = self._keep_confirmed(integrands, found)
+        if patient and (left := _unsettled(found)) and not self.masses:
+            checks += self._ask_sympy(integrands, found, left)
+        left = _unsettled(found)
+        for n, node in zip(left, self._nodes([integrands[n] for n in left]), strict=True):
+            found[n] = Outcome(node, found[n].conditions, (_UNEVALUATED,))
+        whole = total(self.field, (replace(outcome, value=None, conditions=sympy.true) for outcome in found))
+        return found, Derivation(whole.routes, whole.substitutions, checks)
+
+    def verify(self, claims: Sequence[tuple[Expr, Expr]], conditions: Boolean = sympy.true) -> Verdict:
+        """Hold the claims E[f] = value against quadrature."""
+        claims = [(f, value - self._at_masses(f)) for f, value in claims]
+        return check(self.density, self.variables, self.region, claims, conditions)
+
+    def integrals(self, integrands: Sequence[Expr]) -> list[Outcome]:
+        """By the routes that do not lean on the mass being 1."""
+        found = integrate(self.weight, list(integrands), self.support, self.field)
+        independent = not any(_mentions(domain, self.variables) for _, domain in self.support)
+        if len(self.support) > 1 and independent and (left := _unsettled(found)):
+            turned = integrate(self.weight, [integrands[n] for n in left], self.support[::-1], self.field)
+            for n, outcome in zip(left, turned, strict=True):
+                found[n] = outcome if outcome.settled else found[n]
+        if self.masses:
+            points = [Outcome(self.field(self._at_masses(f)), routes=("point masses",)) for f in integrands]
+            return [total(self.field, pair) for pair in zip(found, points, strict=True)]
+        return found
+
+    def _at_masses(self, f: Expr) -> Expr:
+        return sympy.Add(*(value_at(f * self.density, {self.variables[0]: c}, self.region) for c in self.masses))
+
+    def _closed_forms(self, integrands: Sequence[Expr]) -> list[Outcome]:
+        found = self._whole_integrands(integrands)
+        # The terms of a sum may each need another route or substitution.
+        groups = {n: terms for n in _unsettled(found) if len(terms := self._terms(integrands[n])) > 1}
+        distinct = list(dict.fromkeys(term for terms in groups.values() for term in terms))
+        outcomes = dict(zip(distinct, self._whole_integrands(distinct), strict=True))
+        for n, terms in groups.items():
+            joined = total(self.field, (outcomes[term] for term in terms))
+            if joined.value is not None and joined.conditions in (sympy.true, found[n].conditions):
+                found[n] = joined
+        return found
+
+    def _terms(self, f: Expr) -> list[Expr]:
+        fixed, varying = f.as_independent(*self.variables, as_Add=False)
+        return [fixed * term for term in sympy.Add.make_args(varying)]
+
+    def _whole_integrands(self, integrands: Sequence[Expr]) -> list[Outcome]:
+        found = [self._without_integrating(f) for f in integrands]
+        if left := _unsettled(found):
+            mass, *outcomes = self.integrals([S.One, *(integrands[n] for n in left)])
+            for n, outcome in zip(left, outcomes, strict=True):
+                found[n] = _normalised(outcome, mass)
+        return found
+
+    def _without_integrating(self, f: Expr) -> Outcome:
+        if not f.has_free(*self.variables):
+            return Outcome(self.field(f))
+        mean = self.exponential.expect(f) if self.exponential else None
+        return UNKNOWN if mean is None else Outcome(self.field(mean), routes=(EXPONENTIAL_FAMILY,))
+
+    def _keep_confirmed(self, integrands: Sequence[Expr], found: list[Outcome]) -> tuple[str, ...]:
+        """Check the closed forms, and forget them if quadrature refutes one."""
+        closed = {n: o.value for n, o in enumerate(found) if o.value is not None and o.conditions is not sympy.false}
+        if not closed:
+            return ()
+        conditions = all_of(self.field, (found[n].conditions for n in closed))
+        verdict = self.verify([(integrands[n], value.expr) for n, value in closed.items()], conditions)
+        if verdict.status == "refuted":
+            for n in closed:
+                found[n] = UNKNOWN
+        return (described(verdict),)
+
+    def _ask_sympy(self, integrands: Sequence[Expr], found: list[Outcome], left: list[int]) -> tuple[str, ...]:
+        from symgeom.expectation.fallback import by_sympy
+
+        checks = []
+        answers = by_sympy([integrands[n] * self.weight for n in left], self.support, self.field)
+        for n, answer in zip(left, answers, strict=True):
+            if answer is None:
+                continue
+            # SymPy's answer may hold on a part of the domain only, so it is checked far out as well.
+            claim, conditions = [(integrands[n], answer)], found[n].conditions
+            verdict = self.verify(claim, conditions)
+            remote = (self.verify(claim, conditions & end) for end in _remote(self.field.region, answer))
+            if verdict.status == "confirmed" and all(other.status != "refuted" for other in remote):
+                found[n] = Outcome(self.field(answer), conditions, ("SymPy",))
+                checks.append(described(verdict))
+        return tuple(checks)
+
+    def _nodes(self, integrands: list[Expr]) -> list[Element]:
+        if self.masses:
+            support = dict(self.support)
+            return [self.field(integral_node(f * self.weight, support) + self._at_masses(f)) for f in integrands]
+        return reduced_nodes(self.weight, integrands, dict(self.support), self.field) if integrands else []
+
+
+def described(verdict: Verdict) -> str:
+    return f"{verdict.status}: {verdict.detail}"
+
+
+def _unsettled(found: list[Outcome]) -> list[int]:
+    return [n for n, outcome in enumerate(found) if not outcome.settled]
+
+
+def _mentions(domain: Domain, symbols: Sequence[Symbol]) -> bool:
+    return any(bound.has_free(*symbols) for bound in domain.bounds(sympy.Dummy()))
+
+
+def _normalised(outcome: Outcome, mass: Outcome) -> Outcome:
+    """The mass is 1, but it may not look it; dividing by it then removes what the normaliser left behind."""
+    if outcome.value is None or not mass.value or mass.value == 1:
+        return outcome
+    return replace(outcome, value=min(outcome.value / mass.value, outcome.value, key=lambda e: (len(e.atoms), len(e))))
+
+
+def _remote(region: Region, expr: Expr) -> Iterator[Boolean]:
+    """For each symbol, conditions that put it near either end of its interval."""
+    for symbol in sympy.ordered(expr.free_symbols):
+        domain = region.domains.get(symbol, Interval())
+        if isinstance(domain, Interval):
+            lower, upper = domain.lower, domain.upper
+            margin = S.One / 5 if lower.is_infinite or upper.is_infinite else (upper - lower) / 10
+            yield symbol < (-5 if lower.is_infinite else lower + margin)
+            yield symbol > (5 if upper.is_infinite else upper - margin)

@@ -1,0 +1,86 @@
+"""What the routes find, and how they ask for a case distinction."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import sympy
+from sympy import Expr
+from sympy.logic.boolalg import Boolean
+
+from symgeom.algebra.conditions import all_of, positive
+from symgeom.algebra.domains import Region
+from symgeom.algebra.field import Field
+from symgeom.algebra.fractions import Element
+
+_DEEPEST_CASES = 3
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """An integral or a sum. Its conditions may be known when its value is not."""
+
+    value: Element | None
+    conditions: Boolean = sympy.true
+    routes: tuple[str, ...] = ()
+    substitutions: tuple[str, ...] = ()
+
+    @property
+    def settled(self) -> bool:
+        return self.value is not None or self.conditions is sympy.false
+
+
+UNKNOWN = Outcome(None)
+
+
+def total(field: Field, outcomes: Iterable[Outcome]) -> Outcome:
+    parts = list(outcomes)
+    values = [field(part.value) for part in parts if part.value is not None]
+    return Outcome(
+        field.sum(values) if len(values) == len(parts) else None,
+        all_of(field, (part.conditions for part in parts)),
+        tuple(dict.fromkeys(route for part in parts for route in part.routes)),
+        tuple(dict.fromkeys(step for part in parts for step in part.substitutions)),
+    )
+
+
+class Undecided(Exception):
+    """The way forward depends on the sign of an element, which is not the same on the whole region."""
+
+    def __init__(self, element: Element) -> None:
+        unknown = [prime.expr for prime, power in element.factors()[1] if not prime.sign]
+        self.expr: Expr = unknown[0] if unknown else element.expr
+
+
+def by_cases(field: Field, solve: Callable[[Field], list[Outcome]], depth: int = _DEEPEST_CASES) -> list[Outcome]:
+    """Solve on the field's region, or on each side of what is undecided there; empty if that does not help."""
+    try:
+        return solve(field)
+    except Undecided as doubt:
+        switch = doubt.expr
+    if not depth or not switch.free_symbols:
+        return []
+    sides = [Field(_restricted(field.region, side * switch)) for side in (1, -1)]
+    above, below = (by_cases(side, solve, depth - 1) for side in sides)
+    return [_joined(field, switch, sides, pair) for pair in zip(above, below, strict=False)]
+
+
+def _restricted(region: Region, expr: Expr) -> Region:
+    return region.extended(where=[sympy.Gt(expr, 0, evaluate=False)])
+
+
+def _joined(field: Field, switch: Expr, sides: list[Field], pair: tuple[Outcome, Outcome]) -> Outcome:
+    above, below = pair
+    case, other = positive(field(switch)), positive(-field(switch))
+    own = [above.conditions, below.conditions]
+    if all(side.sign.decide(foreign) is sympy.true for side, foreign in zip(sides, own[::-1], strict=True)):
+        conditions = all_of(field, own)
+    else:
+        conditions = own[0] if own[0] == own[1] else (case & own[0]) | (other & own[1])
+    values = [part.value for part in pair if part.conditions is not sympy.false]
+    known = [field(value) for value in values if value is not None]
+    value = None
+    if known and len(known) == len(values):
+        same = known[0] == known[-1]
+        value = known[0] if same else field(sympy.Piecewise((known[0].expr, case), (known[1].expr, True)))
+    both = total(field, [Outcome(None, sympy.true, part.routes, part.substitutions) for part in pair])
+    return Outcome(value, conditions, both.routes, both.substitutions)

@@ -1,0 +1,124 @@
+"""Cut a variable's domain wherever a Piecewise, an absolute value or the like switches."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import sympy
+from sympy import Expr, S, Symbol, Tuple
+from sympy.core.relational import Relational
+
+from symgeom.algebra.domains import Domain, Integers, Interval, Points, Region
+from symgeom.algebra.field import Field
+from symgeom.algebra.fractions import Element
+from symgeom.algebra.inversion import preimages
+from symgeom.expectation.outcome import Undecided
+
+_SWITCHES = (Relational, sympy.Abs, sympy.sign, sympy.Heaviside, sympy.Min, sympy.Max, sympy.KroneckerDelta)
+
+
+@dataclass(frozen=True)
+class Piece:
+    domain: Domain
+    exprs: tuple[Expr, ...]  # as they are there
+
+
+def pieces(exprs: tuple[Expr, ...], x: Symbol, domain: Domain, outer: Region) -> Iterator[Piece]:
+    """In increasing order. A switch that cannot be located stays in the expressions."""
+    if isinstance(domain, Points):
+        yield Piece(domain, exprs)
+        return
+    whole, stuck = Tuple(*exprs), set()
+    field = Field(outer.extended({x: domain}))
+    while unsettled := switches(whole, x) - stuck:
+        switch = _innermost(unsettled)
+        if (resolved := _resolved(switch, field, x)) is not None:
+            whole = whole.xreplace({switch: resolved})
+            continue
+        trigger = _trigger(switch)
+        if parts := _cut(trigger, x, domain, field):
+            yield from (piece for part in parts for piece in pieces(tuple(whole), x, part, outer))
+            return
+        if doubts := [
+            p for p, power in field(trigger).factors()[1] if not p.atoms_with(x) and power % 2 and not p.sign
+        ]:
+            raise Undecided(doubts[0])
+        stuck.add(switch)
+    yield Piece(domain, tuple(whole))
+
+
+def switches(expr: sympy.Basic, x: Symbol) -> set[Expr]:
+    """The comparisons, absolute values and the like that hold x."""
+    return {switch for switch in expr.atoms(*_SWITCHES) if switch.has_free(x)}
+
+
+def _innermost(candidates: set[Expr]) -> Expr:
+    return next(s for s in sympy.ordered(candidates) if candidates.isdisjoint(Tuple(*s.args).atoms(*_SWITCHES)))
+
+
+def _trigger(switch: Expr) -> Expr:
+    """The expression whose sign settles the switch."""
+    if isinstance(switch, sympy.Abs | sympy.sign | sympy.Heaviside):
+        return switch.args[0]
+    return switch.args[0] - switch.args[1]
+
+
+def _resolved(switch: Expr, field: Field, x: Symbol) -> Expr | None:
+    trigger = _trigger(switch)
+    if isinstance(switch, sympy.Eq | sympy.Ne) and isinstance(field.region.domains[x], Interval):
+        return switch.func(1, 0)  # a point has no length
+    if (sign := field(trigger).sign) is None:
+        return None
+    if isinstance(switch, sympy.Abs):
+        return sign * trigger
+    if isinstance(switch, sympy.Min | sympy.Max):
+        first, second, *rest = switch.args
+        return switch.func(first if (sign > 0) == isinstance(switch, sympy.Max) else second, *rest)
+    return switch.func(sign, 0) if isinstance(switch, Relational | sympy.KroneckerDelta) else switch.func(S(sign))
+
+
+def _cut(trigger: Expr, x: Symbol, domain: Interval | Integers, field: Field) -> list[Domain]:
+    """The domain in parts, at a zero of the trigger; none if there is no zero inside."""
+    factors = [prime.expr for prime, _ in field(trigger).factors()[1] if prime.atoms_with(x) and not prime.sign]
+    for root in (root for expr in (trigger, *factors) for root in preimages(expr, x, S.Zero)):
+        point = _real(root, field)
+        if point is None or field(trigger.xreplace({x: root})):
+            continue
+        if isinstance(domain, Integers):
+            if parts := _cut_integers(point, domain):
+                return parts
+        elif _between(domain.lower, point, domain.upper):
+            return [Interval(domain.lower, point.expr), Interval(point.expr, domain.upper)]
+    return []
+
+
+def _real(root: Expr, field: Field) -> Element | None:
+    """The root, unless it is provably complex."""
+    for part in root.atoms(sympy.log, sympy.Pow):
+        if not (part.is_Pow and part.exp.is_Integer):
+            if (sign := field(part.args[0]).sign) is None:
+                raise Undecided(field(part.args[0]))
+            if sign < 0:
+                return None
+    return None if root.has(sympy.I) else field(root)
+
+
+def _between(lower: Expr, point: Element, upper: Expr) -> bool:
+    gaps = [side * (point - end) for side, end in ((1, lower), (-1, upper)) if end not in (S.Infinity, -S.Infinity)]
+    if any(gap.sign in (0, -1) for gap in gaps):
+        return False
+    if doubts := [gap for gap in gaps if gap.sign is None]:
+        raise Undecided(doubts[0])
+    return True
+
+
+def _cut_integers(point: Element, domain: Integers) -> list[Domain]:
+    field, at = point.field, point.expr
+    whole = not point.denominator and all(c.is_Integer for c, _ in point.terms())
+    whole = whole and all(isinstance(field.region.domains.get(atom), Integers) for atom in point.atoms)
+    if not whole:
+        inside = at.is_number and _between(domain.lower, point, domain.upper)
+        return [Integers(domain.lower, sympy.floor(at)), Integers(sympy.ceiling(at), domain.upper)] if inside else []
+    if not _between(domain.lower - S.Half, point, domain.upper + S.Half):
+        return []
+    parts = [Integers(domain.lower, at - 1), Points((at,)), Integers(at + 1, domain.upper)]
+    return [part for part in parts if isinstance(part, Points) or part.lower - part.upper != 1]

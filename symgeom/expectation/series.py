@@ -1,0 +1,201 @@
+"""Sums over integers: term by term when they are few, and otherwise as power series."""
+
+from collections.abc import Iterator
+from math import comb, factorial
+
+import sympy
+from sympy import Expr, S, Symbol, gamma, oo
+from sympy.logic.boolalg import Boolean
+
+from symgeom.algebra.conditions import all_of, positive
+from symgeom.algebra.domains import UNIT, Integers, Points, gap
+from symgeom.algebra.field import Field
+from symgeom.algebra.fractions import Element, Monomial
+from symgeom.algebra.limits import value_at
+from symgeom.expectation.charts import EDGE, U
+from symgeom.expectation.convergence import convergence
+from symgeom.expectation.kernels import NATURALS
+from symgeom.expectation.moments import Moments
+from symgeom.expectation.outcome import UNKNOWN, Outcome, total
+from symgeom.expectation.terms import NotStandard, split
+
+_FEW, _MANY = 24, 400  # terms that are added up at once, and when no series applies
+
+
+def sums(density: Expr, summands: list[Expr], x: Symbol, domain: Integers | Points, field: Field) -> list[Outcome]:
+    """Of each summand times the density."""
+    if isinstance(domain, Points):
+        return _added_up(density, summands, x, domain.values, field)
+    lower, upper = domain.lower, domain.upper
+    if lower == -oo and upper == oo:
+        halves = (sums(density, summands, x, half, field) for half in (Integers(-oo, -S.One), Integers(S.Zero, oo)))
+        return [total(field, pair) for pair in zip(*halves, strict=True)]
+    last = gap(lower, upper)
+    points = tuple(lower + k for k in range(last + 1)) if last.is_Integer and last < _MANY else None
+    if points is not None and len(points) <= _FEW:
+        return _added_up(density, summands, x, points, field)
+    series = _Series(Field(field.region.extended({U: Integers(S.Zero, last), EDGE: UNIT})), last)
+    position = {x: upper - U if lower == -oo else lower + U}
+    found = [series(density.xreplace(position), f.xreplace(position)) for f in summands]
+    if points and not all(outcome.settled for outcome in found):
+        return _added_up(density, summands, x, points, field)
+    return found
+
+
+def _added_up(density: Expr, summands: list[Expr], x: Symbol, points: tuple[Expr, ...], field: Field) -> list[Outcome]:
+    def at(expr: Expr, point: Expr) -> Element:
+        return field.product(field(value_at(factor, {x: point}, field.region)) for factor in sympy.Mul.make_args(expr))
+
+    masses = {point: mass for point in points if (mass := field(value_at(density, {x: point}, field.region)))}
+    found = []
+    for f in summands:
+        try:
+            found.append(
+                Outcome(field.dot((mass, at(f, point)) for point, mass in masses.items()), routes=("finite sum",))
+            )
+        except ZeroDivisionError:
+            found.append(Outcome(None, sympy.false))
+    return found
+
+
+class _Series:
+    """Sums over U = 0, 1, ..., last."""
+
+    def __init__(self, field: Field, last: Expr) -> None:
+        self._field, self._last = field, last
+        self._moments = Moments(field, NATURALS, hypergeometric=False)
+
+    def __call__(self, density: Expr, f: Expr) -> Outcome:
+        for route in (self._by_kernels, self._hypergeometric):
+            try:
+                return route(self._field(density) * self._field(f))
+            except (NotStandard, ZeroDivisionError):
+                continue
+        return UNKNOWN
+
+    def _by_kernels(self, summand: Element) -> Outcome:
+        value, kernels = self._moments(summand)
+        if self._last == oo:
+            return Outcome(value, convergence(summand, NATURALS), kernels)
+        return Outcome(value - self._moments(summand.subs({U: U + self._last + 1}))[0], routes=kernels)
+
+    def _hypergeometric(self, summand: Element) -> Outcome:
+        field = self._field
+        summands, denominator = split(summand)
+        polynomials: dict[Monomial, Element] = {}
+        for coefficient, n, monomial in summands:
+            polynomials[monomial] = polynomials.get(monomial, field.zero) + coefficient * U**n
+        below = field.product(prime**power for prime, power in denominator)
+        return total(field, (self._sum(p, field.monomial(monomial) / below) for monomial, p in polynomials.items()))
+
+    def _sum(self, polynomial: Element, term: Element) -> Outcome:
+        """Of a polynomial times a term whose ratio to the one before is rational."""
+        upper, lower, z = _ratio(term)
+        if self._last == oo or any(a == -self._last for a in upper):
+            return _infinite_sum(polynomial, term)
+        if upper == [1] and not lower and z == 1:
+            count = self._field(self._last + 1)
+            parts = (c * _falling(count, j + 1) / (j + 1) for j, c in _in_falling_powers(polynomial))
+            return Outcome(term * self._field.sum(parts), routes=("polynomial sum",))
+        if len(upper) > len(lower):
+            raise NotStandard
+        onward = {U: U + self._last + 1}
+        tail = _infinite_sum(-polynomial.subs(onward), term.subs(onward))
+        return total(self._field, [_infinite_sum(polynomial, term), tail])
+
+
+def _ratio(term: Element) -> tuple[list[Element], list[Element], Element]:
+    """The parameters and the argument of the pFq whose terms these are."""
+    field = term.field
+    ratio = term.subs({U: U + 1}) / term * (U + 1)
+    if ratio.atoms_with(U) not in ([], [U]):
+        raise NotStandard
+    upper: list[Element] = []
+    lower: list[Element] = []
+    for prime, power in ratio.factors()[1]:
+        if prime.atoms_with(U):
+            constant, slope, *higher = prime.coefficients(U)
+            if higher:
+                raise NotStandard
+            (upper if power > 0 else lower).extend([constant / slope] * abs(power))
+    return upper, lower, ratio * field.product(b + U for b in lower) / field.product(a + U for a in upper)
+
+
+def _falling(z: Element, n: int) -> Element:
+    return z.field.product(z - i for i in range(n))
+
+
+def _in_falling_powers(polynomial: Element) -> Iterator[tuple[int, Element]]:
+    """The coefficients of U(U - 1)...(U - j + 1), by Newton's differences."""
+    field, coefficients = polynomial.field, polynomial.coefficients(U)
+    for j in range(len(coefficients)):
+        weights = (sum((-1) ** (j - i) * comb(j, i) * i**n for i in range(j + 1)) for n in range(len(coefficients)))
+        if coefficient := field.dot(zip(coefficients, map(field, weights), strict=True)) / factorial(j):
+            yield j, coefficient
+
+
+def _infinite_sum(polynomial: Element, term: Element) -> Outcome:
+    field = term.field
+    upper, lower, z = _ratio(term)
+    missed = [
+        int(b.rational) - 1 for b in lower if b.rational is not None and b.rational.is_Integer and 1 < b.rational < _FEW
+    ]
+    if missed and any(a == 1 for a in upper) and term.atoms_with(U) != [U]:
+        # The sum starts late, as for a law truncated at zero: start where its series does, and take the excess off.
+        try:
+            earlier, factor = (part.subs({U: U - min(missed)}) for part in (term, polynomial))
+            excess = field.sum((earlier * factor).subs({U: S(k)}) for k in range(min(missed)))
+            return total(field, [_infinite_sum(factor, earlier), Outcome(-excess)])
+        except ZeroDivisionError:
+            pass
+    first = term.subs({U: S.Zero})
+    if not first:
+        raise NotStandard
+    parts = []
+    for j, coefficient in _in_falling_powers(polynomial):
+        share = field.product(_falling(a + j - 1, j) for a in upper) / field.product(
+            _falling(b + j - 1, j) for b in lower
+        )
+        value, name = _closed([a + j for a in upper], [b + j for b in lower], z, _ends(upper))
+        parts.append(Outcome(coefficient * first * share * z**j * value, routes=(f"{name} series",)))
+    conditions = _converges(upper, lower, z, len(polynomial.coefficients(U)) - 1)
+    return total(field, [*parts, Outcome(field.zero, conditions)])
+
+
+def _ends(upper: list[Element]) -> int | None:
+    """The position of a parameter that is a negative whole number or zero, which makes the series finite."""
+    for position, a in enumerate(upper):
+        whole = all(isinstance(a.field.region.domains.get(atom), Integers) for atom in a.atoms)
+        if whole and not a.denominator and all(c.is_Integer for c, _ in a.terms()) and (S.Half - a).sign == 1:
+            return position
+    return None
+
+
+def _converges(upper: list[Element], lower: list[Element], z: Element, degree: int) -> Boolean:
+    field = z.field
+    if len(upper) <= len(lower) or _ends(upper) is not None:
+        return sympy.true
+    if len(upper) > len(lower) + 1:
+        return sympy.false
+    if z**2 == 1:
+        return positive(field.sum(lower) - field.sum(upper) - degree)
+    return all_of(field, [positive(1 - z), positive(1 + z)])
+
+
+def _closed(upper: list[Element], lower: list[Element], z: Element, end: int | None) -> tuple[Element, str]:
+    field = z.field
+    match [a.expr for a in upper], [b.expr for b in lower]:
+        case [], []:
+            return field.exp(z), "exponential"
+        case [a], []:
+            return field.power(1 - z, field(-a)), "binomial"
+        case [], [b] if z.sign == 1:
+            return field(gamma(b) * z.expr ** ((1 - b) / 2) * sympy.besseli(b - 1, 2 * sympy.sqrt(z.expr))), "Bessel I"
+        case [a, b], [c] if z == 1:
+            n, b = (-a, b) if end == 0 else (-b, a)
+            if end is not None and field(1 - c - n).sign == 1:  # the same ratio, clear of the poles of Γ
+                return field(sympy.rf(1 - c + b - n, n) / sympy.rf(1 - c - n, n)), "Gauss"
+            return field(gamma(c) * gamma(c + n - b) / (gamma(c + n) * gamma(c - b))), "Gauss"
+        case a, b:
+            return field(sympy.hyper(a, b, z.expr)), "hypergeometric"
+    raise AssertionError

@@ -1,0 +1,89 @@
+"""The Fisher metric and the skewness of a law: the second and third moments of its score."""
+
+from collections.abc import Callable
+from itertools import combinations_with_replacement
+
+import sympy
+from sympy import Expr, Mul, S
+
+from symgeom.algebra.calculus import derivative
+from symgeom.algebra.conditions import all_of
+from symgeom.algebra.field import Field
+from symgeom.algebra.quantity import Index
+from symgeom.algebra.tensors import Tensor, contract, symmetric
+from symgeom.errors import InputError, NotRegularError
+from symgeom.expectation.edges import regularity
+from symgeom.expectation.exponential import ExponentialForm
+from symgeom.expectation.law import EXPONENTIAL_FAMILY, Law, described
+from symgeom.formula import Derivation
+from symgeom.geometry.manifold import Derived
+
+
+def metric(law: Law, field: Field) -> Derived:
+    """g_ij = E[∂_i ℓ ∂_j ℓ], which is -E[∂_i ∂_j ℓ] for a smooth density."""
+    if not law.parameters:
+        raise InputError("a model with no parameters has no geometry")
+    if sympy.Tuple(*law.masses).has_free(*law.parameters):
+        names = " and ".join(str(p) for p in law.parameters if sympy.Tuple(*law.masses).has_free(p))
+        raise NotRegularError(f"no Fisher metric: a point mass moves with {names}")
+    return _moment(law, field, 2, lambda index: -_log_derivative(law, index), patient=True)
+
+
+def skewness(law: Law, metric: Derived) -> Derived:
+    """T_ijk = E[∂_i ℓ ∂_j ℓ ∂_k ℓ], which is 2E[∂_i ∂_j ∂_k ℓ] + ∂_i g_jk + ∂_j g_ik + ∂_k g_ij for a smooth density."""
+    g = metric.tensor
+    closed = not any(atom.has(sympy.Integral, sympy.Sum) for index in g.indices() for atom in g[index].atoms)
+    dg = g.gradient(law.parameters)
+
+    def by_parts(index: Index) -> Expr:
+        i, j, k = index
+        if any(atom.has(sympy.Integral, sympy.Sum) for pair in ((i, j), (i, k), (j, k)) for atom in g[pair].atoms):
+            return Mul(*(law.scores[n] for n in index))
+        return 2 * _log_derivative(law, index) + (dg[j, k, i] + dg[i, k, j] + dg[i, j, k]).expr
+
+    found = _moment(law, g.field, 3, by_parts, patient=closed)
+    return Derived(found.tensor, all_of(g.field, [found.conditions, metric.conditions]), found.derivation)
+
+
+def _log_derivative(law: Law, index: Index) -> Expr:
+    result = law.scores[index[0]]
+    for n in index[1:]:
+        result = derivative(result, law.parameters[n])
+    return result
+
+
+def _moment(law: Law, field: Field, order: int, by_parts: Callable[[Index], Expr], patient: bool) -> Derived:
+    size, name = len(law.parameters), "Fisher metric" if order == 2 else "skewness"
+    indices = list(combinations_with_replacement(range(size), order))
+    products = [Mul(*(law.scores[n] for n in index)) for index in indices]
+    if (form := law.exponential) and form.is_full:
+        tensor = _of_exponential_family(form, field, order)
+        verdict = law.verify([(f, tensor[index].expr) for f, index in zip(products, indices, strict=True)])
+        if verdict.status != "refuted":
+            return Derived(tensor, sympy.true, Derivation((EXPONENTIAL_FAMILY,), (), (described(verdict),)))
+    edges = regularity(law.weight, law.support, law.parameters, field, order) if law.moves else sympy.true
+    for parameter, score in zip(law.parameters, law.scores, strict=True) if law.moves and order == 2 else ():
+        if law.verify([(score, S.Zero)], edges).status == "refuted":
+            raise NotRegularError(f"no Fisher metric: a jump of the density moves with {parameter}")
+    equivalents = None if law.moves else lambda n: by_parts(indices[n])
+    outcomes, derivation = law.expectations(products, equivalents, patient=patient)
+    conditions = all_of(field, [edges, *(outcome.conditions for outcome in outcomes)])
+    if conditions is sympy.false:
+        worst = next((i for i, o in zip(indices, outcomes, strict=True) if o.conditions is sympy.false), indices[0])
+        entry = ", ".join(str(law.parameters[n]) for n in worst)
+        raise NotRegularError(f"no {name}: the integral for its ({entry}) entry diverges")
+    values = {index: field(o.value) for index, o in zip(indices, outcomes, strict=True) if o.value is not None}
+    return Derived(Tensor(field, (size,) * order, values.__getitem__, symmetric(*range(order))), conditions, derivation)
+
+
+def _of_exponential_family(form: ExponentialForm, field: Field, order: int) -> Tensor:
+    """g_ij = ∂_i θ^a ∂_j η_a, and T = Γ^(m) - Γ^(e) = ∂_i ∂_j η_a ∂_k θ^a - ∂_i ∂_j θ^a ∂_k η_a."""
+    coordinates = form.parameters
+    theta, eta = (
+        Tensor(field, (len(values),), lambda a, values=values: field(values[a[0]])).gradient(coordinates)  # type: ignore[misc]
+        for values in (form.natural, form.means)
+    )
+    if order == 2:
+        return contract("ai,aj->ij", theta, eta).having(symmetric(0, 1))
+    mixture = contract("aij,ak->ijk", eta.gradient(coordinates), theta)
+    return (mixture - contract("aij,ak->ijk", theta.gradient(coordinates), eta)).having(symmetric(0, 1, 2))

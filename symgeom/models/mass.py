@@ -1,0 +1,111 @@
+"""Read a density, and see to it that its mass is 1."""
+
+from dataclasses import replace
+from graphlib import TopologicalSorter
+from typing import Any
+
+import sympy
+from sympy import DiracDelta, Expr, S, Symbol
+
+from symgeom.algebra.domains import Interval, Region
+from symgeom.algebra.identity import seems_zero
+from symgeom.algebra.nodes import integral_node
+from symgeom.algebra.scope import Scope, Symbols
+from symgeom.errors import DerivationError, InputError
+from symgeom.expectation.law import Law
+
+
+def read_law(
+    density: Any,
+    variables: Symbols,
+    parameters: Symbols,
+    constants: Symbols | None,
+    where: Any,
+    logarithmic: bool = False,
+) -> Law:
+    scope = Scope({"variables": variables, "parameters": parameters, "constants": constants}, where, given=[density])
+    if not scope.symbols["variables"]:
+        raise InputError("a model needs at least one variable")
+    expr = scope.expression(density)
+    if logarithmic:
+        expr = _exponentiated(expr)
+    if undefined := expr.atoms(sympy.core.function.AppliedUndef):
+        raise InputError(f"the density holds the unknown function {min(map(str, undefined))}")
+    law = Law(
+        expr, _outermost_first(scope.symbols["variables"], scope.region), scope.symbols["parameters"], scope.region
+    )
+    return _with_deltas_as_masses(law) if expr.has(DiracDelta) else law
+
+
+def _exponentiated(expr: Expr) -> Expr:
+    if isinstance(expr, sympy.Piecewise):
+        return sympy.Piecewise(*((_exponentiated(value), condition) for value, condition in expr.args))
+    return sympy.exp(expr)
+
+
+def _outermost_first(variables: tuple[Symbol, ...], region: Region) -> tuple[Symbol, ...]:
+    """As declared, unless a bound mentions a later variable."""
+    bounds = {x: sympy.Tuple(*region.domains[x].bounds(sympy.Dummy())) for x in variables}
+    needs = {x: [y for y in variables if bounds[x].has_free(y)] for x in variables}
+    in_order = all(variables.index(y) < n for n, x in enumerate(variables) for y in needs[x])
+    return variables if in_order else tuple(TopologicalSorter(needs).static_order())
+
+
+def _with_deltas_as_masses(law: Law) -> Law:
+    x = law.variables[0]
+    deltas = list(sympy.ordered(law.density.atoms(DiracDelta)))
+    smooth, masses = law.density.xreplace(dict.fromkeys(deltas, S.Zero)), {}
+    for delta in deltas:
+        slope, share = delta.args[0].diff(x), law.density.diff(delta)
+        if len(law.variables) > 1 or len(delta.args) > 1 or slope.has_free(x) or slope == 0 or share.has(DiracDelta):
+            raise InputError("a point mass is written w DiracDelta(x - c), in a model of one variable")
+        point = sympy.expand(x - delta.args[0] / slope)
+        masses[point] = masses.get(point, 0) + share.xreplace({x: point}) / abs(slope)
+    density = sympy.Piecewise(
+        *((mass, sympy.Eq(x, point, evaluate=False)) for point, mass in masses.items()), (smooth, True)
+    )
+    return replace(law, density=density, masses=tuple(masses))
+
+
+def _singled_out(law: Law) -> tuple[Expr, ...]:
+    """The values of a continuous variable at which a Piecewise density has a value of its own."""
+    (x, domain), *others = law.support
+    equations = sympy.ordered(law.density.atoms(sympy.Eq)) if isinstance(domain, Interval) and not others else ()
+    return tuple(
+        e.rhs if e.lhs == x else e.lhs for e in equations if x in e.args and not (e.lhs - e.rhs).diff(x).has(x)
+    )
+
+
+def checked(law: Law) -> Law:
+    """The law, if its mass is 1. Values at single points are probabilities if the mass is short without them."""
+    verdict = law.verify([(S.One, S.One)])
+    if verdict.status == "refuted" and not law.masses and (points := _singled_out(law)):
+        return checked(replace(law, masses=points))
+    if verdict.status == "refuted":
+        raise InputError(
+            f"the density is not normalised: {verdict.detail}" + " besides the point masses" * bool(law.masses)
+        )
+    if verdict.status == "inconclusive":
+        (mass,) = law.integrals([S.One])
+        if mass.conditions is sympy.false:
+            raise InputError("the density is not normalised: the mass is infinite")
+        if mass.conditions is not sympy.true:
+            raise InputError(f"the density is not normalised: the mass is finite only where {mass.conditions}")
+        if mass.value is not None and not seems_zero(mass.value - 1):
+            raise InputError(f"the density is not normalised: the mass is {mass.value.expr}, not 1")
+        if mass.value is None:
+            raise DerivationError(f"the mass of the density could not be confirmed: {verdict.detail}")
+    return law
+
+
+def normalised(law: Law) -> Law:
+    """The law divided by its mass, on the part of the region where that is finite."""
+    (mass,) = law.integrals([S.One])
+    if mass.conditions is sympy.false:
+        raise InputError("the density cannot be normalised: its mass is infinite")
+    law = replace(law, region=law.region.extended(where=set(sympy.And.make_args(mass.conditions)) - {sympy.true}))
+    closed = mass.value is not None and law.verify([(S.One, mass.value.expr)]).status != "refuted"
+    if closed and not mass.value:
+        raise InputError("the density cannot be normalised: its mass is 0")
+    normaliser = mass.value.expr if closed else integral_node(law.weight, dict(law.support))  # type: ignore[union-attr]
+    return checked(replace(law, density=law.density / normaliser))
