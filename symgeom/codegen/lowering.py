@@ -38,7 +38,7 @@ class Lowered:
     valid: Node  # and meets the conditions too
     direct: Form  # the fewest operations
     careful: Form  # free of needless overflow; `direct` itself where there is none
-    near: Form | None  # of a divergence between close points
+    near: Form | None  # for a divergence between close points; see `near_form`
     layout: tuple[int, ...]  # for each position of the tensor in row-major order, its place among the values
     anchors: tuple[tuple[float, ...], ...]  # two generic points, from which limits are approached
     helpers: tuple[Helper, ...]  # an "opaque" node's detail is its position here
@@ -97,8 +97,8 @@ def _lower(quantity: Quantity) -> Lowered:
         careful = form(translator({}, rescale=True))
     near = None
     if quantity.pair and not needed:
-        accurate, value = near_form(replace(quantity, region=region), translator, analysis)
-        near = Form(accurate, (value,))
+        accurate, *values = near_form(replace(quantity, region=region), translator, analysis)
+        near = Form(accurate, tuple(values))
     return Lowered(
         quantity,
         inside,

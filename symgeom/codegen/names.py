@@ -16,7 +16,7 @@ def argument_names(symbols: Sequence[Symbol]) -> list[str]:
     wanted = [_identifier(symbol.name) for symbol in symbols]
     names: dict[int, str] = {}
     # Names that need no change choose first, so that `a b` never takes `a_b` from its owner.
-    for position in sorted(range(len(symbols)), key=lambda i: wanted[i] != symbols[i].name):
+    for position in sorted(range(len(symbols)), key=lambda i: unused(wanted[i], ()) != symbols[i].name):
         names[position] = unused(wanted[position], names.values())
     return [names[position] for position in range(len(symbols))]
 

@@ -5,8 +5,8 @@ With f(t) = D(p ‖ p + t (q - p)), both f(0) and f'(0) vanish, so D is the inte
 
 import math
 from collections.abc import Callable, Mapping
+from functools import reduce
 
-import numpy as np
 import sympy
 from sympy import Basic, Expr, Rational, Symbol
 
@@ -14,47 +14,43 @@ from symgeom.algebra.calculus import derivative
 from symgeom.algebra.quantity import Quantity
 from symgeom.algebra.sampling import approximate, sample
 from symgeom.codegen.accuracy import ErrorAnalysis
+from symgeom.codegen.functions import apply
 from symgeom.codegen.graph import Node, narrowed
 from symgeom.codegen.polynomials import Term, polynomial
 from symgeom.codegen.translation import Translator
 
-_REACH = 0.05  # of a step, relative to the distance to the boundary; three Gauss points are then good to 1e-11
-
 
 def near_form(
     quantity: Quantity, translator: Callable[[Mapping[Basic, Node]], Translator], analysis: ErrorAnalysis
-) -> tuple[Node, Node]:
-    """Whether the points are close enough, and the divergence if so."""
+) -> tuple[Node, Node, Node]:
+    """Whether f''(t) is accurate, its value, and the largest step relative to its distance from the boundary.
+
+    t is one more argument after the quantity's own. Where the method does not apply, only equal points pass.
+    """
     graph, translate = analysis.graph, translator({})
     equal = graph.all(graph.call("eq", translate(p), translate(q)) for p, q in quantity.pair)
     divergence = quantity.components.get((), sympy.S.Zero)
     if not _is_smooth(divergence, quantity) or not _is_stationary(divergence, quantity):
-        return equal, graph.number(0)
-    steps = {q: translate(q) - translate(p) for p, q in quantity.pair}
+        return equal, graph.number(0), graph.number(0)
+    t = graph.call("argument", detail=len(quantity.arguments), within=(0.0, 1.0))
+    steps, between, reaches = {}, {}, []
+    for first, second in quantity.pair:
+        p, q = translate(first), translate(second)
+        steps[second] = q - p
+        between[second] = narrowed(p + steps[second] * t, (min(p.low, q.low), max(p.high, q.high)))
+        if between[second].sign:  # and the step is a small part of it
+            analysis.trust(between[second])
+        reaches += [analysis.size(q - p) / analysis.size(p - end) for end in (p.low, p.high) if math.isfinite(end)]
+    at = translator(between)
     hessian = _hessian(divergence, list(steps))
-    curvatures, weights = [], []
-    for t, weight in _gauss_points():
-        between = {q: translate(p) + steps[q] * t for p, q in quantity.pair}
-        for p, q in quantity.pair:
-            narrowed(between[q], (min(translate(p).low, translate(q).low), max(translate(p).high, translate(q).high)))
-            if between[q].sign:  # and the step is a small part of it
-                analysis.trust(between[q])
-        at = translator(between)
-        terms = [Term.of(steps[i]) * Term.of(steps[j]) * at.product(entry) for (i, j), entry in hessian.items()]
-        curvatures.append(polynomial(graph, terms))
-        weights.append(weight)
-    value = graph.sum(curvature * weight for curvature, weight in zip(curvatures, weights, strict=True))
-    first, middle, last = curvatures
-    checks = [
-        analysis.accurate(middle),
-        analysis.size(last - first) <= analysis.size(middle) * (2 * _REACH),
-        analysis.size(last + first - middle * 2) <= analysis.size(middle) * (2 * _REACH**2),
-    ]
-    for p, q in quantity.pair:
-        for end in (translate(p).low, translate(p).high):
-            if math.isfinite(end):
-                checks.append(analysis.size(steps[q]) <= analysis.size(translate(p) - end) * _REACH)
-    return equal | graph.all(checks), graph.where(equal, 0, value)
+    terms = [Term.of(steps[i]) * Term.of(steps[j]) * at.product(entry) for (i, j), entry in hessian.items()]
+    curvature = polynomial(graph, terms)
+    reach = reduce(lambda a, b: apply("maximum", a, b), reaches or [graph.number(0)])
+    return (
+        equal | analysis.accurate(curvature),
+        graph.where(equal, 0, curvature),
+        graph.call("rough", graph.where(equal, 0, reach)),
+    )
 
 
 def _hessian(divergence: Expr, symbols: list[Symbol]) -> dict[tuple[Symbol, Symbol], Expr]:
@@ -63,16 +59,6 @@ def _hessian(divergence: Expr, symbols: list[Symbol]) -> dict[tuple[Symbol, Symb
     return {
         (a, b): derivative(gradient[i], b) * (1 if a == b else 2) for i, a in enumerate(symbols) for b in symbols[i:]
     }
-
-
-def _gauss_points() -> list[tuple[float, float]]:
-    """Three nodes in [0, 1] and their weights for the measure (1 - t) dt."""
-    root = math.sqrt(2) / 7  # of 35 t³ - 45 t² + 15 t - 1, by the cosine formula
-    nodes = sorted(
-        3 / 7 + 2 * root * math.cos((math.acos(1 / (5 * math.sqrt(2))) + math.tau * k) / 3) for k in range(3)
-    )
-    weights = np.linalg.solve(np.vander(nodes, increasing=True).T, [1 / 2, 1 / 6, 1 / 12])
-    return [(round(node, 15), round(weight, 15)) for node, weight in zip(nodes, weights.tolist(), strict=True)]
 
 
 def _is_smooth(divergence: Expr, quantity: Quantity) -> bool:

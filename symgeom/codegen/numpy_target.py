@@ -19,7 +19,7 @@ from symgeom.codegen.rendering import render
 from symgeom.codegen.schedule import LEAVES, reachable, schedule
 from symgeom.numerics.double_double import DoubleDouble
 
-RUNTIME = ("polygamma", "multiprecision", "double", "double_double", "refinement", "evaluation")
+RUNTIME = ("polygamma", "multiprecision", "double", "double_double", "near_pairs", "refinement", "evaluation")
 _OPERATORS = {"add", "sub", "mul", "div", "neg", "lt", "le", "eq", "ne", "and", "or", "not", *LEAVES}
 _BLOCK = 8192  # points; larger blocks leave the cache
 _MOST_LIVE_NUMBERS = 2**21
@@ -72,16 +72,23 @@ def _variant(lowered: Lowered, stem: str, arguments: Sequence[str], taken: set[s
 
     def kernel(role: str, summary: str, *outputs: Node) -> _Kernel:
         plan = schedule(outputs)
-        printer = PythonPrinter(plan, own, helpers)
+        parameters = [*own, unused("t", own)] if role == "near" else own
+        printer = PythonPrinter(plan, parameters, helpers)
         operations = sum(node.operation not in (*LEAVES, "rough") for node in reachable(outputs))
         name, variables = _claim(f"_{stem}_{role}", taken), len(set(plan.variables.values()))
         return _Kernel(
-            name, summary, [printer.arithmetic, *own], printer.statements(), printer.outputs(), operations, variables
+            name,
+            summary,
+            [printer.arithmetic, *parameters],
+            printer.statements(),
+            printer.outputs(),
+            operations,
+            variables,
         )
 
     forms: dict[str, tuple[Form | None, str]] = {
         "direct": (lowered.direct, "Whether they are accurate, and the distinct components"),
-        "near": (lowered.near, "The same between close points, from second derivatives"),
+        "near": (lowered.near, "For close points: the second derivative at t along the step, and the step's reach"),
         "rescaled": (None if lowered.careful is lowered.direct else lowered.careful, "The same without overflow"),
     }
     present = {role: (form, summary) for role, (form, summary) in forms.items() if form}
@@ -99,8 +106,7 @@ def _variant(lowered: Lowered, stem: str, arguments: Sequence[str], taken: set[s
             helper.source(name, "numpy").strip() for helper, name in zip(lowered.helpers, helpers, strict=True)
         ],
         "kernels": [domain, *kernels.values()],
-        "careful": kernels.get("rescaled", kernels["direct"]).name,
-        "alternatives": [kernel.name for role, kernel in kernels.items() if role != "direct"],
+        "roles": {role: kernel.name for role, kernel in kernels.items()},
         "extended": all(hasattr(DoubleDouble, operation) for operation in used - _OPERATORS),
         "layout": np.reshape(lowered.layout, lowered.quantity.shape).tolist(),
         "block": min(_BLOCK, max(256, _MOST_LIVE_NUMBERS // live)),

@@ -21,9 +21,10 @@ class Double:
     """NumPy's float64 arrays and scalars. A function that cannot be trusted at a point gives NaN there."""
 
     epsilon = 2.0**-53
-    tolerance = 2.0**14  # an error bound of this many epsilons is accurate enough
+    tolerance = 2.0**16  # an error bound of this many epsilons is accurate enough
     shift = 8
     terms = 7
+    rough_terms = 0
     pi = np.float64(math.pi)
     euler = np.float64(np.euler_gamma)
     half_log_tau = math.log(math.tau) / 2

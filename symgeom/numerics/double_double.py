@@ -16,36 +16,53 @@ from symgeom.numerics.polygamma import reflected_polygammas, shifted_polygammas
 class Pair:
     """high + low, where `high` is the nearest double."""
 
-    __slots__ = ("high", "low")
+    __slots__ = ("_split", "high", "low")
     __array_ufunc__ = None  # so that `array + pair` comes here
 
     def __init__(self, high: Any, low: Any = 0.0) -> None:
         self.high, self.low = high, low
+        self._split: tuple[Any, Any] | None = None
+
+    def halves(self) -> tuple[Any, Any]:
+        """`high` as two numbers of 26 bits each, whose products are exact."""
+        if self._split is None:
+            top = self.high * 134217729.0
+            top -= top - self.high
+            self._split = top, self.high - top
+        return self._split
 
     def __add__(self, other: Any) -> "Pair":
         high, low = (other.high, self.low + other.low) if isinstance(other, Pair) else (other, self.low)
         total = self.high + high
         share = total - self.high
-        return _normalised(total, (self.high - (total - share)) + (high - share) + low)
+        error = self.high - (total - share)
+        error += high - share
+        return _normalised(total, error + low)
 
     def __mul__(self, other: Any) -> "Pair":
-        other = _pair(other)
+        product, error = self._times(other)
+        return _normalised(product, _unless_underflow(error, product, self.high, _pair(other).high))
+
+    def _times(self, factor: Any) -> tuple[Any, Any]:
+        other = _pair(factor)
         product = self.high * other.high
-        (a, b), (c, d) = _halves(self.high), _halves(other.high)
-        error = a * c - product + a * d + b * c + b * d + (self.high * other.low + self.low * other.high)
-        small = abs(product) < 1e-270
-        if np.count_nonzero(small):
-            error = np.where(small & (self.high != 0) & (other.high != 0), np.nan, error)
-        return _normalised(product, error)
+        (a, b), (c, d) = self.halves(), other.halves()
+        error = a * c
+        error -= product
+        error += a * d
+        error += b * c
+        error += b * d
+        error += self.low * other.high
+        if other is factor:
+            error += self.high * other.low
+        return product, error
 
     def __truediv__(self, other: Any) -> "Pair":
         other = _pair(other)
         quotient = np.divide(self.high, other.high)
-        correction = (self - other * quotient).high / other.high
-        small = abs(quotient) < 1e-270
-        if np.count_nonzero(small):
-            correction = np.where(small & (self.high != 0), np.nan, correction)
-        return _normalised(quotient, correction)
+        product, error = other._times(quotient)
+        correction = (self.high - product - error + self.low) / other.high
+        return _normalised(quotient, _unless_underflow(correction, quotient, self.high, other.high))
 
     def __pow__(self, exponent: int) -> "Pair":
         return 1.0 / self**-exponent if exponent < 0 else math.prod([self] * (exponent - 1), start=self)
@@ -87,15 +104,18 @@ class Pair:
 class DoubleDouble:
     epsilon = 2.0**-104
     tolerance = 2.0**61
-    shift = 20
-    terms = 16
+    shift = 16
+    terms = 19
+    rough_terms = 11
     pi = Pair(math.pi, 1.2246467991473532e-16)
     euler = Pair(0.5772156649015329, -4.942915152430645e-18)
     log_two = Pair(0.6931471805599453, 2.3190468138462996e-17)
     half_log_tau = Pair(0.9189385332046728, -3.8782941580672414e-17)
     inf = Pair(math.inf)
     nan = Pair(math.nan)
-    number = Pair
+
+    def number(self, x: Any) -> Pair:
+        return _pair(x)
 
     @staticmethod
     def ratio(numerator: int, denominator: int) -> Pair:
@@ -182,10 +202,13 @@ class DoubleDouble:
     def _hankel_series(self, order: Any, x: Pair) -> Pair:
         """The expansion at infinity (DLMF 10.40.2), where Bessel functions cancel; NaN where it has not converged."""
         square, step = _pair(order) * order * 4.0, 0.125 / x
-        total = Pair(1.0)
-        for k in range(24, 0, -1):
-            total = total * step * (square - (2 * k - 1) ** 2) * self.ratio(1, k) + 1.0
-        return self.where(abs(x.high) > 100 + square.high, total, np.nan)
+        coefficients = [Pair(1.0)]
+        for k in range(1, 41):
+            coefficients.append(coefficients[-1] * (square - (2 * k - 1) ** 2) / k)
+        total = coefficients.pop()
+        for coefficient in reversed(coefficients):
+            total = total * step + coefficient
+        return self.where(abs(x.high) > 45 + square.high, total, np.nan)
 
     def _reduced_exp(self, x: Pair) -> tuple[Any, Pair]:
         """k and r with exp(x) = 2^k (1 + r)."""
@@ -219,11 +242,9 @@ def _normalised(large: Any, small: Any) -> Pair:
     return Pair(high, small - (high - large))
 
 
-def _halves(x: Any) -> tuple[Any, Any]:
-    """Two numbers of 26 bits each, whose products are exact."""
-    scaled = x * 134217729.0
-    top = scaled - (scaled - x)
-    return top, x - top
+def _unless_underflow(error: Any, result: Any, x: Any, y: Any) -> Any:
+    small = abs(result) < 1e-270
+    return np.where(small & (x != 0) & (y != 0), np.nan, error) if np.count_nonzero(small) else error
 
 
 def _scaled(x: Pair, twos: Any) -> Pair:

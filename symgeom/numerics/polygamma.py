@@ -28,7 +28,7 @@ def shifted_polygammas(m: Any, x: Any, orders: Sequence[int]) -> list[Any]:
     log = m.log(z) if orders[0] < 1 else None
     results = []
     for order in orders:
-        value = stirling_series(m.ratio, m.terms, order, inverse, square)
+        value = stirling_series(m, order, inverse, square)
         if order < 0:
             value += (z - 0.5) * log - z + m.half_log_tau - m.log(math.prod(products[1:], start=base))
         elif order == 0:
@@ -59,20 +59,22 @@ def single_polygamma(m: Any, x: float, order: int) -> float:
     """One order at one moderate float, where a loop that stops early beats sharing."""
     if order < 0:
         return math.lgamma(x)
-    steps, power = 0.0, -1.0 - order
-    while x < 8.0:
+    steps, power, least = 0.0, -1.0 - order, 9.0 + 2 * order
+    while x < least:
         steps += x**power
         x += 1.0
     inverse = 1.0 / x
-    value = stirling_series(m.ratio, m.terms, order, inverse, inverse * inverse)
+    value = stirling_series(m, order, inverse, inverse * inverse)
     if order == 0:
         return value + math.log(x) - steps
     return value + math.factorial(order) * (steps if order % 2 else -steps)
 
 
-def stirling_series(ratio: Callable[[int, int], Any], terms: int, order: int, inverse: Any, square: Any) -> Any:
+def stirling_series(m: Any, order: int, inverse: Any, square: Any) -> Any:
     """The negative powers of z in the expansion at infinity, from 1/z and its square."""
-    leading, half, constant, highest, middle = _stirling_coefficients(ratio, terms, order)
+    leading, half, constant, highest, rough, middle = _stirling_coefficients(m.ratio, m.terms, m.rough_terms, order)
+    for coefficient in rough:  # too small to need the arithmetic's full precision
+        highest = highest * m.rough(square) + coefficient
     value = square * highest
     for coefficient in middle:
         value += coefficient
@@ -90,15 +92,16 @@ def stirling_series(ratio: Callable[[int, int], Any], terms: int, order: int, in
 
 
 @cache
-def _stirling_coefficients(ratio: Callable[[int, int], Any], terms: int, order: int) -> tuple[Any, ...]:
+def _stirling_coefficients(ratio: Callable[[int, int], Any], terms: int, rough: int, order: int) -> tuple[Any, ...]:
     bernoulli = [Fraction(1)]
     for n in range(1, 2 * terms + 1):
         bernoulli.append(-sum((math.comb(n + 1, k) * b for k, b in enumerate(bernoulli)), Fraction(0)) / (n + 1))
     exact = [Fraction(math.factorial(max(order - 1, 0))), Fraction(math.factorial(max(order, 0)), 2)]
     exact += [bernoulli[k] * math.factorial(k + order - 1) / math.factorial(k) for k in range(2, 2 * terms + 1, 2)]
     sign = 1 if order % 2 else -1
-    leading, half, constant, *middle, highest = (ratio(sign * c.numerator, c.denominator) for c in exact)
-    return leading, half, constant, highest, middle[::-1]
+    highest, *small = (float(sign * c) for c in exact[: -2 - rough : -1])
+    leading, half, constant, *middle = (ratio(sign * c.numerator, c.denominator) for c in exact[: -1 - rough])
+    return leading, half, constant, highest, small, middle[::-1]
 
 
 def _reciprocal_power_sums(values: Sequence[Any], highest: int) -> dict[int, Any]:

@@ -9,11 +9,12 @@ import numpy as np
 
 from symgeom.numerics.double import HUGE, Double, Saturating, SaturatingArray
 from symgeom.numerics.multiprecision import Multiprecision
+from symgeom.numerics.near_pairs import taylor_remainder
 
 Array = np.ndarray[Any, Any]
 Kernel = Callable[..., tuple[Any, ...]]
 
-_FEW = 3  # so many points cost less in mpmath than the overhead of one pass in double-double
+_SEVERAL = 4  # fewer points cost less in mpmath than the overhead of one pass in double-double
 _MAXIMUM_BITS = 2**15
 
 
@@ -45,26 +46,31 @@ def tabulate(values: Sequence[Any], count: int) -> Array:
 class Refinement:
     """Tries ever slower ways, each on the points that are still left.
 
-    `careful` is the formula in the form that suits higher precision, and `alternatives` are forms that are worth a
-    try in doubles. `extended` is double-double arithmetic, if it has all the functions needed. At a singular point
+    `direct` is the formula, `rescaled` a form of it that overflows less, and `near` the integrand of a divergence's
+    Taylor remainder. `extended` is double-double arithmetic, if it has all the functions needed. At a singular point
     the result is the limit from the directions of two `anchors` inside the domain, and NaN if there is none.
     """
 
     def __init__(
-        self, careful: Kernel, alternatives: Sequence[Kernel], extended: Any, anchors: Sequence[Sequence[float]]
+        self,
+        direct: Kernel,
+        extended: Any,
+        anchors: Sequence[Sequence[float]],
+        rescaled: Kernel | None = None,
+        near: Kernel | None = None,
     ) -> None:
-        self.careful, self.alternatives, self.extended, self.anchors = careful, alternatives, extended, anchors
+        self.careful, self.rescaled, self.near = rescaled or direct, rescaled, near
+        self.extended, self.anchors = extended, anchors
 
     def __call__(self, points: Array, width: int) -> Array:
         """A row for each of `width` components from a row for each argument."""
         table = np.empty((width, points.shape[1]))
         left = np.arange(points.shape[1])
         with np.errstate(all="ignore"):
-            for cheap, attempt in self._attempts():
-                if cheap or len(left) > _FEW:
+            for fewest, attempt in self._attempts():
+                if len(left) >= fewest:
                     accurate, values = attempt(points)
-                    whole = len(left) == table.shape[1]
-                    table[:, slice(None) if whole else left] = values
+                    table[:, slice(None) if len(left) == table.shape[1] else left] = values
                     doubtful = np.flatnonzero(~(accurate & ~np.isnan(values).any(axis=0)))
                     left, points = left[doubtful], points[:, doubtful]
                 if not len(left):
@@ -74,32 +80,48 @@ class Refinement:
             table[:, left] = np.transpose(columns)[:, copies.ravel()]
         return table
 
-    def _attempts(self) -> Iterator[tuple[bool, Callable[[Array], tuple[Any, Array]]]]:
-        for kernel in self.alternatives:
-            yield True, partial(self._in_double, kernel)
+    def _attempts(self) -> Iterator[tuple[int, Callable[[Array], tuple[Any, Array]]]]:
+        """Each with the fewest points for which it is worth its overhead."""
+        if self.near:
+            yield 512, partial(self._between, self._in_double, 3)
+            yield 1, partial(self._between, self._in_double, 8)
+        if self.rescaled:
+            yield 1, partial(self._tabulated, self._in_double, self.rescaled)
         if self.extended:
-            for kernel in dict.fromkeys((self.careful, *self.alternatives)):
-                yield False, partial(self._in_extended, kernel)
-            yield False, self._limit_in_extended
+            yield _SEVERAL, partial(self._tabulated, self._in_extended, self.careful)
+            if self.near:
+                yield _SEVERAL, partial(self._between, self._in_extended, 3)
+            yield _SEVERAL, self._limit_in_extended
 
-    def _in_double(self, kernel: Kernel, points: Array) -> tuple[Any, Array]:
-        _, accurate, values = run_in_double(kernel, list(points))
+    def _in_double(self, kernel: Kernel, arguments: Sequence[Any]) -> tuple[Any, list[Any]]:
+        return run_in_double(kernel, arguments)[1:]
+
+    def _in_extended(self, kernel: Kernel, arguments: Sequence[Any]) -> tuple[Any, list[Any]]:
+        accurate, *pairs = kernel(self.extended, *map(self.extended.number, arguments))
+        values = list(map(self.extended.rough, pairs))
+        for value in values:
+            accurate = accurate & np.isfinite(value)
+        return accurate, values
+
+    def _tabulated(self, run: Callable[..., Any], kernel: Kernel, points: Array) -> tuple[Any, Array]:
+        accurate, values = run(kernel, list(points))
         return accurate, tabulate(values, points.shape[1])
 
-    def _in_extended(self, kernel: Kernel, points: Array, steps: Array | None = None) -> tuple[Any, Array]:
-        m = self.extended
-        numbers = [m.number(x) if steps is None else m.number(x) + steps[i] for i, x in enumerate(points)]
-        accurate, *values = kernel(m, *numbers)
-        table = tabulate([m.rough(value) for value in values], points.shape[1])
-        return accurate & np.isfinite(table).all(axis=0), table
+    def _between(self, run: Callable[..., Any], nodes: int, points: Array) -> tuple[Any, Array]:
+        return taylor_remainder(lambda t: run(self.near, [*points, t]), points.shape[1], nodes)
 
     def _limit_in_extended(self, points: Array) -> tuple[Any, Array]:
         """Enough for simple poles that cancel and for 0 log 0, of which a whole batch may consist."""
-        (good, first), (also_good, second) = (
-            self._in_extended(self.careful, points, size * _direction(points, anchor))
-            for size, anchor in zip((2.0**-44, 2.0**-50), self.anchors, strict=True)
-        )
-        return good & also_good & (abs(first - second) <= 2e-11 * abs(second)).all(axis=0), second
+        accurate, tables = True, []
+        for size, anchor in zip((2.0**-44, 2.0**-50), self.anchors, strict=True):
+            moved = [
+                self.extended.number(x) + size * step
+                for x, step in zip(points, _direction(points, anchor), strict=True)
+            ]
+            good, values = self._in_extended(self.careful, moved)
+            accurate = accurate & good
+            tables.append(tabulate(values, points.shape[1]))
+        return accurate & (abs(tables[0] - tables[1]) <= 2e-11 * abs(tables[1])).all(axis=0), tables[1]
 
     def _in_mpmath(self, point: Sequence[float], width: int) -> list[float]:
         values = self._precisely(point, None, 0) if all(map(math.isfinite, point)) else None

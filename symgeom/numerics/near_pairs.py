@@ -1,0 +1,46 @@
+"""A divergence between close points, from its second derivative f''(t) along the segment between them.
+
+The divergence is the integral of (1 - t) f''(t) over [0, 1]. Gauss's rule gives it, and the same samples give the
+expansion of f'' in orthogonal polynomials, whose decay shows whether the rule has converged.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+# With this many nodes, the ratio by which the expansion must decay. The error is about ratio^(2 nodes).
+DECAY = {3: 0.012, 8: 0.1}
+
+
+def taylor_remainder(sample: Callable[[Any], tuple[Any, Any]], count: int, nodes: int) -> tuple[Any, Any]:
+    """Where it is accurate, and the divergence, for `count` pairs.
+
+    `sample(t)` tells where it is accurate, and gives f''(t) and the step's length over its distance to the boundary.
+    """
+    positions, projection = gauss_rule(nodes)
+    curvature = np.empty((nodes, count))
+    accurate: Any = True
+    # Few pairs take all nodes in one call.
+    for rows, t in [(slice(None), positions[:, None])] if nodes * count <= 8192 else enumerate(positions):
+        good, (curvature[rows], reach) = sample(t)
+        accurate = accurate & (np.all(good, axis=0) if np.ndim(good) == 2 else good)
+    accurate = accurate & (reach <= 4 * DECAY[nodes])
+    value, *last = (np.einsum("i,ij", row, curvature) for row in projection)
+    for degree, coefficient in enumerate(last, nodes - 2):
+        accurate = accurate & (abs(coefficient) <= value * DECAY[nodes] ** degree)
+    return accurate & (value < np.inf), value[None]
+
+
+@cache
+def gauss_rule(nodes: int) -> tuple[Any, Any]:
+    """The nodes for the measure (1 - t) dt; and weights for the integral and for the two highest coefficients.
+
+    By Golub and Welsch's method, from the recurrence of Jacobi's polynomials.
+    """
+    k = np.arange(nodes)
+    diagonal = (1 - 1 / ((2 * k + 1) * (2 * k + 3))) / 2
+    beside = np.sqrt(k * (k + 1)) / (4 * k + 2)
+    positions, vectors = np.linalg.eigh(np.diag(diagonal) + np.diag(beside[1:], -1))
+    return positions, vectors[0] * vectors[[0, -2, -1]] / 2
