@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from sympy import Expr, Symbol
+from sympy import Expr, Mul, Symbol
 
 from symgeom.algebra import landmarks
 from symgeom.algebra.anchored import AnchoredLowering
@@ -30,9 +30,10 @@ def plan(weight: Expr, factors: Sequence[Expr], support: Mapping[Symbol, Domain]
         exprs = domain.values if isinstance(domain, Points) else (domain.lower, domain.upper, *cuts[variable])
         ends.append([lowering.value(expr) for expr in exprs])
     sign, log_weight = lowering.weight(weight)
-    outputs = [log_weight, sign, 0.0]
-    for m, e in map(lowering.scaled, factors):
-        outputs += [sign * m, e]
+    if not factors:  # no known mass will reveal how a huge constant factor was rounded
+        constants = [factor for factor in Mul.make_args(weight) if lowering.last(factor) < 0]
+        log_weight = lowering.own("unless_huge", log_weight, sum((abs(lowering.logarithm(c)) for c in constants), 0.0))
+    outputs = [log_weight, sign, *(part for factor in factors for part in lowering.scaled(factor))]
 
     inputs = list(lowering.parameters.values())
     axes = []

@@ -180,8 +180,6 @@ class Lowering(Tape):
         name, args = type(expr).__name__, expr.args
         if isinstance(expr, Relational | sympy.KroneckerDelta):
             relation, (left, right) = getattr(expr, "rel_op", "=="), args[:2]
-            if relation.startswith(">"):
-                relation, left, right = relation.replace(">", "<"), right, left
             if left.is_infinite or right.is_infinite:
                 return self.call(relation, self.value(left), self.value(right))
             holds = self.call(relation, self.scaled(left - right)[0], 0.0)

@@ -13,6 +13,8 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "/": operator.truediv,
     "<": operator.lt,
     "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
     "==": operator.eq,
     "!=": operator.ne,
 }

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import combinations, islice
-from statistics import median
 from typing import Literal, NamedTuple
 
 import sympy
@@ -82,7 +81,7 @@ def _points(region: Region, symbols: set[Symbol], conditions: Boolean) -> Iterat
     pool = list(sample(region.extended(where=[conditions]), _CANDIDATES if symbols else 1, free=free))
     margins = [r.gts - r.lts for r in conditions.atoms(sympy.Gt, sympy.Ge, sympy.Lt, sympy.Le)]
     values = [[float(point[symbol]) for symbol in sorted(symbols, key=str)] for point in pool]
-    middles = [median(column) for column in zip(*values, strict=True)]
+    middles = [sorted(column)[len(column) // 2] for column in zip(*values, strict=True)]
     candidates = []
     for point, row in zip(pool, values, strict=True):
         signs = {(i, x > 0) for i, x in enumerate(row)}

@@ -9,7 +9,26 @@ import numpy as np
 from symgeom.numerics.pieces import Values
 from symgeom.numerics.quadrature import Integrand, Quadrature
 
+_MEMORY = 2**15  # points
+_remembered: dict[tuple[Any, ...], Values] = {}
 
+
+def remembered_integrals(integrand: Integrand, parameters: Sequence[Any], has_unit_mass: bool) -> Values:
+    """As `integrate_batch`, but once for each distinct point: a generated function returns to those that it doubts."""
+    batch, *columns = np.broadcast_arrays(0.0, *parameters)
+    keys = list(zip([integrand] * batch.size, *(column.ravel().tolist() for column in columns), strict=True))
+    known = {key: _remembered.get(key) for key in keys}
+    if new := [key for key, values in known.items() if values is None]:
+        values, _ = integrate_batch(integrand, list(zip(*new, strict=True))[1:], has_unit_mass)
+        found = dict(zip(new, values.reshape(integrand.integrals, -1).T, strict=True))
+        if len(_remembered) > _MEMORY:
+            _remembered.clear()
+        _remembered.update(found)
+        known.update(found)
+    return np.transpose([known[key] for key in keys]).reshape(integrand.integrals, *batch.shape)
+
+
+@np.errstate(all="ignore")
 def integrate_batch(integrand: Integrand, parameters: Sequence[Any], has_unit_mass: bool) -> tuple[Values, Values]:
     """The integrals and their likely errors; the first axis counts the factors, and the batch follows.
 
@@ -17,8 +36,8 @@ def integrate_batch(integrand: Integrand, parameters: Sequence[Any], has_unit_ma
     """
     batch = np.broadcast_shapes(*map(np.shape, parameters))
     flat = [np.broadcast_to(np.asarray(parameter, dtype=float), batch).ravel() for parameter in parameters]
-    results = np.full((2, integrand.count, math.prod(batch)), np.nan)
-    pending = np.arange(results.shape[2])
+    results = np.full((2, integrand.integrals, math.prod(batch)), np.nan)
+    pending = np.flatnonzero(np.isfinite([np.zeros(results.shape[2]), *flat]).all(axis=0))
     if sum(axis.kind == "interval" for axis in integrand.axes) > 3:  # a product rule would take hours
         pending = pending[:0]
     # A known mass reveals a missed mode, so then a quick attempt can come first.
@@ -34,5 +53,5 @@ def integrate_batch(integrand: Integrand, parameters: Sequence[Any], has_unit_ma
                 value = value / np.where(trusted[0], value[0], 1.0)
             results[:, :, chosen] = np.where(trusted, [value, np.maximum(error / 10, 1e-14 * size)], np.nan)
         pending = pending[np.isnan(results[0][:, pending]).any(axis=0)]
-    values, errors = results.reshape(2, integrand.count, *batch)
+    values, errors = results.reshape(2, integrand.integrals, *batch)
     return values, errors

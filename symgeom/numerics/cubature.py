@@ -47,11 +47,10 @@ def _estimate(integrand: Integrand, parameters: list[Values]) -> Estimate:
         spread = np.linalg.cholesky((t - centre) * weights @ (t - centre).T + 1e-12 * np.eye(dimension))
         if cooling == 1 and weights @ weights < 8 / _NODES:
             break
-    sums, sizes, terms = [], [], np.empty((integrand.count, 1, _NODES))
+    sums, sizes, terms = [], [], np.empty((integrand.integrals, 1, _NODES))
     for _ in range(_SHIFTS):
         _, arguments, log_factor = draw()
-        log_weight, *factors = integrand.factors(*arguments)
-        weigh_factors(factors, log_weight + log_factor, terms)
+        weigh_factors(integrand.factors(*arguments), log_factor, terms)
         sums.append(terms.sum(axis=(1, 2)))
         sizes.append(np.abs(terms).sum(axis=(1, 2)))
     value = np.mean(sums, axis=0)

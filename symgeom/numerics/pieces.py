@@ -1,12 +1,11 @@
 """Intervals mapped onto the real line, and the search for the peak of a weight on each."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-Values = NDArray[Any]
+Values = np.ndarray
 
 LINE_REACH = 1e5  # x^a is followed to its end for a down to about 40 / LINE_REACH
 

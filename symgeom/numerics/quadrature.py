@@ -26,8 +26,8 @@ class Axis(NamedTuple):
 class Integrand(NamedTuple):
     axes: tuple[Axis, ...]
     log_weight: Callable[..., Sequence[Any]]  # a sequence of one
-    factors: Callable[..., Sequence[Any]]  # the log of the weight, then m and e for each factor m exp(e)
-    count: int  # of the factors; the first is the sign of the weight, and so gives the mass
+    factors: Callable[..., Sequence[Any]]  # that log, the weight's sign, then m and e for each factor m exp(e)
+    integrals: int  # one more than the factors, as the mass comes first
 
 
 class Rows(NamedTuple):
@@ -73,7 +73,7 @@ class Quadrature(NamedTuple):
             parts += windows
         if len(pieces.owner):
             parts.append((pieces.owner, self._continuous(rows, pieces)))
-        totals = np.zeros((len(ends), 3, self.integrand.count))
+        totals = np.zeros((len(ends), 3, self.integrand.integrals))
         for owner, part in parts:
             np.add.at(totals, owner, np.transpose(part, (2, 0, 1)))
         totals[np.isnan(ends[:, :2]).any(axis=1)] = np.nan
@@ -144,7 +144,7 @@ class Quadrature(NamedTuple):
 
     def _terms(self, rows: Rows, position: Position, log_factor: Values) -> Estimate:
         """At a row of positions for each of `rows`, the integrand, or its integral over the inner variables."""
-        shape = (self.integrand.count, *log_factor.shape)
+        shape = (self.integrand.integrals, *log_factor.shape)
         if rows.depth + 1 < len(self.integrand.axes):
             inner = rows.deeper(position, log_factor)
             parts = [self._integrate(inner.take(slice(i, i + _BLOCK))) for i in range(0, log_factor.size, _BLOCK)]
@@ -154,8 +154,8 @@ class Quadrature(NamedTuple):
         for start in range(0, shape[1], stride):
             block = slice(start, start + stride)
             arguments = rows.take(block).arguments(Position(*(part[block] for part in position)))
-            log_weight, *factors = self.integrand.factors(*arguments)
-            weigh_factors(factors, log_weight + (log_factor[block] + rows.log_factor[block, None]), value[:, block])
+            log_rule = log_factor[block] + rows.log_factor[block, None]
+            weigh_factors(self.integrand.factors(*arguments), log_rule, value[:, block])
         return Estimate(value, np.abs(value), np.zeros((*shape[:2], 1)))
 
     def _height(self, rows: Rows, rounded: bool, pieces: Pieces, t: Values) -> Values:
@@ -182,16 +182,17 @@ class Quadrature(NamedTuple):
         return masses.reshape(zeros.shape)
 
 
-def weigh_factors(factors: Sequence[Any], log_weight: Values, out: Values) -> None:
-    """Each m exp(e) times the weight: infinite if truly too large, and NaN if overflow has hidden the value."""
-    weight = np.exp(log_weight)
-    for i in range(len(out)):
-        m, e = factors[2 * i : 2 * i + 2]
-        np.multiply(m, weight if isinstance(e, float) and e == 0 else np.exp(log_weight + e), out=out[i])
+def weigh_factors(outputs: Sequence[Any], log_rule: Values, out: Values) -> None:
+    """The terms of each integral: infinite if truly too large, and NaN if overflow has hidden the value."""
+    log_weight, sign = outputs[0] + log_rule, outputs[1]
+    weight = np.exp(log_weight) * sign
+    factors = [(1.0, 0.0), *zip(outputs[2::2], outputs[3::2], strict=True)]
+    for i, (m, e) in enumerate(factors):
+        np.multiply(m, weight if isinstance(e, float) and e == 0 else np.exp(log_weight + e) * sign, out=out[i])
     for i in np.flatnonzero(~np.isfinite(out.sum(axis=(1, 2)))):
-        m, e = factors[2 * i : 2 * i + 2]
-        spoilt = ~(np.isfinite(m) & (log_weight + e < np.inf))
-        np.copyto(out[i], np.where(weight == 0, 0.0, np.nan), where=spoilt)
+        m, e = factors[i]
+        spoilt = ~(np.isfinite(m) & (log_weight + e < np.inf)) | np.isnan(sign)
+        np.copyto(out[i], np.where(np.exp(log_weight) == 0, 0.0, np.nan), where=spoilt)
 
 
 def exact_position(x: Values) -> Position:

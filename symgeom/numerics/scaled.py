@@ -48,6 +48,11 @@ def unless_cancelled(total: Values, magnitude: Values) -> Values:
     return np.where(1e-15 * magnitude > np.maximum(np.abs(total) / 10, 1e-3), np.nan, total)
 
 
+def unless_huge(total: Values, magnitude: Values) -> Values:
+    """NaN in place of a log-weight whose constant terms are rounded by more than an integral may err."""
+    return np.where((magnitude > 2e6) & (magnitude < np.inf), np.nan, total)
+
+
 def log_of_affine(at_anchor: Values, slope: Values, offset: Values, log_offset: Values) -> Values:
     """log|at_anchor + slope offset|, also where the offset has underflowed or overflowed."""
     remote = np.log(np.abs(slope)) + log_offset

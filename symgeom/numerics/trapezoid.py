@@ -7,6 +7,8 @@ import numpy as np
 
 from symgeom.numerics.pieces import LINE_REACH, Peaks, Values
 
+_HALF = 20  # nodes on each side of the peak in the first, coarse look
+
 
 class Estimate(NamedTuple):
     """Integrals of f: the first axis counts the f's. One that diverges is infinite; one that failed is NaN."""
@@ -27,53 +29,60 @@ def trapezoid(terms: Terms, peaks: Peaks, group: Values, tolerance: float, most_
         width = peaks.width[rows, None]
         return terms(rows, peaks.centre[rows, None] + width * np.sinh(u), np.log(width * step[:, None] * np.cosh(u)))
 
+    def in_blocks(rows: Values, nodes: int) -> list[Values]:
+        return [rows[i : i + 4096 // nodes + 1] for i in range(0, len(rows), 4096 // nodes + 1)]
+
     # A coarse look at the whole line finds the window in which any term matters, and shows divergence.
     rows = np.arange(len(group))
-    stride = np.arcsinh(LINE_REACH / peaks.width) / 20
-    u = stride[:, None] * np.arange(-20, 21)
-    coarse = at(rows, u, stride)
-    seen = np.where(np.isfinite(coarse.size), coarse.size, 0.0)
-    matters = (seen > (tolerance * 1e-6) * _scale(seen.sum(axis=2), group)[:, :, None]).any(axis=0)
+    stride = np.arcsinh(LINE_REACH / peaks.width) / _HALF
+    u = stride[:, None] * np.arange(-_HALF, _HALF + 1)
+    signed, seen, _ = at(rows, u, stride)
+    hollow, overflowing = np.isnan(seen[:, :, _HALF]), np.zeros(seen.shape[:2], dtype=bool)
+    if not np.isfinite(seen.sum()):
+        overflowing = np.isinf(seen).any(axis=2)
+        np.copyto(seen, 0.0, where=~np.isfinite(seen))
+    matters = (seen > (tolerance * 1e-5) * _scale(seen.sum(axis=2), group)[:, :, None]).any(axis=0)
     first = np.maximum(matters.argmax(axis=1) - 1, 0)
-    final = np.minimum(41 - matters[:, ::-1].argmax(axis=1), 40)
+    final = 2 * _HALF - np.maximum(matters[:, ::-1].argmax(axis=1) - 1, 0)
     start, span = u[rows, first], (final - first) * stride
 
     value, size, error, inherited = np.zeros((4, *seen.shape[:2]))
-    rows, steps = rows[matters.any(axis=1)], 16
-    fractions = np.arange(steps + 1) / steps
+    rows, steps = rows[matters.any(axis=1)], 32
     while len(rows) and steps <= most_steps:
-        new = at(rows, start[rows, None] + span[rows, None] * fractions, span[rows] / steps)
-        added, added_size, added_error = _totals(new)
-        previous = value[:, rows]
-        value[:, rows] = previous / 2 + added
-        size[:, rows] = size[:, rows] / 2 + added_size
-        inherited[:, rows] = inherited[:, rows] / 2 + added_error
-        error[:, rows] = np.abs(value[:, rows] - previous)
-        if steps >= 256:
-            error[:, rows] += _at_gaps(new.size) * (steps / 20) / span[rows]
-        if steps > 16:
-            rows = rows[(error[:, rows] > tolerance * _scale(size, group)[:, rows]).any(axis=0)]
+        fractions = np.arange(33) / 32 if steps == 32 else np.arange(1, steps, 2) / steps
+        for block in in_blocks(rows, len(fractions)):
+            new = at(block, start[block, None] + span[block, None] * fractions, span[block] / steps)
+            added, added_size, added_error = _totals(new)
+            previous = (
+                2 * _totals(Estimate(*(part[:, :, ::2] for part in new))).value if steps == 32 else value[:, block]
+            )
+            value[:, block] = value[:, block] / 2 + added
+            size[:, block] = size[:, block] / 2 + added_size
+            inherited[:, block] = inherited[:, block] / 2 + added_error
+            error[:, block] = np.abs(value[:, block] - previous)
+            if steps >= 256:
+                error[:, block] += _at_gaps(new.size) * (steps / 20) / span[block]
+        rows = rows[(error[:, rows] > tolerance * _scale(size, group)[:, rows]).any(axis=0)]
         steps *= 2
-        fractions = np.arange(1, steps, 2) / steps
 
     error += inherited
     unsettled = ~(error <= 1e-4 * _scale(size, group))
-    if unsettled.any() or np.isinf(coarse.size).any():
-        signed = np.where(np.isnan(coarse.value), 0.0, coarse.value)
-        growing = (unsettled & _grows(seen / np.cosh(u))) | np.isinf(coarse.size).any(axis=2) | np.isinf(size)
-        value = np.where(growing, np.copysign(np.inf, signed.sum(axis=2)), value)
+    if unsettled.any() or overflowing.any():
+        growing = (unsettled & _grows(seen / np.cosh(u))) | overflowing | np.isinf(size)
+        value = np.where(growing, np.copysign(np.inf, np.nansum(signed, axis=2)), value)
         size = np.where(growing, np.inf, size)
     heaviest = np.full(group.max() + 1, -np.inf)
     np.fmax.at(heaviest, group, peaks.log_mass)
-    undefined = np.isnan(peaks.log_mass) | (np.isnan(coarse.size[:, :, 20]) & (peaks.log_mass > heaviest[group] - 60))
+    undefined = np.isnan(peaks.log_mass) | (hollow & (peaks.log_mass > heaviest[group] - 60))
     return Estimate(np.where(undefined, np.nan, value), np.where(undefined, np.nan, size), error)
 
 
 def _scale(size: Values, group: Values) -> Values:
-    """Each size, or the mean of its group where that is larger."""
-    totals = np.zeros((group.max() + 1, len(size)))
-    np.add.at(totals, group, np.where(np.isfinite(size), size, 0.0).T)
-    return np.fmax(size, totals.T[:, group] / np.bincount(group)[group])
+    """Each size, or the mean of its group (a run of equal numbers) where that is larger."""
+    starts = np.flatnonzero(np.diff(group, prepend=-1))
+    counts = np.diff(starts, append=len(group))
+    totals = np.add.reduceat(np.where(np.isfinite(size), size, 0.0), starts, axis=1)
+    return np.fmax(size, (totals / counts).repeat(counts, axis=1))
 
 
 def _totals(terms: Estimate) -> Estimate:
@@ -95,8 +104,8 @@ def _at_gaps(size: Values) -> Values:
 def _grows(density: Values) -> Values:
     """Whether the integrand against dt, as far out as it could be computed, has not begun to fall."""
     growing = np.zeros(density.shape[:2], dtype=bool)
-    for tail in (density[:, :, 20:], density[:, :, 20::-1]):
-        last = 20 - (tail[:, :, ::-1] > 0).argmax(axis=2)
+    for tail in (density[:, :, _HALF:], density[:, :, _HALF::-1]):
+        last = _HALF - (tail[:, :, ::-1] > 0).argmax(axis=2)
         outer = np.take_along_axis(tail, np.maximum(last[:, :, None] - np.arange(3), 0), axis=2)
         rising = (outer[:, :, :2] >= outer[:, :, 1:] * (1 - 1e-7)).all(axis=2)
         growing |= rising & (last >= 5) & (outer[:, :, 2] > 0)
