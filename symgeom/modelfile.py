@@ -126,6 +126,8 @@ def _broken(message: str, lines: list[str]) -> str:
         advice = f"; {_BACKSLASH_ADVICE}"
     elif re.search("[“”‘’]", line):
         advice = "; use straight quotes"
+    elif re.search(r"[^\S \t]", line):
+        advice = "; replace the non-breaking or other unusual space by a plain one"
     elif value and not re.fullmatch(r"""\s*([\w-]*|".*"|'.*')\s*""", key, re.ASCII):
         advice = "; put a name in quotes unless it has only ASCII letters, digits and _"
     elif value.strip() and not re.search("[\"']", value) and "overwrite" not in message:

@@ -61,6 +61,7 @@ def test_name_and_backslashes_in_single_quotes(load):
         (EXPONENTIAL.replace('x = "(0, oo)"', "x = (0, oo)"), "line 4.*put formulas and domains in quotes"),
         (EXPONENTIAL.replace("r =", "λ ="), "line 7.*put a name in quotes"),
         (EXPONENTIAL.replace('"', "”"), "straight quotes"),
+        (EXPONENTIAL.replace("x = ", "x =\u00a0"), "line 4.*non-breaking"),
         (EXPONENTIAL + 'r = "R"\n', "not valid TOML: .*line 8"),
         (EXPONENTIAL.replace("r exp", r"\alpha exp"), "line 1.*single quotes"),
         (EXPONENTIAL.replace("r exp", r"\theta exp"), r"line 1: TOML reads \\theta as a control character"),

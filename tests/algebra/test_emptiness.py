@@ -15,7 +15,8 @@ GROUPS = {"parameters": {"a": "(0, 1)", "b": "(0, 1)", "n": "{0..oo}"}}
 @pytest.mark.parametrize(
     "where",
     ["a + b >= 2", "a < b, b < a", "a^2 + b^2 > 3", "a b < 0", "exp(a) < 1", "log(a) > 0", "(a - b)^2 < 0",
-     "|a - b| > 1", "a > 2 or b > 2", "not (a < 2 and b < 2)", "1 < n < 2", "gamma(a) > 3, gamma(a) < 2", "a > pi", "1 > 2"],
+     "|a - b| > 1", "a > 2 or b > 2", "not (a < 2 and b < 2)", "1 < n < 2", "gamma(a) > 3, gamma(a) < 2",
+     "a > pi", "1 > 2"],
 )  # fmt: skip
 def test_empty(where):
     with pytest.raises(InputError, match="the region is empty"):

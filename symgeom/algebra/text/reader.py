@@ -62,7 +62,7 @@ class Reader:
         if not tokens:
             raise InputError(f"{quoted(self.text)} is empty")
         try:
-            return parser().parse(tokens).children  # type: ignore[type-var]
+            return parser().parse(tokens).children
         except UnexpectedToken as error:
             if error.token.type == "$END":
                 raise self._error(tokens[-1], f"something must follow {quoted(tokens[-1])}") from None

@@ -16,20 +16,17 @@ from symgeom.errors import InputError
 
 MAX_POINTS = 10_000
 
-_WORDS: dict[str, Domain] = {
-    word: domain
-    for words, domain in {
-        "R, ℝ, real, reals, real line, real numbers": REALS,
-        "R+, ℝ+, ℝ₊, ℝ⁺, R>0, ℝ>0, positive, positive real, positive reals": POSITIVE,
-        "nonnegative, nonnegative real, nonnegative reals": Interval(S.Zero, oo, True),
-        "negative, negative real, negative reals": Interval(-oo, S.Zero),
-        "nonpositive": Interval(-oo, S.Zero, False, True),
-        "Z, ℤ, integer, integers": Integers(),
-        "N0, ℕ0, ℕ₀, naturals0, nonnegative integer, nonnegative integers": Integers(S.Zero),
-        "N+, ℕ+, ℕ₊, ℕ⁺, N*, ℕ*, N1, ℕ₁, positive integer, positive integers": Integers(S.One),
-    }.items()
-    for word in words.lower().split(", ")
+_NAMED: dict[str, Domain] = {
+    "R, ℝ, real, reals, real line, real numbers": REALS,
+    "R+, ℝ+, ℝ₊, ℝ⁺, R>0, ℝ>0, positive, positive real, positive reals": POSITIVE,
+    "nonnegative, nonnegative real, nonnegative reals": Interval(S.Zero, oo, True),
+    "negative, negative real, negative reals": Interval(-oo, S.Zero),
+    "nonpositive": Interval(-oo, S.Zero, False, True),
+    "Z, ℤ, integer, integers": Integers(),
+    "N0, ℕ0, ℕ₀, naturals0, nonnegative integer, nonnegative integers": Integers(S.Zero),
+    "N+, ℕ+, ℕ₊, ℕ⁺, N*, ℕ*, N1, ℕ₁, positive integer, positive integers": Integers(S.One),
 }
+_WORDS = {word: domain for words, domain in _NAMED.items() for word in words.lower().split(", ")}
 _WITH_OR_WITHOUT_ZERO = ("n", "ℕ", "natural", "naturals", "natural numbers", "z+", "ℤ+", "ℤ₊", "ℤ⁺")
 _FORMS = "write an interval such as (0, oo) or [0, 1], integers such as {0..n}, or values such as {-1, 1}"
 
