@@ -6,7 +6,6 @@ import keyword
 import sys
 import threading
 import time
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,10 +15,11 @@ from typing import Any
 import click
 
 from symgeom.errors import InputError, SymgeomError
+from symgeom.latex.escape import LETTERS
 
 _INTERRUPTED = 130
 _ASCII = {"′": "'", "″": "''", "‴": "'''", "≤": "<=", "≥": ">=", "≠": "!=", "∞": "oo", "∈": "in", "…": "...", "–": "-"}
-_ASCII |= {"ℝ": "R", "ℤ": "Z", "∫": "integral", "∑": "sum"}
+_ASCII |= {"ℝ": "R", "ℤ": "Z", "∫": "integral", "∑": "sum"} | {letter: name for name, letter in LETTERS.items()}
 
 
 class _Command(click.Group):
@@ -83,9 +83,9 @@ def derive(model: str, out: Path | None, pdf: bool, width: str, template: Path |
     if out is None and (pdf or template):
         raise click.UsageError(f"{'--pdf' if pdf else '--template'} needs --out DIR")
     source = Path(model)
-    suffixes = [".tex", ".py", *([".pdf"] if pdf else [])]
-    targets = {suffix: out / f"{source.stem}{suffix}" for suffix in suffixes} if out else {}
-    _check(targets.values(), inputs=[source, *([template] if template else [])])
+    names = [f"{source.stem}.{suffix}" for suffix in ("tex", "py", "pdf") if pdf or suffix != "pdf"]
+    if out:
+        _check([out / name for name in names], inputs=[source, *([template] if template else [])])
     with _progress() as progress:
         from symgeom import families, modelfile, report
         from symgeom.latex import pdf as tex
@@ -95,26 +95,23 @@ def derive(model: str, out: Path | None, pdf: bool, width: str, template: Path |
         is_file = source.is_file() or not model.replace("-", "_").replace(" ", "_").isidentifier()
         loaded = modelfile.load(source) if is_file else families.get(model)
         with _naming(model):
-            found = report.derive(loaded, loaded.name or source.stem, progress)
-        contents = {}
+            found = report.derive(loaded, progress)
+        progress("formulas")
+        text = found.text()
         if out:
-            progress("LaTeX")
-            document = found.document(width, template)
             progress("code")
             with _naming(model):
-                contents = {".tex": document.encode(), ".py": found.module().encode()}
+                code, lacking = found.module()
+            progress("LaTeX")
+            document = found.document(width, template)
+            contents = [document.encode(), code.encode()]
             if pdf:
                 progress("PDF")
-                contents[".pdf"] = tex.pdf(document, template.parent if template else None)
-        text = found.text()
-    # Files first, so that a reader who stops early, as `head` does, still gets them.
-    if out:
-        _write(out, {targets[suffix].name: content for suffix, content in contents.items()})
+                contents.append(tex.pdf(document, template.parent if template else None))
+            # Files first, so that a reader who stops early, as `head` does, still gets them.
+            _write(out, dict(zip(names, contents, strict=True)))
+            text += _summary([out / name for name in names], lacking)
     click.echo(text)
-    if out:
-        click.echo(f"\nWrote {', '.join(map(str, targets.values()))}")
-        if not source.stem.isidentifier() or keyword.iskeyword(source.stem):
-            click.echo(f"`import` cannot name this module; load it with runpy.run_path({str(targets['.py'])!r})")
 
 
 @main.command("list")
@@ -149,6 +146,14 @@ def _write(folder: Path, files: Mapping[str, bytes]) -> None:
                 Path(staging, name).replace(folder / name)
     except OSError as error:
         raise InputError(f"{folder}: cannot write there: {error.strerror}") from None
+
+
+def _summary(written: list[Path], lacking: list[str]) -> str:
+    module = written[1]
+    lines = [f"Wrote {', '.join(map(str, written))}", *(f"The module lacks {omission}" for omission in lacking)]
+    if not module.stem.isidentifier() or keyword.iskeyword(module.stem):
+        lines.append(f"`import` cannot name this module; load it with runpy.run_path({str(module)!r})")
+    return "\n\n" + "\n".join(lines)
 
 
 @contextmanager
@@ -188,9 +193,4 @@ def _spell_out(error: UnicodeError) -> tuple[str, int]:
     """For a terminal whose encoding lacks a character: ψ′ becomes psi'."""
     assert isinstance(error, UnicodeEncodeError)
     character = error.object[error.start]
-    match unicodedata.name(character, "").split():
-        case ["GREEK", case, "LETTER", name]:
-            spelled = name.lower() if case == "SMALL" else name.title()
-        case _:
-            spelled = _ASCII.get(character, ascii(character)[1:-1])
-    return spelled, error.start + 1
+    return _ASCII.get(character, ascii(character)[1:-1]), error.start + 1

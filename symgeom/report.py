@@ -12,7 +12,7 @@ from sympy import S, Tuple
 
 from symgeom.algebra.quantity import Notation, Quantity
 from symgeom.codegen import module
-from symgeom.errors import InputError, SymgeomError
+from symgeom.errors import CodeGenerationError, InputError, SymgeomError
 from symgeom.formula import Formula
 from symgeom.latex import escape, facts, plain
 from symgeom.latex.names import Names
@@ -35,32 +35,39 @@ class Section(NamedTuple):
 @dataclass(frozen=True)
 class Report:
     model: Model
-    title: str
     formulas: tuple[Formula, ...]
+    special_cases: tuple[Formula, ...]  # shown after the formula of their name, and not in the module
     omissions: tuple[str, ...]  # sentences that say what is missing, and why
 
     def text(self) -> str:
         model, region = self.model, self._density(Names(())).region
         variables, parameters = (", ".join(map(plain.expression, s)) for s in (model.variables, model.coordinates))
         head = [
-            plain.printable(self.title),
+            plain.printable(model.name),
             plain.wrapped(f"p({variables}; {parameters}) = {plain.expression(model.density)}"),
             plain.wrapped(f"for {plain.phrases(facts.domain(region, list(region.domains)))}"),
         ]
         blocks = [head]
-        for formula, derivation in self._with_derivations():
-            found = [plain.wrapped(f"[{plain.printable(derivation)}]")] if derivation else []
-            blocks.append([formula.quantity.notation.title, plain.readable(formula.quantity), *found])
+        for title, quantity, derivation in self._shown():
+            blocks.append([title, plain.readable(quantity), *(f"[{plain.printable(line)}]" for line in derivation)])
         if self.omissions:
             blocks.append(["Left out", *map(plain.printable, self.omissions)])
         return "\n\n".join("\n".join(block).replace("\n", "\n  ") for block in blocks)
 
-    def module(self) -> str:
-        """Standalone NumPy code, in which alpha is 0 unless it is given."""
+    def module(self) -> tuple[str, list[str]]:
+        """Standalone NumPy code, in which alpha is 0 unless it is given; and what it lacks, and why."""
         alpha = self.model.alpha
         quantities = [formula.quantity for formula in self.formulas]
-        defaulted = [replace(q, defaults={alpha: S.Zero}) if alpha in q.arguments else q for q in quantities]
-        return module.source(defaulted, target="numpy", title=self.title)
+        quantities = [replace(q, defaults={alpha: S.Zero}) if alpha in q.arguments else q for q in quantities]
+        source = partial(module.source, target="numpy", title=self.model.name)
+        try:
+            return source(quantities), []
+        except CodeGenerationError:
+            refusals = {q.notation.name: cause for q in quantities if (cause := _refusal(source, q))}
+            if "metric" in refusals or not refusals:
+                raise
+        kept = [quantity for quantity in quantities if quantity.notation.name not in refusals]
+        return source(kept), [f"{name}: {cause}" for name, cause in refusals.items()]
 
     def document(self, width: str = "one-column", template: Path | None = None) -> str:
         """A complete LaTeX document, from the built-in template or the user's own."""
@@ -69,17 +76,17 @@ class Report:
         typeset = partial(_display, names=names, width=width)
         sections = [
             Section(
-                escape.text(formula.quantity.notation.title),
-                formula.quantity.notation.name.replace("_", r"\_"),
-                typeset(formula.quantity, domain=False),
-                escape.text(derivation),
+                escape.text(title),
+                escape.text(quantity.notation.name),
+                typeset(quantity, domain=False),
+                escape.text(" ".join(f"{line[:1].upper()}{line[1:]}." for line in derivation)),
             )
-            for formula, derivation in self._with_derivations()
+            for title, quantity, derivation in self._shown()
         ]
         values = [model.density, *(value for f in self.formulas for value in f.quantity.components.values())]
         return _render(
             template,
-            title=escape.text(self.title),
+            title=escape.text(model.name),
             width=width,
             points=points_of(width),
             density=typeset(self._density(names), domain=True),
@@ -91,11 +98,15 @@ class Report:
             omissions=list(map(escape.text, self.omissions)),
         )
 
-    def _with_derivations(self) -> Iterator[tuple[Formula, str]]:
-        """Only an expectation has a derivation of its own; the rest is calculus on those."""
+    def _shown(self) -> Iterator[tuple[str, Quantity, list[str]]]:
+        """Titles, quantities and how they were found. Only an expectation says how; the rest is calculus on those."""
         for formula in self.formulas:
-            own = formula.quantity.notation.name in ("metric", "skewness", "entropy") and formula.derivation
-            yield formula, str(formula.derivation) if own else ""
+            notation = formula.quantity.notation
+            own = notation.name in ("metric", "skewness", "entropy")
+            yield notation.title, formula.quantity, str(formula.derivation).replace("**", "^").splitlines() * own
+            for case in self.special_cases:
+                if case.quantity.notation == notation and case.quantity.components != formula.quantity.components:
+                    yield f"{notation.title} of the Levi-Civita connection", case.quantity, []
 
     def _density(self, names: Names) -> Quantity:
         model = self.model
@@ -107,7 +118,7 @@ class Report:
         return Quantity(notation, (), {(): model.density}, (), arguments, region)
 
 
-def derive(model: Model, title: str, progress: Callable[[str], None] = lambda step: None) -> Report:
+def derive(model: Model, progress: Callable[[str], None] = lambda step: None) -> Report:
     """Everything that the model has. Only the lack of a Fisher metric is an error."""
     progress("metric")
     formulas = [model.metric()]
@@ -130,9 +141,20 @@ def derive(model: Model, title: str, progress: Callable[[str], None] = lambda st
         next(reversed(left_out.values())).append(f"every {model.alpha} but 0")
     for method in (model.connection, model.christoffel, model.riemann, model.ricci, model.scalar_curvature):
         attempt(method, model.alpha if skewed else 0)
+    special_cases = []
+    if skewed and formulas[-1].quantity.notation.name == "scalar_curvature":
+        special_cases.append(model.scalar_curvature(0))
     attempt(model.entropy)
     omissions = tuple(f"{', '.join(names)}: {cause}" for cause, names in left_out.items())
-    return Report(model, title, tuple(formulas), omissions)
+    return Report(model, tuple(formulas), tuple(special_cases), omissions)
+
+
+def _refusal(source: Callable[[list[Quantity]], str], quantity: Quantity) -> str:
+    try:
+        source([quantity])
+    except CodeGenerationError as error:
+        return str(error)
+    return ""
 
 
 def _display(quantity: Quantity, names: Names, width: str, domain: bool) -> str:

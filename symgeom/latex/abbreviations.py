@@ -10,7 +10,7 @@ from sympy.concrete.expr_with_limits import ExprWithLimits
 from symgeom.latex.measure import measure
 from symgeom.latex.printer import Printer
 
-_LONG = 70  # points: a shorter part is easier read than looked up
+_LONG = 90  # points: a shorter part is easier read than looked up
 
 
 def abbreviated(values: Sequence[Expr], printer: Printer, width: float) -> tuple[list[Expr], dict[Expr, Expr]]:

@@ -1,7 +1,6 @@
 """What is said beside the components of a quantity, whatever it is written in."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import sympy
 from sympy import Basic, Symbol, oo
@@ -13,17 +12,14 @@ from symgeom.algebra.quantity import Quantity, orbits
 Phrase = tuple[Basic | str, ...]
 
 
-class Exchange(NamedTuple):
-    """A symmetry in index letters: the component `before` is `sign` times the component `after`."""
-
-    before: Sequence[str]
-    sign: int
-    after: Sequence[str]
-
-
 def domain(region: Region, symbols: Sequence[Symbol]) -> list[Phrase]:
     """The range of each symbol, then the further conditions."""
-    ranges = [_range(symbol, region) for symbol in symbols if symbol in region.domains]
+    ranges: list[Phrase] = []
+    for phrase in (_range(symbol, region) for symbol in symbols if symbol in region.domains):
+        if ranges and phrase[1:] == ranges[-1][-2:] == ("∈", "ℝ"):
+            ranges[-1] = (*ranges[-1][:-2], ",", *phrase)
+        else:
+            ranges.append(phrase)
     return [*ranges, *(phrase for condition in region.where for phrase in conditions(condition))]
 
 
@@ -36,16 +32,16 @@ def conditions(condition: Basic) -> list[Phrase]:
     return [(condition.reversed if condition.is_Relational and condition.lhs.is_number else condition,)]
 
 
-def exchanges(quantity: Quantity, taken: Callable[[str], bool]) -> list[Exchange]:
-    """The symmetries, if they account for any component that is not listed."""
+def exchanges(quantity: Quantity, taken: Callable[[str], bool]) -> list[tuple[str, list[str]]]:
+    """Signs and index letters of components that are equal, if that accounts for any that is not listed."""
     if sum(1 for _ in quantity.entries()) == len(quantity.components):
         return []
     letters = index_letters(quantity, taken)
-    found = []
+    found = [("", letters)]
     for symmetry in quantity.notation.symmetries:
         swapped = list(letters)
         swapped[symmetry.first], swapped[symmetry.second] = letters[symmetry.second], letters[symmetry.first]
-        found.append(Exchange(letters, symmetry.sign, swapped))
+        found.append(("-" * (symmetry.sign < 0), swapped))
     return found
 
 

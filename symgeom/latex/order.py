@@ -1,5 +1,6 @@
 """The order and signs in which people write sums and products, in LaTeX and in plain text alike."""
 
+from math import gcd
 from typing import NamedTuple
 
 import sympy
@@ -33,31 +34,43 @@ class Term(NamedTuple):
 
 
 def terms(expr: Expr) -> list[Term]:
-    """The terms of a sum, the positive ones first."""
-    parts = expr.as_ordered_terms() if expr.is_Add else [expr]
-    if len(parts) == 2 and S.One in parts and not any(_is_shifted_by_one(part) for part in parts):
-        parts.sort(key=lambda part: part is not S.One)
-    return sorted(map(term, parts), key=lambda found: found.negative)
+    """The terms of a sum by falling powers, with a number last. Rather than start with a minus, positive ones lead."""
+    if not _content(expr).is_Integer:  # ν/2 + 1/2 is (ν + 1)/2
+        return [term(expr)]
+    parts = Add.make_args(expr)
+    found = list(map(term, parts))
+    if len(parts) == 2 and S.One in parts and not any(map(_is_shifted_by_one, parts)):
+        found.sort(key=lambda part: bool(part.above or part.below))
+    elif len(parts) > 1:
+        bases = {base for part in found for base, _ in (*part.above, *part.below) if not base.is_Number}
+        order = sorted(bases, key=lambda base: (base.is_number, not _is_alpha(base), base is S.Pi, _rank(Power(base))))
+        found.sort(key=lambda part: _falling(part, order))
+    return sorted(found, key=lambda part: part.negative) if found[0].negative else found
 
 
 def term(expr: Expr) -> Term:
-    negative = False
+    number = S.One
     above: list[Power] = []
     below: list[Power] = []
     for factor in _factors(expr):
-        if factor.is_Number and factor.is_extended_negative:
-            negative, factor = not negative, -factor
         if factor.is_Rational:
-            above += [Power(sympy.Integer(factor.p))] if factor.p != 1 else []
-            below += [Power(sympy.Integer(factor.q))] if factor.q != 1 else []
+            number *= factor
             continue
+        if factor.is_Number and factor.is_extended_negative:
+            number, factor = -number, -factor
         base, exponent = factor.args if factor.is_Pow else (factor, S.One)
+        if exponent.is_Integer and (content := _content(base)) != 1:  # SymPy multiplies numbers into sums
+            number, base = number * content**exponent, Add(*(part / content for part in base.args))
         if isinstance(factor, sympy.exp):
             above.append(Power(S.Exp1, factor.args[0]))
         elif exponent.as_coeff_Mul()[0].is_negative and (exponent.is_Number or base.is_Add):
             below.append(Power(base, -exponent))
         else:
             above.append(Power(base, exponent))
+    negative = number.p < 0
+    above += [Power(sympy.Integer(abs(number.p)))] if abs(number.p) != 1 else []
+    below += [Power(sympy.Integer(number.q))] if number.q != 1 else []
+    _join_roots(above, below)
     for side in (above, below):
         for position, (base, exponent) in enumerate(side):
             if not (base.is_Add and exponent.is_Integer):
@@ -84,10 +97,46 @@ def _factors(expr: Expr) -> list[Expr]:
     return [inner for factor in expr.args for inner in _factors(factor)] if expr.is_Mul else [expr]
 
 
+def _content(expr: Expr) -> Expr:
+    """The number that all terms of a sum share, if taking it out leaves no fraction."""
+    if not expr.is_Add:
+        return S.One
+    numbers = [part.as_coeff_Mul(rational=True)[0] for part in expr.args]
+    divides = any(f.is_Pow and f.exp.is_negative for part in expr.args for f in Mul.make_args(part))
+    if divides or len({number.q for number in numbers}) > 1:
+        return S.One
+    return sympy.Rational(gcd(*(number.p for number in numbers)) or 1, numbers[0].q)
+
+
+def _join_roots(above: list[Power], below: list[Power]) -> None:
+    """SymPy's √2/(2√π) becomes 1/√(2π)."""
+    root = next((power for power in above if power.base.is_Integer and power.exponent == S.Half), None)
+    divisor = next((power for power in below if power.base.is_Integer and power.exponent == 1), None)
+    if root and divisor and root.base > 0 and divisor.base % root.base == 0:
+        above.remove(root)
+        below.remove(divisor)
+        below += [root] if divisor.base == root.base else [root, Power(divisor.base / root.base)]
+    for side in (above, below):
+        roots = [power for power in side if power.exponent == S.Half and power.base.is_Atom]
+        if len(roots) > 1 and sum(not (base.is_number and base.is_positive) for base, _ in roots) <= 1:
+            side[:] = [*(power for power in side if power not in roots), Power(Mul(*(b for b, _ in roots)), S.Half)]
+
+
+def _falling(part: Term, order: list[Expr]) -> tuple[bool, list[float]]:
+    degrees: dict[Expr, float] = {}
+    for sign, side in ((1, part.above), (-1, part.below)):
+        degrees |= {base: sign * (float(power) if power.is_Rational else 1.0) for base, power in side}
+    return all(base.is_Number for base in degrees), [-degrees.get(base, 0) for base in order]
+
+
+def _is_alpha(expr: Expr) -> bool:
+    return expr.is_Symbol and expr.name.rstrip("_") == "alpha"
+
+
 def _is_shifted_by_one(part: Expr) -> bool:
     """People write n + 1, but 1 + α and 1 + exp(t)."""
     symbol = part.as_coeff_Mul()[1]
-    return symbol.is_Symbol and not symbol.name.startswith("alpha")
+    return symbol.is_Symbol and not _is_alpha(symbol)
 
 
 def _is_less_one(expr: Expr) -> bool:
@@ -99,8 +148,8 @@ def _rank(power: Power) -> tuple[int, object]:
     base, exponent = power
     kinds = (
         base.is_Number and exponent == 1,
-        base.is_Atom and base.is_number and exponent.is_number and base is not S.Exp1,
-        base.is_Symbol and exponent.is_Integer,
+        base.is_number and not base.is_Function and exponent.is_number and base is not S.Exp1 and not base.is_Add,
+        base.is_Symbol and not base.is_Dummy and exponent.is_Integer,
         base.is_Atom and base is not S.Exp1,
         isinstance(base, Add | Mul | Pow) and exponent.is_Integer,
         isinstance(base, Add | Mul | Pow),

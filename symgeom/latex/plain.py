@@ -24,7 +24,7 @@ _RELATIONS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}
 
 def readable(quantity: Quantity) -> str:
     """The distinct non-zero components, one to a line, and what else there is to know."""
-    labels = list(map(expression, quantity.labels))
+    labels = [expression(label, quantity.arguments) for label in quantity.labels]
     components = sorted(quantity.components.items()) or ([] if quantity.shape else [((), S.Zero)])
     rows = [
         f"{_component(quantity, [labels[i] for i in index])} = {expression(value, quantity.arguments)}"
@@ -32,10 +32,8 @@ def readable(quantity: Quantity) -> str:
     ]
     if len(components) > _MOST_COMPONENTS:
         rows.append(f"… and {len(components) - _MOST_COMPONENTS} more components")
-    notes = [
-        f"{_component(quantity, before)} = {'-' * (sign < 0)}{_component(quantity, swapped)}"
-        for before, sign, swapped in facts.exchanges(quantity, {s.name for s in quantity.arguments}.__contains__)
-    ]
+    equal = facts.exchanges(quantity, {symbol.name for symbol in quantity.arguments}.__contains__)
+    notes = [" = ".join(sign + _component(quantity, letters) for sign, letters in equal)] if equal else []
     if not components:
         rows.append("all components vanish")
     elif quantity.shape and facts.has_zeros(quantity):
@@ -65,8 +63,9 @@ def printable(text: str) -> str:
 
 
 def wrapped(row: str) -> str:
-    """Broken only before a plus or a minus, or after a comma."""
+    """Broken only before a plus or a minus, or after a comma, and not within short brackets."""
     tied = re.sub(r"(?<![,;]) (?![-+] )", "\0", row)
+    tied = re.sub(r"\([^()]{1,40}\)|\{[^{}]*\}", lambda short: short[0].replace(" ", "\0"), tied)
     broken = textwrap.fill(tied, _WIDTH, subsequent_indent="    ", break_long_words=False, break_on_hyphens=False)
     return broken.replace("\0", " ")
 
@@ -81,7 +80,7 @@ def _component(quantity: Quantity, labels: Sequence[str]) -> str:
     symbol = re.sub(r"\\(?:math\w+|operatorname|text|left|right)\b|\\[,;!]|[{}]", "", symbol)
     symbol = re.sub(r"\\([A-Za-z]+)", lambda command: LETTERS.get(command[1], command[1]), symbol)
     if quantity.alpha is not None:
-        symbol += f"({expression(quantity.alpha)})"
+        symbol += f"({expression(quantity.alpha, quantity.arguments)})"
     groups = facts.index_groups(quantity.notation.indices, labels)
     return symbol + "".join(f"{mark}{{{' '.join(run).replace(' ,', ',')}}}" for mark, run in groups)
 
@@ -130,7 +129,8 @@ class _Printer(StrPrinter):
         return f"({self(expr)})" if is_compound(expr) else self(expr)
 
     def _print_Symbol(self, expr: sympy.Symbol) -> str:
-        return printable(expr.name)
+        letter = LETTERS.get(expr.name)
+        return letter if letter and letter not in self._taken else printable(expr.name)
 
     def _print_Dummy(self, expr: sympy.Dummy) -> str:
         return printable(expr.name) + "'" * (expr.name in self._taken)
@@ -141,7 +141,10 @@ class _Printer(StrPrinter):
         return f"{self._letter('psi', 'digamma')}{marks}({self(argument)})"
 
     def _print_gamma(self, expr: Expr) -> str:
-        return f"Γ({self(expr.args[0])})"
+        return f"{self._letter('Gamma', 'Gamma')}({self(expr.args[0])})"
+
+    def _print_zeta(self, expr: Expr) -> str:
+        return f"{self._letter('zeta', 'zeta')}({self.stringify(expr.args, ', ')})"
 
     def _print_Abs(self, expr: Expr) -> str:
         return f"abs({self(expr.args[0])})"

@@ -114,19 +114,26 @@ class Printer(LatexPrinter):
         """Without its sign; `signed` says that it stands next to one."""
         if not term.below:
             return self.product(term.above, alone=not signed)
-        nested = self._nested
+        nested, beside = self._nested, self._beside(term)
         with self._within():
-            above, below = self.product(term.above), self.product(term.below)
+            above, below = self.product([p for p in term.above if p not in beside]), self.product(term.below)
             if nested and not any(isinstance(base, (*OPERATORS, ExprWithLimits)) for base, _ in term.above):
                 divisor = bracketed(below) if len(term.below) > 1 else self.product(term.below, alone=False)
                 slashed = f"{self.product(term.above, alone=False)}/{divisor}"
                 if measure(slashed).width < _SHORT:
                     return slashed
-        if any(isinstance(base, ExprWithLimits | sympy.Piecewise) for base, _ in term.above):
-            outside = tuple(power for power in term.above if isinstance(power.base, ExprWithLimits | sympy.Piecewise))
-            inside = tuple(power for power in term.above if power not in outside)
-            return f"{self.term(Term(False, inside, term.below), False)} {self.product(outside, alone=False)}"
-        return rf"\frac{{{above}}}{{{below}}}"
+        return rf"\frac{{{above}}}{{{below}}}" + (f" {self.product(beside, alone=False)}" if beside else "")
+
+    def _beside(self, term: Term) -> list[Power]:
+        """The factors that follow a fraction rather than stand in it: in ½ log x, an integral, a long exponential."""
+        halved = len(term.below) == 1 and term.below[0].base.is_Integer and term.below[0].exponent == 1
+        return [
+            power
+            for power in term.above
+            if isinstance(power.base, ExprWithLimits | sympy.Piecewise)
+            or (halved and isinstance(power.base, OPERATORS))
+            or ((halved or not power.exponent.is_Number) and measure(self.factor(power, True)).width > _SHORT)
+        ]
 
     def product(self, powers: Sequence[Power], alone: bool = True) -> str:
         """If it is `alone`, as in a numerator, a single sum needs no brackets."""
@@ -224,7 +231,7 @@ class Printer(LatexPrinter):
         head = f"{self._head(expr)}" + ("" if exponent == 1 else f"^{{{exponent}}}")
         argument, tex = expr.args[0], ", ".join(map(self, expr.args))
         if is_compound(argument):
-            bare = tex.startswith(r"\frac") and len(terms(argument)) == 1 and not argument.has(ExprWithLimits)
+            bare = tex.startswith(r"\frac") and not argument.is_Add and not self._beside(terms(argument)[0])
         else:
             bare = argument.is_Atom or isinstance(argument, sympy.Abs) or self.call(argument) is not None
         return f"{head} {tex}" if bare and len(expr.args) == 1 else head + bracketed(tex)

@@ -106,5 +106,7 @@ def listed(phrases: Sequence[Phrase], cutter: Cutter) -> list[Piece]:
                 parts.append(Piece(_SIGNS.get(part, part), glue="" if part == "," else " "))
             else:
                 parts += after(cutter.cut(part, 1), 30)
+        if parts[0].tex.startswith("-"):  # after a word, TeX would space it as a subtraction
+            parts[0] = parts[0]._replace(tex="{-}" + parts[0].tex[1:])
         pieces += [*([Piece(",")] if pieces else []), *after(parts, 0, r"\ ")]
     return pieces

@@ -119,9 +119,9 @@ def _unlisted(quantity: Quantity, printer: Printer) -> Iterator[list[Piece]]:
         yield words("(all components vanish)")
         return
     pieces: list[Piece] = []
-    for before, sign, swapped in facts.exchanges(quantity, printer.names.uses):
-        equation = f"{component(quantity, before, printer)} = {'-' * (sign < 0)}{component(quantity, swapped, printer)}"
-        pieces += [Piece(","), Piece(equation, 0, r"\ ")] if pieces else [*words("with"), Piece(equation, 1, r"\ ")]
+    for sign, letters in facts.exchanges(quantity, printer.names.uses):
+        tex = sign + component(quantity, letters, printer)
+        pieces += [Piece(f"= {tex}", 2, " ")] if pieces else [*words("with"), Piece(tex, 5, r"\ ")]
     if facts.has_zeros(quantity):
         pieces += [*([Piece(";")] if pieces else []), *after(words("the others vanish"), 0, r"\ ")]
     if pieces:

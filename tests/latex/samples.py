@@ -56,6 +56,9 @@ def random_expression(seed, depth):
                 lambda: sympy.gamma(1 + a / (1 + x)) * sympy.loggamma(b + 1),
                 lambda: (x - b * y) ** 2 + 1,
                 lambda: x / (1 - a),
+                lambda: (
+                    x * sympy.sqrt(rng.choice([2 * sympy.pi, 6, Rational(1, 3)])) ** rng.choice([1, -1]) * sympy.sqrt(b)
+                ),
             ]
         )()
 

@@ -21,7 +21,7 @@ HARD = [
 OPEN = [
     Integral(LONG * sympy.exp(-x * a) / (1 + x), (x, 0, oo)) / b,
     Sum(LONG / sympy.factorial(x) + x / b, (x, 0, oo)) ** 2,
-    Piecewise((LONG, LONG > a), (1 / LONG, True)),
+    Piecewise((LONG, a < LONG), (1 / LONG, True)),
     sympy.Abs(LONG - a**9) + sympy.hyper([LONG, 1], [b], a),
 ]
 
@@ -46,6 +46,10 @@ def test_what_is_typeset_has_the_value_of_the_formula(seed):
 @pytest.mark.parametrize("abbreviate", [True, False])
 def test_long_fractions_roots_and_exponents_keep_their_value(expr, abbreviate):
     assert_reads_as(expr, width="two-column", abbreviate=abbreviate)
+
+
+def test_a_slash_is_never_followed_by_a_factor():
+    assert_reads_as(sympy.gamma(sympy.log(a) / 2 + 2) / (1 + sympy.log(b) / 3))
 
 
 def test_unevaluated_products_keep_their_value():

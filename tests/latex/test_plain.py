@@ -14,12 +14,12 @@ def test_components_symmetry_and_conditions():
         "(g_{i j} = g_{j i}; the others vanish)",
         "if a > 2, and ∞ otherwise",
     ]
-    assert readable(tensor(CHRISTOFFEL, {(1, 0, 0): 1 - a}, alpha=alpha)).startswith("Γ(alpha)^{b}_{a a} = 1 - a")
+    assert readable(tensor(CHRISTOFFEL, {(1, 0, 0): 1 - a}, alpha=alpha)).startswith("Γ(α)^{b}_{a a} = 1 - a")
     assert readable(tensor(RIEMANN, {})) == "all components vanish"
 
 
 def test_a_symbol_named_gamma_is_not_confused_with_the_constant():
-    assert readable(scalar(Symbol("gamma") + EulerGamma)) == "R = gamma + EulerGamma"
+    assert readable(scalar(Symbol("gamma") + EulerGamma)) == "R = γ + EulerGamma"
 
 
 def test_a_name_cannot_command_the_terminal():
