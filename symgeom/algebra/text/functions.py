@@ -50,8 +50,8 @@ _SYMPY: dict[Sequence[int], str] = {
     (2,): (
         "beta Beta B Β, binomial choose comb C, rf RisingFactorial poch pochhammer, ff FallingFactorial, polygamma, "
         "lowergamma γ, uppergamma, expint, polylog, atan2 arctan2, besseli BesselI iv, besselj BesselJ jv, "
-        "besselk BesselK kv, bessely BesselY yv, KroneckerDelta, Mod mod, hermite, laguerre, legendre, chebyshevt, "
-        "chebyshevu, Eq, Ne, Lt, Le, Gt, Ge"
+        "besselk BesselK kv, bessely BesselY yv, KroneckerDelta, Mod mod, hermite, laguerre, legendre, "
+        "Eq, Ne, Lt, Le, Gt, Ge"
     ),
     (1, 2): "log Log, zeta ζ, LambertW lambertw W, Heaviside heaviside, harmonic",
     (3,): "lerchphi",

@@ -24,12 +24,17 @@ MAX_SYMBOLS = 1_000
 MAX_DIGITS = 4_000  # Python prints no integer of over 4,300 digits
 MAX_ROOT_DIGITS = 300  # SymPy looks for factors under a root
 MAX_DEGREE = 10_000
+MAX_INNER_DEGREE = 20
 MAX_TERMS = 1_000_000
 
 TOO_DEEP = f"nested more than {MAX_NESTING} levels deep"
 TOO_LARGE = f"a number has more than {MAX_DIGITS} digits"
 _LARGEST = 10**MAX_DIGITS
 _LARGEST_ARGUMENT = 10**20  # of a constant that must be evaluated
+
+# SymPy expands these functions' arguments into real and imaginary parts.
+_HYPERBOLIC = (sympy.sinh, sympy.cosh, sympy.tanh, sympy.coth, sympy.sech, sympy.csch)
+_SPLITTING = (*_HYPERBOLIC, sympy.besseli, sympy.besselj, sympy.besselk, sympy.bessely, sympy.Eq, sympy.Ne)
 
 # Recurrences unroll step by step over the numbers in these functions' arguments.
 _ARGUMENT_LIMITS: dict[object, tuple[int, ...]] = {
@@ -39,7 +44,7 @@ _ARGUMENT_LIMITS: dict[object, tuple[int, ...]] = {
         "besseli besselj besselk bessely": (1_000, 10_000),
         "digamma trigamma harmonic rf ff": (1_000, 50),
         "polygamma zeta polylog lowergamma uppergamma expint": (50, 1_000),
-        "hermite laguerre legendre chebyshevt chebyshevu": (20, 1_000),
+        "hermite laguerre legendre": (20, 1_000),
         "lerchphi": (1_000, 50, 50),
     }.items()
     for name in names.split()
@@ -66,6 +71,8 @@ def build(make: Callable[..., Expr], *args: Basic) -> Expr:
         _check_power(*args)
     elif make is sympy.exp:
         _check_power(S.Exp1, *args)
+    elif make in _SPLITTING and max(measure(argument).degree for argument in args) > MAX_INNER_DEGREE:
+        raise InputError(f"the degree of an argument of {make.__name__} may be at most {MAX_INNER_DEGREE}")
     is_product = make is sympy.binomial and args[0].is_number and not args[0].is_Integer  # expands as `ff` does
     for argument, limit in zip(args, _ARGUMENT_LIMITS.get(sympy.ff if is_product else make, ()), strict=False):
         shift = argument if argument.is_number else argument.as_coeff_Add()[0]

@@ -180,6 +180,9 @@ def test_message(text, message):
             for text in ["|1+x*" * 40 + "y" + "|" * 40, "gamma(1-" * 8 + "pi" + ")" * 8, "(1/2)^" * 45 + "pi"]
         ),
         ("(1+x+y)^5000", "terms"),
+        ("log(1 + cosh(x^9999))", "degree"),
+        ("I1(x^9999)", "degree"),
+        ("Piecewise((1, x^9999 = oo), (0, True))", "degree"),
         ("(" * 10_000 + "x" + ")" * 10_000, "longer than"),
     ],
     ids=lambda value: value[:20],
