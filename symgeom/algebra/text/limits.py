@@ -60,7 +60,7 @@ def refusing_undefined() -> Iterator[None]:
         raise
     except RecursionError:
         raise InputError(TOO_DEEP) from None
-    except (ArithmeticError, NoConvergence, NotImplementedError, TypeError, ValueError) as error:
+    except (ArithmeticError, AssertionError, NoConvergence, NotImplementedError, TypeError, ValueError) as error:
         raise InputError("a value is undefined, not real, or cannot be evaluated") from error
 
 

@@ -266,3 +266,11 @@ def test_random_text_is_a_formula_or_an_input_error():
             assert isinstance(SCOPE.expression(text), sympy.Expr)
         except InputError as error:
             assert str(error).isprintable()
+
+
+def test_a_comparison_that_trips_sympy_is_a_condition_or_an_input_error():
+    scope = Scope({"constants": [Symbol("n", integer=True, negative=True)]})
+    try:
+        assert scope.condition("(1/2)^n <= 101").is_Relational
+    except InputError as error:
+        assert "cannot be evaluated" in str(error)
