@@ -157,7 +157,7 @@ class ErrorAnalysis:
                 return size * (first * 8 + last + 32)
             case "ei":  # it has a zero at 0.37
                 return size * 32 + self.graph.call("rough", self.graph.where(-x.operands[0] < 0, 1, 0))
-            case "dawson" | "hurwitz" | "lambertw":
+            case "dawson" | "hurwitz" | "lambert_w":
                 return size * 32
         return size
 

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
+_LIBRARIES = ("np", "math", "mpmath", "c", "context")  # `np.log` is no use of our own `log`; `c` is an mpmath context
+
 
 @dataclass(frozen=True)
 class _Definition:
@@ -90,7 +92,10 @@ def _names(statement: ast.stmt) -> frozenset[str]:
 def _uses(*trees: ast.AST) -> frozenset[str]:
     nodes = [node for tree in trees for node in ast.walk(tree)]
     names = [node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)]
-    return frozenset(names + [f".{node.attr}" for node in nodes if isinstance(node, ast.Attribute)])
+    members = [
+        node for node in nodes if isinstance(node, ast.Attribute) and getattr(node.value, "id", "") not in _LIBRARIES
+    ]
+    return frozenset(names + [f".{node.attr}" for node in members])
 
 
 def _import_block(imports: set[tuple[str, str, str]]) -> str:

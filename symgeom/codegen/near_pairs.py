@@ -33,16 +33,20 @@ def near_form(
     if not _is_smooth(divergence, quantity) or not _is_stationary(divergence, quantity):
         return equal, graph.number(0), graph.number(0)
     t = graph.call("argument", detail=len(quantity.arguments), within=(0.0, 1.0))
-    steps, between, reaches = {}, {}, []
+    hessian = _hessian(divergence, [q for _, q in quantity.pair])
+    steps, between, shifts, reaches = {}, {}, {}, []
     for first, second in quantity.pair:
         p, q = translate(first), translate(second)
         steps[second] = q - p
-        between[second] = narrowed(p + steps[second] * t, (min(p.low, q.low), max(p.high, q.high)))
-        if between[second].sign:  # and the step is a small part of it
+        if p.sign:  # then a small step cannot cancel it
+            between[second] = narrowed(p + (q - p) * t, (min(p.low, q.low), max(p.high, q.high)))
             analysis.trust(between[second])
+        else:  # as a sum, so that a difference of locations comes out exact
+            offset = sympy.Dummy(f"offset{len(steps)}")
+            shifts[second], between[offset] = first + offset, (q - p) * t
         reaches += [analysis.size(q - p) / analysis.size(p - end) for end in (p.low, p.high) if math.isfinite(end)]
     at = translator(between)
-    hessian = _hessian(divergence, list(steps))
+    hessian = {key: entry.xreplace(shifts) for key, entry in hessian.items()}
     terms = [Term.of(steps[i]) * Term.of(steps[j]) * at.product(entry) for (i, j), entry in hessian.items()]
     curvature = polynomial(graph, terms)
     reach = reduce(lambda a, b: apply("maximum", a, b), reaches or [graph.number(0)])

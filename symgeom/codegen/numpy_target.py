@@ -4,6 +4,7 @@ import builtins
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,15 +13,21 @@ from symgeom.algebra.quantity import Quantity
 from symgeom.codegen.documentation import describe, wrapped
 from symgeom.codegen.embedding import defined_names, embedded
 from symgeom.codegen.graph import Node
-from symgeom.codegen.lowering import Form, Lowered, lower, with_defaults
+from symgeom.codegen.lowering import Lowered, lower, with_defaults
 from symgeom.codegen.names import argument_names, unused
 from symgeom.codegen.printer import PythonPrinter
 from symgeom.codegen.rendering import render
 from symgeom.codegen.schedule import LEAVES, reachable, schedule
 from symgeom.numerics.double_double import DoubleDouble
 
-RUNTIME = ("polygamma", "multiprecision", "double", "double_double", "near_pairs", "refinement", "evaluation")
+RUNTIME = ("polygamma", "multiprecision", "double", "double_double", "near_pairs", "limits", "refinement", "evaluation")
 _OPERATORS = {"add", "sub", "mul", "div", "neg", "lt", "le", "eq", "ne", "and", "or", "not", *LEAVES}
+_SUMMARIES = {
+    "domain": "Whether the point is in the domain, and whether the formula holds there",
+    "direct": "Whether they are accurate, and the distinct components",
+    "rescaled": "The same without needless overflow",
+    "near": "For close points: the second derivative at t along the step, and the step's reach",
+}
 _BLOCK = 8192  # points; larger blocks leave the cache
 _MOST_LIVE_NUMBERS = 2**21
 
@@ -70,7 +77,7 @@ def _variant(lowered: Lowered, stem: str, arguments: Sequence[str], taken: set[s
     own = arguments[: len(lowered.quantity.arguments)]
     helpers = [_claim(f"_{stem}_helper_{i}", taken) for i, _ in enumerate(lowered.helpers, 1)]
 
-    def kernel(role: str, summary: str, *outputs: Node) -> _Kernel:
+    def kernel(role: str, outputs: Sequence[Node]) -> _Kernel:
         plan = schedule(outputs)
         parameters = [*own, unused("t", own)] if role == "near" else own
         printer = PythonPrinter(plan, parameters, helpers)
@@ -78,7 +85,7 @@ def _variant(lowered: Lowered, stem: str, arguments: Sequence[str], taken: set[s
         name, variables = _claim(f"_{stem}_{role}", taken), len(set(plan.variables.values()))
         return _Kernel(
             name,
-            summary,
+            _SUMMARIES[role],
             [printer.arithmetic, *parameters],
             printer.statements(),
             printer.outputs(),
@@ -86,28 +93,21 @@ def _variant(lowered: Lowered, stem: str, arguments: Sequence[str], taken: set[s
             variables,
         )
 
-    forms: dict[str, tuple[Form | None, str]] = {
-        "direct": (lowered.direct, "Whether they are accurate, and the distinct components"),
-        "near": (lowered.near, "For close points: the second derivative at t along the step, and the step's reach"),
-        "rescaled": (None if lowered.careful is lowered.direct else lowered.careful, "The same without overflow"),
-    }
-    present = {role: (form, summary) for role, (form, summary) in forms.items() if form}
-    kernels = {role: kernel(role, summary, form.accurate, *form.values) for role, (form, summary) in present.items()}
-    domain = kernel(
-        "domain", "Whether a point is in the domain, and whether the formula holds", lowered.inside, lowered.valid
-    )
-    used = {
-        node.operation for node in reachable(n for form, _ in present.values() for n in (form.accurate, *form.values))
-    }
+    forms = {"direct": lowered.direct, "near": lowered.near}
+    forms["rescaled"] = None if lowered.careful is lowered.direct else lowered.careful
+    outputs: dict[str, Sequence[Node]] = {"domain": (lowered.inside, lowered.valid)}
+    outputs |= {role: (form.accurate, *form.values) for role, form in forms.items() if form}
+    kernels = {role: kernel(role, nodes) for role, nodes in outputs.items()}
+    functions = {node.operation for node in reachable(chain(*outputs.values()))} - _OPERATORS
     live = max(kernel.variables for kernel in kernels.values()) + len(lowered.layout)
     return {
         "name": _claim(f"_{stem}", taken),
         "helpers": [
             helper.source(name, "numpy").strip() for helper, name in zip(lowered.helpers, helpers, strict=True)
         ],
-        "kernels": [domain, *kernels.values()],
-        "roles": {role: kernel.name for role, kernel in kernels.items()},
-        "extended": all(hasattr(DoubleDouble, operation) for operation in used - _OPERATORS),
+        "kernels": kernels,
+        # Without functions there are no error bounds either, so nothing cancels.
+        "extended": bool(functions) and all(hasattr(DoubleDouble, function) for function in functions),
         "layout": np.reshape(lowered.layout, lowered.quantity.shape).tolist(),
         "block": min(_BLOCK, max(256, _MOST_LIVE_NUMBERS // live)),
         "otherwise": float(lowered.quantity.otherwise),

@@ -215,7 +215,7 @@ class Translator:
             operation = "maximum" if isinstance(expr, sympy.Max) else "minimum"
             return reduce(lambda a, b: apply(operation, a, b), map(self, arguments))
         if isinstance(expr, sympy.LambertW):
-            return apply("lambertw", *map(self, (*arguments, S.Zero)[:2]))
+            return apply("lambert_w", *map(self, (*arguments, S.Zero)[:2]))
         if expr.func in (sympy.expint, sympy.uppergamma) and arguments[0] == int(expr.func == sympy.expint):
             return -apply("ei", -self(arguments[1]))
         if isinstance(expr, sympy.Subs):

@@ -13,6 +13,9 @@ import numpy as np
 from symgeom.numerics.multiprecision import Multiprecision
 from symgeom.numerics.polygamma import reflected_polygammas, shifted_polygammas, single_polygamma
 
+Array = np.ndarray[Any, Any]
+Kernel = Callable[..., tuple[Any, ...]]
+
 TINY = 2.0**-1022
 HUGE = float(np.finfo(float).max)
 
@@ -107,7 +110,7 @@ class Double:
     def hurwitz(self, s: Any, a: Any) -> Any:
         return self.in_range(_special().zeta(s, self.where(a > 0, a, np.nan)))
 
-    def lambertw(self, x: Any, branch: float) -> Any:
+    def lambert_w(self, x: Any, branch: float) -> Any:
         value = _special().lambertw(x, int(branch), tol=1e-14)
         return self.where((value.imag == 0) & (abs(value.real + 1) > 0.01), value.real, np.nan)
 

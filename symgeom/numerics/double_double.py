@@ -80,22 +80,24 @@ class Pair:
         return Pair(other) / self
 
     def __lt__(self, other: Any) -> Any:
-        return (self - other).high < 0
-
-    def __le__(self, other: Any) -> Any:
-        return (self - other).high <= 0
-
-    def __gt__(self, other: Any) -> Any:
-        return (self - other).high > 0
-
-    def __ge__(self, other: Any) -> Any:
-        return (self - other).high >= 0
+        other = _pair(other)
+        return (self.high < other.high) | ((self.high == other.high) & (self.low < other.low))
 
     def __eq__(self, other: Any) -> Any:
-        return (self - other).high == 0
+        other = _pair(other)
+        return (self.high == other.high) & (self.low == other.low)
+
+    def __le__(self, other: Any) -> Any:
+        return (self < other) | (self == other)
+
+    def __gt__(self, other: Any) -> Any:
+        return _pair(other) < self
+
+    def __ge__(self, other: Any) -> Any:
+        return _pair(other) <= self
 
     def __ne__(self, other: Any) -> Any:
-        return (self - other).high != 0
+        return (self < other) | (self > other)
 
     __radd__ = __add__
     __rmul__ = __mul__

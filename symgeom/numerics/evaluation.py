@@ -5,25 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from symgeom.numerics.double import Double
-from symgeom.numerics.refinement import Array, Kernel, Refinement, run_in_double, tabulate
+from symgeom.numerics.double import Array
+from symgeom.numerics.refinement import DOUBLE, Refinement, run_in_double, tabulate
 
-_DOUBLE = Double()
 _PLAIN = frozenset((float, int, np.float64))
 
 
 class Evaluator:
     """A formula as a function of arrays that broadcast together.
 
-    `domain` tells where the arguments are allowed, and where the formula's conditions hold too; between the two the
-    result is `otherwise`. `kernel` tells where it is accurate and gives the distinct components, and `layout` has the
-    result's shape and says which of them goes where. `refinement` takes over the points that are left.
+    `refinement` holds the kernels. `layout` has the result's shape, and says which distinct component goes where.
+    Inside the domain, the result is `otherwise` where the formula's conditions fail.
     """
 
-    def __init__(
-        self, domain: Kernel, kernel: Kernel, layout: Any, block: int, otherwise: float, refinement: Refinement
-    ) -> None:
-        self.domain, self.kernel, self.otherwise, self.refinement = domain, kernel, otherwise, refinement
+    def __init__(self, refinement: Refinement, layout: Any, block: int, otherwise: float) -> None:
+        self.refinement, self.domain, self.kernel = refinement, refinement.domain, refinement.direct
+        self.otherwise = otherwise
         self.layout, self.block = np.array(layout), block
         self.sources = self.layout.ravel().tolist()
 
@@ -43,8 +40,8 @@ class Evaluator:
     @np.errstate(all="raise")
     def _at_easy_point(self, arguments: Sequence[float]) -> Any:
         point = list(map(np.float64, arguments))
-        if self.domain(_DOUBLE, *point)[1]:
-            accurate, *values = self.kernel(_DOUBLE, *point)
+        if self.domain(DOUBLE, *point)[1]:
+            accurate, *values = self.kernel(DOUBLE, *point)
             if accurate:
                 return np.array(values)[self.layout] if self.layout.ndim else np.float64(values[0])
         raise FloatingPointError

@@ -83,7 +83,7 @@ _RENAMED: dict[str, Callable[..., Any]] = {
     "uppergamma": lambda c, a, x: c.gammainc(a, x),
     "lowergamma": lambda c, a, x: c.gammainc(a, 0, x),
     "hurwitz": lambda c, s, a: c.zeta(s, a),
-    "lambertw": lambda c, x, branch: c.lambertw(x, int(branch)),
+    "lambert_w": lambda c, x, branch: c.lambertw(x, int(branch)),
     "hyper": lambda c, p, *rest: c.hyper(rest[: int(p)], rest[int(p) : -1], rest[-1]),
 }
 

@@ -10,21 +10,24 @@ from typing import Any
 
 import numpy as np
 
+from symgeom.numerics.double import Array, Kernel
+
 # With this many nodes, the ratio by which the expansion must decay. The error is about ratio^(2 nodes).
 DECAY = {3: 0.012, 8: 0.1}
 
 
-def taylor_remainder(sample: Callable[[Any], tuple[Any, Any]], count: int, nodes: int) -> tuple[Any, Any]:
-    """Where it is accurate, and the divergence, for `count` pairs.
+def taylor_remainder(kernel: Kernel, run: Callable[..., Any], nodes: int, points: Array) -> tuple[Any, Array]:
+    """Where it is accurate, and the divergence. `run` gives the kernel its arithmetic.
 
-    `sample(t)` tells where it is accurate, and gives f''(t) and the step's length over its distance to the boundary.
+    The kernel tells where it is accurate, and gives f''(t) and the step's length over its distance to the boundary.
     """
     positions, projection = gauss_rule(nodes)
+    count = points.shape[1]
     curvature = np.empty((nodes, count))
     accurate: Any = True
     # Few pairs take all nodes in one call.
     for rows, t in [(slice(None), positions[:, None])] if nodes * count <= 8192 else enumerate(positions):
-        good, (curvature[rows], reach) = sample(t)
+        good, (curvature[rows], reach) = run(kernel, [*points, t])
         accurate = accurate & (np.all(good, axis=0) if np.ndim(good) == 2 else good)
     accurate = accurate & (reach <= 4 * DECAY[nodes])
     value, *last = (np.einsum("i,ij", row, curvature) for row in projection)

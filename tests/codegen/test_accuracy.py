@@ -212,6 +212,15 @@ def test_renyi_divergence_on_both_sides_of_where_it_is_finite():
     np.testing.assert_allclose(compile_function(quantity)(1, [1.5, 2, 3]), [math.log(4 / 3), math.inf, math.inf])
 
 
+def test_a_point_that_only_rounding_puts_outside_is_on_the_boundary():
+    simplex, rest = {p: UNIT, u: Interval(sympy.S.Zero, 1 - p)}, 1 - p - u
+    assert Rational(0.1) + Rational(0.9) > 1
+    for count in (1, 9):
+        assert (compile_function(scalar(1 / rest, simplex))(np.full(count, 0.1), 0.9) == math.inf).all()
+        entropy = compile_function(scalar(p - rest * log(rest), simplex))
+        np.testing.assert_allclose(entropy(np.full(count, 0.1), 0.9), 0.1, rtol=1e-10)
+
+
 def test_the_corner_of_a_simplex():
     function = compile_function(scalar(1 / (1 - p - u), {p: UNIT, u: Interval(sympy.S.Zero, 1 - p)}))
     np.testing.assert_allclose(function(0.25, [0.75 - 2.0**-50, 0.75, 0.8]), [2.0**50, math.inf, math.nan], rtol=1e-12)

@@ -1,0 +1,117 @@
+"""Values at singular points and on the boundary, as limits from inside the domain."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from symgeom.numerics.double import Array, Kernel
+from symgeom.numerics.multiprecision import Multiprecision
+
+_MAXIMUM_BITS = 2**15
+
+
+def limit(approach: Callable[[int, int], tuple[Any, Array]], depth: int) -> tuple[Any, Array]:
+    """Where the limit is decided, and its value: NaN if it depends on the side.
+
+    `approach(side, depth)` tells where it is accurate, and gives the values 2^-depth towards anchor 0 or 1.
+    """
+    (good, first), (also_good, second) = approach(0, depth), approach(1, depth + 6)
+    settled = good & also_good & _agree(first, second, 2e-11).all(axis=0)
+    if np.all(settled) or not np.any(good & also_good & ~settled):
+        return settled, second
+    decided, trends = good & also_good, []
+    for side, start, values in ((0, depth, first), (1, depth + 6, second)):
+        (good, closer), (also_good, closest) = approach(side, 2 * start), approach(side, 4 * start)
+        decided = decided & good & also_good
+        trends.append(_trend(values, closer, closest))
+    return settled | decided, np.where(settled, second, np.where(_agree(*trends, 1e-12), trends[0], np.nan))
+
+
+def direction(points: Array, anchor: Sequence[float]) -> Array:
+    """Towards the anchor, and no longer in any coordinate than that coordinate is large."""
+    step = np.where(np.isfinite(points), np.array(anchor)[:, None] - points, 0.0)
+    return step * np.where(points == 0, 1.0, abs(points / step)).min(axis=0, initial=1.0)
+
+
+def precise_value(
+    domain: Kernel, kernel: Kernel, anchors: Sequence[Sequence[float]], point: Array, width: int
+) -> Array:
+    """The components at one point in mpmath, or else their limits there."""
+    here = point.tolist()
+    rays = [_Ray(here, direction(point[:, None], anchor)[:, 0].tolist()) for anchor in anchors]
+    if not rays[0].is_inside(domain, 0):  # and doubles rounded it to the boundary
+        for ray in rays:
+            ray.start_at_boundary(domain)
+    elif np.isfinite(point).all() and (values := rays[0].values(kernel, 0)):
+        return np.array(values)
+
+    def approach(side: int, depth: int) -> tuple[bool, Array]:
+        values = rays[side].values(kernel, depth)
+        return values is not None, np.array(values or [math.nan] * width)
+
+    decided, limits = limit(approach, 64)
+    return np.where(decided, limits, np.nan)
+
+
+class _Ray:
+    """The points origin + (start + 2^-depth) step, where depth 0 is the origin. Infinity stands for 2^depth."""
+
+    def __init__(self, origin: Sequence[float], step: Sequence[float]) -> None:
+        self.origin, self.step = origin, step
+        self.start: Any = 0
+
+    def is_inside(self, domain: Kernel, distance: Any) -> bool:
+        m = Multiprecision(512)
+        return bool(domain(m, *(m.number(x) + distance * s for x, s in zip(self.origin, self.step, strict=True)))[1])
+
+    def start_at_boundary(self, domain: Kernel) -> None:
+        outside, self.start = 0, Multiprecision(512).number(2.0**-30)
+        if not self.is_inside(domain, self.start):
+            self.start = math.nan
+            return
+        for _ in range(300):
+            middle = (outside + self.start) / 2
+            outside, self.start = (outside, middle) if self.is_inside(domain, middle) else (middle, self.start)
+
+    def values(self, kernel: Kernel, depth: int) -> list[float] | None:
+        """With as many bits as they need. None if they are undefined, or past the most bits."""
+        bits, earlier = 160 + 2 * depth, None
+        while bits <= _MAXIMUM_BITS:
+            m = Multiprecision(bits)
+            accurate, *numbers = kernel(m, *self._point(m.context, depth))
+            values = list(map(float, numbers))
+            defined = not any(map(math.isnan, values))
+            if defined and accurate:
+                return values
+            # A true zero never looks accurate. It shows as a value that stays below the range of doubles, unless
+            # some function's value is so large or small that more bits may yet bring out what has cancelled.
+            thorough = bits > 1400 + 2 * depth + (2 * m.reach if m.reach < _MAXIMUM_BITS // 4 else 0)
+            if values == earlier and thorough:
+                return [value + 0.0 for value in values]
+            if not defined and (thorough or not depth):
+                return None
+            earlier = values
+            bits = max(bits * 3 // 2, 0 if defined and all(values) else 1200)
+        return None
+
+    def _point(self, context: Any, depth: int) -> list[Any]:
+        distance = context.fadd(self.start, 2.0**-depth, exact=True) if depth else 0
+        origin = (x if math.isfinite(x) else math.copysign(2.0**depth, x) for x in self.origin)
+        return [
+            context.fadd(x, context.fmul(distance, s, exact=True), exact=True)
+            for x, s in zip(origin, self.step, strict=True)
+        ]
+
+
+def _agree(x: Array, y: Array, tolerance: float) -> Array:
+    return (x == y) | (abs(x - y) < tolerance * abs(y))
+
+
+def _trend(first: Array, second: Array, third: Array) -> Array:
+    """The limit that three values suggest, each at the square of the last one's distance."""
+    vanishes = (abs(third) < 0.6 * abs(second)) & (abs(second) < 0.6 * abs(first))
+    diverges = (third - second) / (second - first) > 0.99
+    cases = [_agree(second, third, 1e-13), vanishes, diverges]
+    return np.select(cases, [third, 0.0, np.copysign(np.inf, third - second)], np.nan)
