@@ -16,20 +16,24 @@ _LONG = 90  # points: a shorter part is easier read than looked up
 def abbreviated(values: Sequence[Expr], printer: Printer, width: float) -> tuple[list[Expr], dict[Expr, Expr]]:
     """The values with names for long integrals and factors that recur, and for divisors that fill a line.
 
-    Also what each name stands for. Values that all fit the width stay as they are.
+    Also what each name stands for. Values that all fit the width stay as they are, unless an integral divides.
     """
-    if all(measure(printer(value)).width <= width for value in values):
-        return list(values), {}
     uses: Counter[Expr] = Counter()
     divisors: set[Expr] = set()
     for value in values:
         _survey(value, uses, divisors)
-    widths = {part: measure(printer(part)).width for part in uses}
-    chosen = [
-        part
-        for part, times in uses.items()
-        if (times > 1 and widths[part] > _LONG) or (part in divisors and widths[part] > 0.7 * width)
-    ]
+    crowded = any(measure(printer(value)).width > width for value in values)
+
+    def deserves_name(part: Expr) -> bool:
+        if part in divisors and isinstance(part, ExprWithLimits):
+            return True
+        if not crowded or (uses[part] == 1 and part not in divisors):
+            return False
+        return measure(printer(part)).width > (_LONG if uses[part] > 1 else 0.7 * width)
+
+    chosen = list(filter(deserves_name, uses))
+    if not chosen:
+        return list(values), {}
     names: dict[Expr, Expr] = {}
     for letters, parts in (
         ((r"\Delta", "D", "Q"), [part for part in chosen if part in divisors]),

@@ -13,12 +13,13 @@ from sympy import Basic, S
 from sympy.concrete.expr_with_limits import ExprWithLimits
 
 from symgeom.latex.measure import measure
-from symgeom.latex.order import OPERATORS, Power, Term, terms
+from symgeom.latex.order import OPERATORS, Power, Term, integrand, is_compound, terms
 from symgeom.latex.printer import Printer, between
 
 INDENT = r"\quad "
 _TIED = 1000.0  # the cost of a break that is made only when nothing else fits
 _LINE = 3.0
+_NARROWEST = 120  # points: to cut finer than this helps no line
 _MARGIN = 36  # points that a piece leaves for the indent, a sign and a bracket
 
 
@@ -72,16 +73,17 @@ class Cutter:
         printer = self._printer
         if self._fits(tex := printer(expr)):
             return [Piece(tex)]
-        if expr.is_Add or expr.is_Mul or expr.is_Pow or isinstance(expr, sympy.exp):
+        if is_compound(expr) or isinstance(expr, sympy.exp):
             return self.sum([(term, "") for term in terms(expr)], depth)
         if isinstance(expr, sympy.Integral | sympy.Sum | sympy.Product):
             opening, closing = printer.limits(expr)
-            body = self._bracketed(expr.function, depth) if expr.function.is_Add else self.cut(expr.function, depth + 1)
-            return [Piece(opening), *after(body, 20), *([Piece(closing)] if closing else [])]
+            within, function = self._beside(opening + closing), integrand(expr)
+            body = within._bracketed(function, depth) if function.is_Add else within.cut(function, depth + 1)
+            return [Piece(opening), *after(body, _TIED / 10), *([Piece(closing)] if closing else [])]
         if isinstance(expr, sympy.Piecewise):
             return [Piece(self._cases(expr))]
         if isinstance(expr, sympy.Abs):
-            return self._enclosed(self.cut(expr.args[0], depth + 1), r"\lvert ", r"\rvert")
+            return self._enclosed(self._beside("||").cut(expr.args[0], depth + 1), r"\lvert ", r"\rvert")
         if expr.is_Relational:
             return [
                 *self.cut(expr.lhs, depth + 1),
@@ -98,7 +100,7 @@ class Cutter:
         if call := printer.call(expr):
             pieces = []
             for mark, argument in call.arguments:
-                inner = self.cut(argument, depth + 1)
+                inner = self._beside(f"{call.head}()").cut(argument, depth + 1)
                 pieces += [Piece(mark), *after(inner, depth + 1)] if mark else inner
             return [Piece(call.head), *self._enclosed(pieces, "(", ")")]
         return [Piece(tex)]
@@ -114,6 +116,10 @@ class Cutter:
             else:
                 pieces += [Piece("-"), *body] if term.negative else body
         return pieces
+
+    def _beside(self, tex: str) -> "Cutter":
+        """For what must share a line with this, such as the brackets around it."""
+        return Cutter(self._printer, max(self._width - measure(tex).width, min(self._width, _NARROWEST)))
 
     def _fits(self, tex: str) -> bool:
         return measure(tex).width <= self._width - _MARGIN
@@ -134,7 +140,10 @@ class Cutter:
         # The fraction keeps the small factors of the numerator, and the others follow it.
         kept: tuple[Power, ...] = ()
         for power in term.above:
-            small = not isinstance(power.base, ExprWithLimits) and measure(printer.factor(power, False)).width < 90
+            small = (
+                not isinstance(power.base, (*OPERATORS, ExprWithLimits))
+                and measure(printer.factor(power, False)).width < 90
+            )
             if small and self._fits(printer.term(Term(False, (*kept, power), term.below), signed=True)):
                 kept += (power,)
         rest = [power for power in term.above if power not in kept]
@@ -170,7 +179,7 @@ class Cutter:
         return [*pieces, Piece(closing.tex + script)]
 
     def _bracketed(self, expr: Basic, depth: int) -> list[Piece]:
-        return self._enclosed(self.cut(expr, depth + 1), *("()" if depth % 2 else "[]"))
+        return self._enclosed(self._beside("()").cut(expr, depth + 1), *("()" if depth % 2 else "[]"))
 
     def _enclosed(self, pieces: list[Piece], opening: str, closing: str) -> list[Piece]:
         r"""Brackets of a fixed size, since \left and \right cannot span lines."""

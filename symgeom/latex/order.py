@@ -9,6 +9,8 @@ from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.functions.elementary.hyperbolic import HyperbolicFunction, InverseHyperbolicFunction
 from sympy.functions.elementary.trigonometric import InverseTrigonometricFunction, TrigonometricFunction
 
+from symgeom.algebra.nodes import Weighted
+
 # Written without brackets around a simple argument, so nothing but one another may follow them in a product.
 OPERATORS = (
     sympy.log,
@@ -71,16 +73,18 @@ def term(expr: Expr) -> Term:
     above += [Power(sympy.Integer(abs(number.p)))] if abs(number.p) != 1 else []
     below += [Power(sympy.Integer(number.q))] if number.q != 1 else []
     _join_roots(above, below)
-    for side in (above, below):
-        for position, (base, exponent) in enumerate(side):
-            if not (base.is_Add and exponent.is_Integer):
-                continue
-            odd = bool(exponent % 2)
-            # -a - b gives its sign to the product, and p - 1 takes the product's.
-            if all(part.as_coeff_Mul()[0].is_negative for part in base.args) or (
-                negative and odd and _is_less_one(base)
-            ):
-                negative, side[position] = negative ^ odd, Power(-base, exponent)
+    # First -a - b gives its sign to the product, then p - 1 takes the product's.
+    sums = [
+        (side, place)
+        for side in (above, below)
+        for place, (base, exponent) in enumerate(side)
+        if base.is_Add and exponent.is_Integer
+    ]
+    for side, place in sorted(sums, key=lambda found: not _is_all_minus(found[0][found[1]].base)):
+        base, exponent = side[place]
+        odd = bool(exponent % 2)
+        if _is_all_minus(base) or (negative and odd and _is_less_one(base)):
+            negative, side[place] = negative ^ odd, Power(-base, exponent)
     return Term(negative, tuple(sorted(above, key=_rank)), tuple(sorted(below, key=_rank)))
 
 
@@ -88,12 +92,20 @@ def is_compound(expr: Expr) -> bool:
     """Whether it is written with an operation or a sign, and so needs brackets as an operand."""
     if expr.is_Number:
         return bool(expr.is_extended_negative) or (expr.is_Rational and not expr.is_Integer)
-    return isinstance(expr, Add | Mul | Pow)
+    return isinstance(expr, Add | Mul | Pow) or _has_minus_inside(expr)
+
+
+def integrand(expr: ExprWithLimits) -> Expr:
+    return expr.function.doit() if isinstance(expr.function, Weighted) else expr.function
+
+
+def _has_minus_inside(expr: Expr) -> bool:
+    return isinstance(expr, sympy.Integral | sympy.Sum) and term(integrand(expr)).negative
 
 
 def _factors(expr: Expr) -> list[Expr]:
-    if isinstance(expr, sympy.UnevaluatedExpr):
-        return _factors(expr.args[0])
+    if _has_minus_inside(expr):
+        return [S.NegativeOne, expr.func(-integrand(expr), *expr.limits)]
     return [inner for factor in expr.args for inner in _factors(factor)] if expr.is_Mul else [expr]
 
 
@@ -139,6 +151,10 @@ def _is_shifted_by_one(part: Expr) -> bool:
     return symbol.is_Symbol and not _is_alpha(symbol)
 
 
+def _is_all_minus(expr: Expr) -> bool:
+    return all(part.as_coeff_Mul()[0].is_negative for part in expr.args)
+
+
 def _is_less_one(expr: Expr) -> bool:
     constant, rest = expr.as_coeff_Add()
     return constant == -1 and rest.as_base_exp()[0].is_Symbol
@@ -146,15 +162,17 @@ def _is_less_one(expr: Expr) -> bool:
 
 def _rank(power: Power) -> tuple[int, object]:
     base, exponent = power
+    logarithmic = base.is_Add and base.has(sympy.log)
     kinds = (
         base.is_Number and exponent == 1,
         base.is_number and not base.is_Function and exponent.is_number and base is not S.Exp1 and not base.is_Add,
         base.is_Symbol and not base.is_Dummy and exponent.is_Integer,
         base.is_Atom and base is not S.Exp1,
-        isinstance(base, Add | Mul | Pow) and exponent.is_Integer,
-        isinstance(base, Add | Mul | Pow),
+        isinstance(base, Add | Mul | Pow) and exponent.is_Integer and not logarithmic,
+        isinstance(base, Add | Mul | Pow) and not logarithmic,
         base is S.Exp1,
-        not isinstance(base, (*OPERATORS, ExprWithLimits)),
+        not isinstance(base, (*OPERATORS, ExprWithLimits)) and not logarithmic,
+        logarithmic,
         isinstance(base, OPERATORS),
         True,
     )

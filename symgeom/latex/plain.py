@@ -13,7 +13,7 @@ from sympy.printing.str import StrPrinter
 from symgeom.algebra.quantity import Quantity
 from symgeom.latex import facts
 from symgeom.latex.escape import LETTERS
-from symgeom.latex.order import Power, Term, is_compound, terms
+from symgeom.latex.order import Power, Term, integrand, is_compound, terms
 
 _WIDTH = 100
 # What one component may fill, and how many are listed. The rest is left to the formula itself.
@@ -96,7 +96,10 @@ class _Printer(StrPrinter):
     def _print(self, expr: Any, **options: Any) -> str:
         if not isinstance(expr, sympy.Integral | sympy.Sum):
             return super()._print(expr, **options)
-        text = self._operand(expr.function) if expr.function.is_Add else self(expr.function)
+        if is_compound(expr):
+            return self._print_Add(expr)
+        body = integrand(expr)
+        text = f"({self(body)})" if body.is_Add else self(body)
         for variable, *ends in expr.limits:
             if isinstance(expr, sympy.Integral):
                 text = f"(∫[{self.stringify(ends, '..')}] {text} d{self(variable)})"
@@ -145,6 +148,9 @@ class _Printer(StrPrinter):
 
     def _print_zeta(self, expr: Expr) -> str:
         return f"{self._letter('zeta', 'zeta')}({self.stringify(expr.args, ', ')})"
+
+    def _print_factorial(self, expr: Expr) -> str:
+        return f"{self._operand(expr.args[0])}!"
 
     def _print_Abs(self, expr: Expr) -> str:
         return f"abs({self(expr.args[0])})"

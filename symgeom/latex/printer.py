@@ -16,7 +16,7 @@ from sympy.printing.latex import LatexPrinter, accepted_latex_functions
 from symgeom.latex.escape import upright
 from symgeom.latex.measure import measure
 from symgeom.latex.names import Names, has_script, primed, scripted, written
-from symgeom.latex.order import OPERATORS, Power, Term, is_compound, terms
+from symgeom.latex.order import OPERATORS, Power, Term, integrand, is_compound, terms
 
 _HEADS = {
     sympy.beta: r"\mathrm{B}",
@@ -89,16 +89,16 @@ class Printer(LatexPrinter):
             return self.names[expr]
         if expr in (S.EulerGamma, S.Pi, S.Exp1):
             return self.names.special(type(expr).__name__)
-        if expr.is_Integer or expr.is_Float:
+        if expr.is_Number and (expr.is_Integer or not expr.is_Rational):
             return super()._print(expr)
-        if expr.is_Add or expr.is_Mul or expr.is_Pow or expr.is_Rational or isinstance(expr, sympy.exp):
+        if is_compound(expr) or isinstance(expr, sympy.exp):
             first, *rest = terms(expr)
             signed = (f" {'-' if term.negative else '+'} {self.term(term, len(rest) > 0)}" for term in rest)
             return "-" * first.negative + self.term(first, first.negative or len(rest) > 0) + "".join(signed)
         if isinstance(expr, sympy.Integral | sympy.Sum | sympy.Product):
             opening, closing = self.limits(expr)
-            body = self(expr.function)
-            return f"{opening} {bracketed(body) if expr.function.is_Add else body}{closing}"
+            body = integrand(expr)
+            return f"{opening} {bracketed(self(body)) if body.is_Add else self(body)}{closing}"
         if isinstance(expr, OPERATORS):
             return self._operator(expr, S.One)
         if call := self.call(expr):
@@ -214,9 +214,14 @@ class Printer(LatexPrinter):
             name = re.sub(r"^a(?=.*h$)", "ar", type(expr).__name__)
             name = re.sub(r"^a(?!r)", "arc", name)
             return f"\\{name}" if name in accepted_latex_functions else rf"\operatorname{{{name}}}"
-        if expr.is_Function and not any(hasattr(self, f"_print_{kind.__name__}") for kind in _own_kinds(expr)):
+        if isinstance(expr, sympy.Function) and not self._has_notation(expr):
             return upright(type(expr).__name__)
         return None
+
+    def _has_notation(self, call: Expr) -> bool:
+        """Whether the function itself or SymPy knows how it is written."""
+        kinds = (kind for kind in type(call).__mro__ if kind not in sympy.Function.__mro__)
+        return hasattr(call, "_latex") or any(hasattr(self, f"_print_{kind.__name__}") for kind in kinds)
 
     def _applied(self, call: Call) -> str:
         with self._within():
@@ -283,8 +288,3 @@ class Printer(LatexPrinter):
         return rf" \text{{ {type(expr).__name__.lower()} }} ".join(parts)
 
     _print_Or = _print_And
-
-
-def _own_kinds(expr: Basic) -> list[type]:
-    """The classes of a function that are more special than "a function"."""
-    return [kind for kind in type(expr).__mro__ if kind not in sympy.Function.__mro__]

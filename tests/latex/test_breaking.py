@@ -3,6 +3,7 @@ import pytest
 import sympy
 from sympy import Integral, Piecewise, Rational, Sum, oo
 
+from symgeom.algebra.nodes import IntegralNode, Weighted
 from symgeom.latex.typeset import latex
 from tests.latex.reader import read
 from tests.latex.samples import CHRISTOFFEL, a, alpha, article, b, beta_curvature, random_expression, scalar, tensor
@@ -19,6 +20,8 @@ HARD = [
     sympy.prod(a + n * b for n in range(1, 20)) / sympy.prod(b + n for n in range(1, 20)),
 ]
 OPEN = [
+    IntegralNode(Weighted(-sympy.log(LONG + x), sympy.exp(-x) / b), (x, 0, oo)),
+    1 / Integral(LONG / (1 + x), (x, 0, 1)),
     Integral(LONG * sympy.exp(-x * a) / (1 + x), (x, 0, oo)) / b,
     Sum(LONG / sympy.factorial(x) + x / b, (x, 0, oo)) ** 2,
     Piecewise((LONG, a < LONG), (1 / LONG, True)),

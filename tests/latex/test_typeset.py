@@ -3,6 +3,7 @@ import sympy
 from sympy import EulerGamma, Rational, S, Symbol, besseli, exp, log, oo, pi, polygamma, sqrt
 
 from symgeom.algebra.domains import POSITIVE, REALS, UNIT, Integers, Interval, Points, Region
+from symgeom.algebra.nodes import IntegralNode, Weighted
 from symgeom.algebra.quantity import Notation, Quantity
 from symgeom.errors import InputError
 from symgeom.latex.typeset import latex, notebook
@@ -30,10 +31,6 @@ DIVERGENCE = Quantity(
 )
 
 
-class Quadrature(sympy.Integral):
-    pass
-
-
 EXPRESSIONS = {
     1 - p: "1 - p",
     -1 / (p * (p - 1)): r"\frac{1}{p (1 - p)}",
@@ -44,6 +41,9 @@ EXPRESSIONS = {
     log(log(a) / 2): r"\log\left(\frac{1}{2} \log a\right)",
     polygamma(1, a / 2 + S.Half): r"\psi'((a + 1)/2)",
     (2 * b + 2) * a: "2a (b + 1)",
+    IntegralNode(Weighted(-log(x), exp(-x)), (x, 0, oo)): r"-\int_{0}^{\infty} e^{-x} \log x\,\mathrm{d}x",
+    b * sympy.Integral(-x, (x, 0, a)) ** 2: r"b \left(-\int_{0}^{a} x\,\mathrm{d}x\right)^{2}",
+    sympy.Integral(x * (-a - b), (x, 0, 1)): r"-\int_{0}^{1} x (a + b)\,\mathrm{d}x",
     b - a**2 - 3: "b - a^{2} - 3",
     1 + exp(x): "1 + e^{x}",
     -12 / pi**2: r"-\frac{12}{\pi^{2}}",
@@ -60,7 +60,7 @@ EXPRESSIONS = {
     sympy.loggamma(a): r"\log \Gamma(a)",
     f(x).diff(x, 2) ** 2: r"(f''(x))^{2}",
     Symbol("theta^1") ** 2: r"(\theta^{1})^{2}",
-    Quadrature(x + a, (x, 0, oo)) / b: r"\frac{1}{b} \int_{0}^{\infty} (a + x)\,\mathrm{d}x",
+    IntegralNode(x + a, (x, 0, oo)) / b: r"\frac{1}{b} \int_{0}^{\infty} (a + x)\,\mathrm{d}x",
     sympy.Sum(a**x, (x, 0, oo)) ** 2: r"\left(\sum_{x=0}^{\infty} a^{x}\right)^{2}",
     S.Zero: "0",
 }

@@ -1,0 +1,173 @@
+import os
+import runpy
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from symgeom import families, report
+from symgeom.cli import main
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+RATE = 'density = "r exp(-r x)"\n[variables]\nx = "(0, oo)"\n[parameters]\nr = "(0, oo)"\n'
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("rate.toml").write_text(RATE)
+    return lambda *arguments: CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+def earlier_outputs():
+    Path("out").mkdir()
+    for name in ("rate.tex", "rate.py"):
+        Path("out", name).write_text("earlier")
+
+
+def assert_fails_cleanly(result, *causes):
+    assert result.exit_code == 1 and result.stdout == ""
+    [line] = result.stderr.splitlines()
+    assert all(cause in line for cause in causes), line
+    assert {path.name: path.read_text() for path in Path("out").iterdir()} == {
+        "rate.tex": "earlier",
+        "rate.py": "earlier",
+    }
+
+
+def test_weibull_from_file_to_formulas_document_and_module(run):
+    result = run("derive", EXAMPLES / "weibull.toml", "--out", "deep/out")
+    assert result.exit_code == 0 and result.stderr == ""
+    assert "g_{s s} = k^2/s^2" in result.stdout
+    assert sorted(os.listdir("deep/out")) == ["weibull.py", "weibull.tex"]
+    assert r"\begin{document}" in Path("deep/out/weibull.tex").read_text()
+    module = runpy.run_path("deep/out/weibull.py")
+    k, s, c = 1.5, 2.0, 1 - np.euler_gamma
+    metric = [[(c**2 + np.pi**2 / 6) / k**2, -c / s], [-c / s, k**2 / s**2]]
+    np.testing.assert_allclose(module["metric"](k=k, s=s), metric, rtol=1e-13)
+    assert module["scalar_curvature"](k, s) == pytest.approx(-12 / np.pi**2)
+    assert module["scalar_curvature"](k, s, alpha=0.5) != pytest.approx(-12 / np.pi**2)
+
+
+def test_a_family_by_name(run):
+    assert run("derive", "normal", "-o", "out").exit_code == 0
+    assert runpy.run_path("out/normal.py")["scalar_curvature"](0.0, 2.0, alpha=0.5) == pytest.approx(-0.75)
+    assert "gamma" in run("derive", "gama").stderr
+
+
+def test_list_names_every_family(run):
+    assert [line.split()[0] for line in run("list").stdout.splitlines()] == families.names()
+
+
+def test_without_out_nothing_is_written(run):
+    assert "g_{r r} = 1/r^2" in run("derive", "rate.toml").stdout
+    assert os.listdir() == ["rate.toml"]
+    assert run("derive", "rate.toml", "--pdf").exit_code == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("density = ", "TOML"),
+        ("colour = 1\n" + RATE, "colour"),
+        (RATE.replace("-r x", "-r y"), "y"),
+        (RATE.replace('r = "(0, oo)"', 'r = "(2, 1)"'), "empty"),
+        (RATE.replace('"r exp', '"2 r exp'), "2"),
+        (RATE.replace("r exp(-r x)", "1/r").replace('x = "(0, oo)"', 'x = "(0, r)"'), "Fisher"),
+    ],
+    ids=["syntax", "key", "symbol", "domain", "mass", "irregular"],
+)
+def test_a_bad_model_gives_one_line_and_keeps_earlier_output(run, text, cause):
+    earlier_outputs()
+    Path("rate.toml").write_text(text)
+    assert_fails_cleanly(run("derive", "rate.toml", "--out", "out"), "rate.toml", cause)
+
+
+def test_files_that_are_missing_or_in_the_way(run):
+    earlier_outputs()
+    assert_fails_cleanly(run("derive", "none/rate.toml", "--out", "out"), "none/rate.toml")
+    assert_fails_cleanly(run("derive", "rate.toml", "--out", "rate.toml/out"), "rate.toml/out")
+    assert_fails_cleanly(run("derive", "out/rate.py", "--out", "out"), "overwrite an input")
+    assert_fails_cleanly(run("derive", "rate.toml", "--out", "out", "--template", "out/rate.tex"), "overwrite an input")
+
+
+def test_an_interruption_keeps_earlier_output(run, monkeypatch):
+    def interrupted(self):
+        raise KeyboardInterrupt
+
+    earlier_outputs()
+    monkeypatch.setattr(report.Report, "module", interrupted)
+    result = run("derive", "rate.toml", "--out", "out")
+    assert (result.exit_code, result.stderr) == (130, "Interrupted.\n")
+    assert Path("out/rate.tex").read_text() == "earlier"
+
+
+def test_a_missing_pdflatex_is_explained(run, monkeypatch):
+    earlier_outputs()
+    monkeypatch.setenv("PATH", "")
+    assert_fails_cleanly(run("derive", "rate.toml", "--out", "out", "--pdf"), "pdflatex", "install")
+
+
+@pytest.mark.usefixtures("pdflatex")
+def test_a_pdf_from_an_awkward_file_name(run):
+    shutil.copy("rate.toml", "-50% lambda v2.1.toml")
+    result = run("derive", "--out", "out", "--pdf", "--", "-50% lambda v2.1.toml")
+    assert "runpy.run_path('out/-50% lambda v2.1.py')" in result.stdout
+    assert runpy.run_path("out/-50% lambda v2.1.py")["metric"](2.0) == 0.25
+    assert Path("out/-50% lambda v2.1.pdf").read_bytes().startswith(b"%PDF")
+    assert len(os.listdir("out")) == 3
+
+
+@pytest.mark.usefixtures("pdflatex")
+def test_a_failing_pdflatex_keeps_earlier_output(run):
+    earlier_outputs()
+    Path("mine.tex").write_text(r"\documentclass{article}\begin{document}\oops\end{document}")
+    assert_fails_cleanly(run("derive", "rate.toml", "-o", "out", "--pdf", "--template", "mine.tex"), r"\oops")
+
+
+def test_a_template_of_ones_own(run):
+    block = r"\BLOCK{block formulas}$\VAR{formulas.metric.latex(domain=False)}$\BLOCK{endblock}"
+    Path("mine.tex").write_text(r'\BLOCK{extends "latex/sheet.tex"}' + block)
+    assert run("derive", "rate.toml", "-o", "out", "--template", "mine.tex").exit_code == 0
+    document = Path("out/rate.tex").read_text()
+    assert r"$g_{r r} = \frac{1}{r^{2}}$" in document and r"\documentclass" in document and "Riemann" not in document
+
+
+@pytest.mark.parametrize(
+    ("template", "cause"),
+    [(b"\n\\BLOCK{if}", "line 2"), (rb"\VAR{colour}", "colour"), (rb'\BLOCK{extends "x"}', "'x'"), (b"\xff", "utf-8")],
+)
+def test_a_bad_template_gives_one_line(run, template, cause):
+    earlier_outputs()
+    Path("mine.tex").write_bytes(template)
+    assert_fails_cleanly(run("derive", "rate.toml", "-o", "out", "--template", "mine.tex"), "mine.tex", cause)
+
+
+def test_a_terminal_without_greek_gets_the_names_of_the_letters():
+    result = CliRunner(charset="latin-1").invoke(main, ["derive", str(EXAMPLES / "beta.toml")])
+    assert "g_{a b} = -psi'(a + b)" in result.stdout
+
+
+def test_a_closed_pipe_is_quiet_and_the_files_are_written(run):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "symgeom", "derive", "rate.toml", "-o", "out"]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert done.stderr == b""
+    assert sorted(os.listdir("out")) == ["rate.py", "rate.tex"]
+
+
+@pytest.mark.parametrize(
+    ("argument", "expected"), [("--help", "derive"), ("--version", "symgeom 0."), ("list", "gamma")]
+)
+def test_questions_are_answered_without_sympy(argument, expected):
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "symgeom", argument], capture_output=True, text=True
+    )
+    assert done.returncode == 0 and expected in done.stdout
+    assert "sympy" not in done.stderr and "numpy" not in done.stderr
