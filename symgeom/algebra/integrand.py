@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from sympy import Expr, Mul, Symbol
+from sympy import Expr, Symbol
 
 from symgeom.algebra import landmarks
 from symgeom.algebra.anchored import AnchoredLowering
@@ -31,9 +31,12 @@ def plan(weight: Expr, factors: Sequence[Expr], support: Mapping[Symbol, Domain]
         ends.append([lowering.value(expr) for expr in exprs])
     sign, log_weight = lowering.weight(weight)
     if not factors:  # no known mass will reveal how a huge constant factor was rounded
-        constants = [factor for factor in Mul.make_args(weight) if lowering.last(factor) < 0]
+        constants = [c for node in lowering.nodes if node.is_Mul for c in node.args if lowering.last(c) < 0]
         log_weight = lowering.own("unless_huge", log_weight, sum((abs(lowering.logarithm(c)) for c in constants), 0.0))
     outputs = [log_weight, sign, *(part for factor in factors for part in lowering.scaled(factor))]
+    guides = [lowering.logarithm(part) for part in landmarks.components(weight, list(support))]
+    guides += [log_weight + lowering.logarithm(part) for part in landmarks.bumps(weight, factors, list(support))]
+    guides = list(dict.fromkeys(guides))
 
     inputs = list(lowering.parameters.values())
     axes = []
@@ -41,5 +44,7 @@ def plan(weight: Expr, factors: Sequence[Expr], support: Mapping[Symbol, Domain]
         kind = "points" if isinstance(domain, Points) else "integers" if isinstance(domain, Integers) else "interval"
         axes.append(Axis(kind, Program(inputs, steps)))
         inputs = [*inputs, *lowering.positions[variable]]
-    integrand = Integrand(tuple(axes), Program(inputs, [log_weight]), Program(inputs, outputs), len(factors) + 1)
+    integrand = Integrand(
+        tuple(axes), Program(inputs, [log_weight, *guides]), Program(inputs, outputs), len(factors) + 1, len(guides)
+    )
     return Plan(integrand, tuple(lowering.parameters))

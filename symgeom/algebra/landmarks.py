@@ -7,9 +7,12 @@ from itertools import combinations
 import sympy
 from sympy import Basic, Expr, Symbol
 from sympy.core.relational import Relational
+from sympy.functions.elementary.piecewise import ExprCondPair
 
 from symgeom.algebra.domains import Domain, Interval, Points
 from symgeom.algebra.inversion import preimages
+
+_WRAPPERS = (sympy.log, sympy.Abs, ExprCondPair)
 
 
 def subtrees(roots: Iterable[Basic], variables: Iterable[Symbol]) -> list[Basic]:
@@ -86,13 +89,41 @@ def cuts(weight: Expr, factors: Sequence[Expr], support: Mapping[Symbol, Domain]
         sharp = _zeros(kinks, variable, later)
         found[variable] = list(dict.fromkeys(sharp + _zeros(smooth, variable, later)))
         if earlier:  # the inner integral has a kink where a cut crosses a bound or another cut
-            ends = domain.values if isinstance(domain, Points) else (domain.lower, domain.upper)
-            ends = [end for end in dict.fromkeys((*ends, *sharp)) if not end.is_infinite]
+            bounds = domain.values if isinstance(domain, Points) else (domain.lower, domain.upper)
+            ends = [end for end in dict.fromkeys(map(sympy.S, (*bounds, *sharp))) if not end.is_infinite]
             inside = subtrees(ends, earlier)
             kinks += vanishing_factors(
                 [*switches(inside), *singular(inside), *(a - b for a, b in combinations(ends, 2))]
             )
     return found
+
+
+def components(weight: Expr, variables: Sequence[Symbol]) -> list[Expr]:
+    """If the weight is a mixture, or holds one under a root, the weight with each component alone in its place."""
+    found = []
+    for factor in sympy.Mul.make_args(weight):
+        total = factor.base if factor.is_Pow and factor.exp.is_Rational and factor.exp > 0 else factor
+        terms = [term for term in total.args if total.is_Add and _exponentials(term, variables)]
+        found += [weight.xreplace({total: term}) for term in terms if len(terms) > 1]
+    return found
+
+
+def bumps(weight: Expr, factors: Sequence[Expr], variables: Sequence[Symbol]) -> list[Expr]:
+    """Products in the factors that may have a narrow peak of their own, as a second density in a divergence has."""
+    familiar = set(subtrees([weight], variables))
+    nodes = subtrees(factors, variables)
+    terms = [*factors, *(part for node in nodes if node.is_Add or isinstance(node, _WRAPPERS) for part in node.args)]
+    terms += [node.base for node in nodes if node.is_Pow]
+    foreign = {node for node in nodes if node not in familiar and _is_exponential(node)}
+    return [term for term in dict.fromkeys(terms) if foreign.intersection(sympy.Mul.make_args(term))]
+
+
+def _exponentials(term: Expr, variables: Sequence[Symbol]) -> list[Basic]:
+    return list(filter(_is_exponential, subtrees([term], variables)))
+
+
+def _is_exponential(node: Basic) -> bool:
+    return isinstance(node, sympy.exp) or (node.is_Pow and not (node.exp.is_Rational and abs(node.exp) <= 8))
 
 
 def _zeros(exprs: Iterable[Expr], variable: Symbol, later: Sequence[Symbol]) -> list[Expr]:

@@ -1,10 +1,10 @@
 """Differentiation under the integral sign where bounds and jumps move with the parameter."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import product
 
 import sympy
-from sympy import Add, Basic, Expr, S, Symbol
+from sympy import Add, Basic, Expr, Mul, S, Symbol
 from sympy.core.relational import Relational
 
 from symgeom.algebra.calculus import derivative
@@ -16,17 +16,19 @@ class Flow:
     """The variables drift with the parameter at velocities v that keep them within their bounds.
 
     Then d/dθ ∫ F = ∫ (DF + F div v) + the jumps, where D = ∂/∂θ + v·∇. This is Leibniz's rule with its boundary terms
-    moved inside, so that nothing is evaluated on an edge, where a density may be zero or infinite.
+    moved inside, so that nothing is evaluated on an edge, where a density may be zero or infinite. With `follow_jumps`
+    the same goes for the edges of pieces, at the price of a formula that is singular where two of them meet.
     """
 
-    def __init__(self, integrand: Expr, support: Mapping[Symbol, Domain], parameter: Symbol) -> None:
+    def __init__(self, integrand: Expr, support: Mapping[Symbol, Domain], parameter: Symbol, follow_jumps: bool):
         self._integrand, self._support = integrand, support
-        self._velocities = {parameter: S.One}
         self._intervals = {x: domain for x, domain in support.items() if isinstance(domain, Interval)}
-        nodes = subtrees([integrand], support)
-        self._switches = {node: list(switches([node])) for node in nodes}
+        self._nodes = subtrees([integrand], support)
+        self._steps = [node for node in self._nodes if isinstance(node, Relational | sympy.sign | sympy.Heaviside)]
+        self._velocities = {parameter: S.One}
+        self._crossing: set[Symbol] = set()  # the variables that do not follow their jumps
         for x, domain in self._intervals.items():
-            self._velocities[x] = self._velocity(x, domain)
+            self._velocities[x] = self._velocity(x, domain, follow_jumps)
         self.divergence = Add(*(derivative(self._velocities[x], x) for x in self._intervals))
 
     def rate(self, expr: Expr) -> Expr:
@@ -38,17 +40,19 @@ class Flow:
 
         None if some jump cannot be located, or the integrand has no value beside it.
         """
-        steps: dict[tuple[Symbol, Expr], list[tuple[Basic, Expr]]] = {}
-        for node, (switch, *_) in ((node, found) for node, found in self._switches.items() if found):
-            x = self._innermost(switch)
-            if isinstance(node, Relational | sympy.sign | sympy.Heaviside) and x in self._intervals:
-                found = self._zeros(switch, x)
-                if not found and self.rate(switch) != 0:
-                    return None
-                for root in found:
-                    steps.setdefault((x, root), []).append((node, derivative(switch, x).xreplace({x: root})))
+        lost = [node.args[0] for node in self._nodes if isinstance(node, sympy.floor | sympy.ceiling | sympy.Mod)]
+        places: dict[tuple[Symbol, Expr], list[tuple[Basic, Expr]]] = {}
+        for node in self._steps:
+            for switch in switches([node]):
+                x = self._innermost(switch)
+                found = self._zeros([switch], x)
+                lost += [] if found else [switch]
+                for root in found if x in self._crossing else ():
+                    places.setdefault((x, root), []).append((node, derivative(switch, x).xreplace({x: root})))
+        if any(self._innermost(switch) in self._intervals and self.rate(switch) != 0 for switch in lost):
+            return None
         terms = []
-        for (x, root), nodes in steps.items():
+        for (x, root), nodes in places.items():
             speed = self.rate(root) - self._velocities[x].xreplace({x: root})
             if speed == 0:
                 continue
@@ -57,33 +61,34 @@ class Flow:
             if term.has(sympy.nan, sympy.zoo):
                 return None
             terms.append((sympy.Piecewise((term, sympy.And(*self._intervals[x].bounds(root))), (0, True)), x, root))
-        return (
-            None
-            if any(isinstance(node, sympy.floor | sympy.ceiling) and self._drifts(node) for node in self._switches)
-            else terms
-        )
-
-    def _drifts(self, node: Expr) -> bool:
-        return self._innermost(node) in self._intervals and self.rate(node.args[0]) != 0
+        return terms
 
     def _innermost(self, expr: Expr) -> Symbol | None:
         return next((x for x in reversed(list(self._support)) if expr.has_free(x)), None)
 
-    def _zeros(self, switch: Expr, x: Symbol) -> list[Expr]:
-        return [root for factor in vanishing_factors([switch]) if factor.has_free(x) for root in roots(factor, x)]
+    def _zeros(self, exprs: Iterable[Expr], x: Symbol | None) -> list[Expr]:
+        own = (factor for factor in vanishing_factors(exprs) if x in self._intervals and self._innermost(factor) == x)
+        return list(dict.fromkeys(root for factor in own for root in roots(factor, x)))
 
-    def _velocity(self, x: Symbol, domain: Interval) -> Expr:
-        if (domain.lower, domain.upper) == (-sympy.oo, sympy.oo):  # nothing binds it, so it can follow a lone kink
-            own = (switch for found in self._switches.values() for switch in found if self._innermost(switch) == x)
-            kinks = {root for switch in own for root in self._zeros(switch, x)}
-            return self.rate(kinks.pop()) if len(kinks) == 1 else S.Zero
-        cases = product(_branches(domain.lower), _branches(domain.upper))
-        return sympy.Piecewise(*((self._between(x, a, b), when & also) for (a, when), (b, also) in cases))
+    def _velocity(self, x: Symbol, domain: Interval, follow_jumps: bool) -> Expr:
+        """A lone kink on the whole line is always followed: the flow is then a shift, and |x - m|^b stays as it is."""
+        kinks = self._zeros(switches(self._steps if follow_jumps else self._nodes), x)
+        cases = []
+        for (lower, when), (upper, also) in product(_branches(domain.lower), _branches(domain.upper)):
+            bounds = [bound for bound in (lower, upper) if not bound.is_infinite]
+            pins = list(dict.fromkeys(bounds + kinks))
+            # Towards infinity a velocity must grow no faster than x, or mass could leave there.
+            if len(pins) > 1 and not (follow_jumps and 2 in (len(pins), len(bounds))):
+                self._crossing.add(x)
+                pins = bounds
+            cases.append((self._interpolated(x, pins), when & also))
+        return sympy.Piecewise(*cases)
 
-    def _between(self, x: Symbol, lower: Expr, upper: Expr) -> Expr:
-        if lower.is_infinite or upper.is_infinite:
-            return self.rate(upper if lower.is_infinite else lower)
-        return self.rate(lower) + (self.rate(upper) - self.rate(lower)) * (x - lower) / (upper - lower)
+    def _interpolated(self, x: Symbol, pins: list[Expr]) -> Expr:
+        """The polynomial velocity that moves with each of these places."""
+        base = self.rate(pins[0]) if pins else S.Zero
+        shapes = ((pin, Mul(*((x - other) / (pin - other) for other in pins if other != pin))) for pin in pins[1:])
+        return base + Add(*((self.rate(pin) - base) * shape for pin, shape in shapes))
 
 
 def _branches(bound: Expr) -> tuple[tuple[Expr, Basic], ...]:

@@ -8,34 +8,22 @@ import sympy
 from sympy import Add, Basic, Expr, Symbol
 from sympy.core.relational import Relational
 
+from symgeom.algebra.array_functions import (
+    DEFINITIONS,
+    GAMMAS,
+    HYPERGEOMETRIC,
+    NUMPY,
+    REDUCTIONS,
+    SCALED_SCIPY,
+    SCIPY,
+    as_erfc,
+    gamma_factors,
+)
 from symgeom.algebra.functions import besseli_derivative, besselk_derivative
 from symgeom.algebra.landmarks import subtrees
 from symgeom.algebra.steps import Operand, Step, Tape
 
 Scaled = tuple[Operand, Operand]  # m and e
-
-_NUMPY = {
-    **{name: name for name in ("sin", "cos", "tan", "tanh", "sign", "floor")},
-    **{f"a{name}": f"arc{name}" for name in ("sin", "cos", "tan", "tan2", "sinh", "cosh", "tanh")},
-    "ceiling": "ceil",
-    "Heaviside": "heaviside",
-    "Mod": "mod",
-    "Not": "logical_not",
-    "re": "real",
-}
-_REDUCTIONS = {"Min": "minimum", "Max": "maximum", "And": "logical_and", "Or": "logical_or"}
-_SCIPY = {
-    **{name: name for name in ("erf", "erfi", "erfinv", "erfcinv", "zeta")},
-    "besselj": "jv",
-    "bessely": "yv",
-    "Ei": "expi",
-    "elliptic_k": "ellipk",
-}
-_SCALED_SCIPY = (sympy.erfc, sympy.besseli, sympy.besselk, sympy.uppergamma, sympy.lowergamma)
-_GAMMAS = (sympy.gamma, sympy.factorial, sympy.binomial, sympy.beta, sympy.RisingFactorial, sympy.FallingFactorial)
-_RECIPROCALS = {sympy.sech: sympy.cosh, sympy.csch: sympy.sinh, sympy.coth: sympy.tanh}
-_RECIPROCALS |= {sympy.sec: sympy.cos, sympy.csc: sympy.sin, sympy.cot: sympy.tan}
-_HYPERGEOMETRIC = {(0, 1): "hyp0f1", (1, 1): "hyp1f1", (2, 1): "hyp2f1"}
 
 
 class Lowering(Tape):
@@ -108,7 +96,7 @@ class Lowering(Tape):
             return math.copysign(1, expr.p > 0 or -1), math.log(abs(expr.p)) - math.log(expr.q)
         if expr.is_Number or expr.is_NumberSymbol or expr is sympy.true or expr is sympy.false:
             return float(bool(expr) if expr.is_Boolean else expr), 0.0
-        if expr.is_Add and (complement := _as_erfc(expr)) is not None and self.last(expr) >= 0:
+        if expr.is_Add and (complement := as_erfc(expr)) is not None and self.last(expr) >= 0:
             return self.scaled(complement)
         if expr.is_Add:
             return self.add([self.scaled(term) for term in args])
@@ -129,19 +117,18 @@ class Lowering(Tape):
             real = self.own("sign_of_power", self._sign(args[0]), 0.5) if not isinstance(args[0], sympy.Abs) else 1.0
             return self.logarithm(args[0]) * real, 0.0
         if isinstance(expr, sympy.Piecewise):
-            m, e = zip(*(self.scaled(value) for value, _ in args), strict=True)
-            return self._select(expr, m), self._select(expr, e) if any(part != 0 for part in e) else 0.0
-        if isinstance(expr, _GAMMAS):
-            signs = (self.own("sign_of_gamma", self.value(argument)) for argument, _ in _gamma_factors(expr))
+            mantissas, scales = zip(*(self.scaled(value) for value, _ in args), strict=True)
+            return self._select(expr, mantissas), self._select(expr, scales) if any(scales) else 0.0
+        if isinstance(expr, GAMMAS):
+            signs = (self.own("sign_of_gamma", self.value(argument)) for argument, _ in gamma_factors(expr))
             return math.prod(signs, start=1.0), self.logarithm(expr)
         if isinstance(expr, sympy.cosh | sympy.sinh):
             u = self.value(args[0])
             decay = self.numpy("expm1", abs(u) * -2.0) * 0.5
             return decay + 1.0 if isinstance(expr, sympy.cosh) else -decay * self.numpy("sign", u), abs(u)
-        if type(expr) in _RECIPROCALS:
-            m, e = self.scaled(_RECIPROCALS[type(expr)](*args))
-            return self.power(m, -1), -e
-        if isinstance(expr, _SCALED_SCIPY) and (self._scipy_is_cheap or self.last(expr) >= 0):
+        if type(expr) in DEFINITIONS and self.last(expr) >= 0:
+            return self.scaled(DEFINITIONS[type(expr)](*args))
+        if isinstance(expr, SCALED_SCIPY) and (self._scipy_is_cheap or self.last(expr) >= 0):
             return self._scaled_special(expr)
         if isinstance(expr, besseli_derivative | besselk_derivative) and self.last(expr) >= 0:
             m, e = self.scaled(expr.function(*args[1:], evaluate=False))
@@ -177,7 +164,7 @@ class Lowering(Tape):
         return self.scipy(name, *orders, z), self.own("log_of_gamma", *orders)
 
     def _plain(self, expr: Basic) -> Operand:
-        name, args = type(expr).__name__, expr.args
+        kind, args = type(expr), expr.args
         if isinstance(expr, Relational | sympy.KroneckerDelta):
             relation, (left, right) = getattr(expr, "rel_op", "=="), args[:2]
             if left.is_infinite or right.is_infinite:
@@ -186,26 +173,26 @@ class Lowering(Tape):
             return holds if isinstance(expr, Relational) else self.numpy("where", holds, 1.0, 0.0)
         if isinstance(expr, sympy.ITE):
             return self.numpy("where", *map(self.value, args))
-        if name in _REDUCTIONS:
-            return reduce(lambda a, b: self.numpy(_REDUCTIONS[name], a, b), map(self.value, args))
-        if name in _NUMPY and type(expr) is getattr(sympy, name):
-            return self.numpy(_NUMPY[name], *map(self.value, args))
+        if kind in REDUCTIONS:
+            return reduce(lambda a, b: self.numpy(REDUCTIONS[kind], a, b), map(self.value, args))
+        if kind in NUMPY:
+            return self.numpy(NUMPY[kind], *map(self.value, args))
         if self.last(expr) < 0:
             return self.parameters.setdefault(expr, Step(self, "parameter"))
         if isinstance(expr, sympy.loggamma):
             return self.own("log_of_gamma", self.value(args[0]))
         if isinstance(expr, sympy.polygamma) and args[0].is_Integer and args[0] >= 0:
             return self.own("polygamma_of", float(args[0]), self.value(args[1]))
-        if isinstance(expr, sympy.hyper) and (len(expr.ap), len(expr.bq)) in _HYPERGEOMETRIC:
+        if isinstance(expr, sympy.hyper) and (len(expr.ap), len(expr.bq)) in HYPERGEOMETRIC:
             arguments = map(self.value, (*expr.ap, *expr.bq, expr.argument))
-            return self.scipy(_HYPERGEOMETRIC[len(expr.ap), len(expr.bq)], *arguments)
+            return self.scipy(HYPERGEOMETRIC[len(expr.ap), len(expr.bq)], *arguments)
         if isinstance(expr, sympy.expint) and args[0].is_Integer and args[0] >= 0:
             return self.scipy("expn", *map(self.value, args))
         if isinstance(expr, sympy.LambertW) and len(args) == 1:
             return self.numpy("real", self.scipy("lambertw", self.value(args[0])))
-        if name in _SCIPY and type(expr) is getattr(sympy, name):
-            return self.scipy(_SCIPY[name], *map(self.value, args))
-        raise NotImplementedError(f"{name} of a variable cannot be evaluated on arrays")
+        if kind in SCIPY:
+            return self.scipy(SCIPY[kind], *map(self.value, args))
+        raise NotImplementedError(f"{kind.__name__} of a variable cannot be evaluated on arrays")
 
     def _select(self, expr: sympy.Piecewise, values: Sequence[Operand]) -> Operand:
         chosen: Operand = math.nan
@@ -215,7 +202,7 @@ class Lowering(Tape):
 
     def _logarithm(self, expr: Expr) -> Operand:
         """Of the modulus."""
-        if expr.is_Mul or isinstance(expr, _GAMMAS):
+        if expr.is_Mul or isinstance(expr, GAMMAS):
             return sum(self._log_terms(expr), 0.0)
         if expr.is_Pow:
             base, exponent = self.logarithm(expr.base), self.value(expr.exp)
@@ -225,7 +212,7 @@ class Lowering(Tape):
         if isinstance(expr, sympy.Piecewise):
             return self._select(expr, [self.weight(value)[1] for value, _ in expr.args])
         m, e = self.scaled(expr)
-        if expr.is_Add and expr.args[0] == 1 and _as_erfc(expr) is None:
+        if expr.is_Add and expr.args[0] == 1 and as_erfc(expr) is None:
             excess = expr.args[1] if len(expr.args) == 2 else Add._from_args(expr.args[1:])
             return self.own("log_near_one", self.value(excess), self.log(m) + e)
         return self.log(m) + e
@@ -236,10 +223,10 @@ class Lowering(Tape):
         gammas: dict[Expr, list[tuple[Expr, float]]] = {}
         for factor in sorted(sympy.Mul.make_args(expr), key=self.last):
             base, exponent = factor.args if factor.is_Pow else (factor, sympy.S.One)
-            if not (isinstance(base, _GAMMAS) and exponent.is_Integer):
+            if not (isinstance(base, GAMMAS) and exponent.is_Integer):
                 terms.append(self.logarithm(factor))
                 continue
-            for argument, power in _gamma_factors(base):
+            for argument, power in gamma_factors(base):
                 moving = Add(*(term for term in Add.make_args(argument) if self.last(term) >= 0))
                 gammas.setdefault(moving, []).append((argument, float(power * exponent)))
         for moving, group in gammas.items():
@@ -249,26 +236,3 @@ class Lowering(Tape):
             else:
                 terms += [self.own("log_of_gamma", self.value(argument)) * power for argument, power in group]
         return terms
-
-
-def _as_erfc(total: Expr) -> Expr | None:
-    """c ± c erf(u), the usual way to type a normal tail, in a form that does not cancel."""
-    constant, rest = total.as_coeff_Add()
-    coefficient, call = rest.as_coeff_Mul()
-    if isinstance(call, sympy.erf) and abs(coefficient) == abs(constant):
-        return constant * sympy.erfc(-coefficient / constant * call.args[0], evaluate=False)
-    return None
-
-
-def _gamma_factors(call: Expr) -> list[tuple[Expr, int]]:
-    """The arguments and powers of the gamma functions that make up this one."""
-    a, b = call.args[0], call.args[-1]
-    if isinstance(call, sympy.binomial):
-        return [(a + 1, 1), (b + 1, -1), (a - b + 1, -1)]
-    if isinstance(call, sympy.beta):
-        return [(a, 1), (b, 1), (a + b, -1)]
-    if isinstance(call, sympy.RisingFactorial):
-        return [(a + b, 1), (a, -1)]
-    if isinstance(call, sympy.FallingFactorial):
-        return [(a + 1, 1), (a - b + 1, -1)]
-    return [(a + 1 if isinstance(call, sympy.factorial) else a, 1)]

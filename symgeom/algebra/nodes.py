@@ -98,9 +98,11 @@ class Node(Expr):
         (factor, density), support = self.parts, self.support
         if symbol in support:
             return S.Zero
-        flow = Flow(self.product, support, symbol)
-        jumps = flow.jumps()
-        if jumps is None:
+        for follow_jumps in (False, True):
+            flow = Flow(self.product, support, symbol, follow_jumps)
+            if (jumps := flow.jumps()) is not None:
+                break
+        else:
             return None
         if density is None:
             smooth = integral_node(flow.rate(factor) + factor * flow.divergence, support)
@@ -125,7 +127,7 @@ class SumNode(Node, sympy.Sum):
 
 def _nest(function: Expr, support: Support) -> Expr:
     for kind, run in groupby(reversed(list(support.items())), key=lambda item: type(item[1])):
-        limits = [(variable, domain.lower, domain.upper) for variable, domain in run]  # type: ignore[union-attr]
+        limits = [(variable, domain.lower, domain.upper) for variable, domain in run]
         function = (SumNode if kind is Integers else IntegralNode)(function, *limits)
     return function
 

@@ -71,7 +71,13 @@ def _source(plan: "Plan", variables: Sequence[Symbol], name: str, target: str) -
     programs |= {f"{name}_log_weight": integrand.log_weight, f"{name}_factors": integrand.factors}
     functions = [_function(own, program, names, taken) for own, program in programs.items()]  # type: ignore[arg-type]
     return render(
-        "integrals.py.jinja", "helper", name=name, functions=functions, axes=axes, integrals=integrand.integrals
+        "integrals.py.jinja",
+        "helper",
+        name=name,
+        functions=functions,
+        axes=axes,
+        integrals=integrand.integrals,
+        guides=integrand.guides,
     )
 
 
@@ -79,7 +85,7 @@ def _function(name: str, program: Program, inputs: Sequence[str], taken: set[str
     """A step that is short and used once is written where it is used; the order of operations is kept."""
     uses = Counter([*program.outputs, *(argument for step in program.steps for argument in step.arguments)])
     texts: dict[Operand, tuple[str, int]] = {s: (own, _ATOM) for s, own in zip(program.inputs, inputs, strict=False)}
-    statements = []
+    statements: list[str] = []
 
     def text(operand: Operand, least: int = 0) -> str:
         written, precedence = texts[operand] if isinstance(operand, Step) else (_literal(operand), _ATOM)

@@ -47,7 +47,8 @@ def check(
     needed, at_once = (2, 3 if len(variables) == 1 else 2) if symbols else (1, 1)
 
     findings: list[Finding] = []
-    tried, wrong = 0, []
+    wrong: list[Finding] = []
+    tried = 0
     for finished in range(_MOST_ROUNDS if symbols else 1):
         batch = list(islice(points, at_once))
         if not batch or (finished >= comparison.patience and not wrong):

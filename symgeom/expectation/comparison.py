@@ -11,7 +11,6 @@ from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.domains import Domain, Integers, Interval, Points
 from symgeom.algebra.integrand import plan
-from symgeom.algebra.landmarks import subtrees
 from symgeom.algebra.precise import evaluator, real_part
 from symgeom.algebra.sampling import Point
 from symgeom.errors import InputError
@@ -53,7 +52,7 @@ class Comparison:
         """A quick attempt may miss a mode, so only a thorough one can disagree."""
         findings = self._attempt(points, thorough=False)
         if self._is_rough:
-            return [f for f in findings if f.agrees or not _may_be_a_mixture(self._weight, self._support)]
+            return [f for f in findings if f.agrees or not self._integrand.guides]  # a lattice can miss a second peak
         doubtful = [point for point in points if any(f.point is point and not f.agrees for f in findings)]
         if len(self._support) == 1:
             doubtful = [p for p in points if sum(f.point is p and f.agrees for f in findings) < len(self._values)]
@@ -78,6 +77,8 @@ class Comparison:
                 self._refuse_if_not_a_density(point, [parameter[i : i + 1] for parameter in parameters])
             precisely = evaluator(point, 60)  # as a closed form may cancel
             for claim, (found, size, error) in enumerate(columns):
+                if size < 1e-12 * modulus < math.inf and self._values[claim] == 0:  # f is zero but for rounding
+                    found, error = 0.0, 0.0
                 if math.isinf(size):  # not absolutely convergent, whatever its sign
                     found, error = found if math.isinf(found) else math.inf, 0.0
                 if math.isnan(found) or not error <= (1e-2 if self._is_rough else _AGREEMENT / 2) * size:
@@ -146,14 +147,4 @@ def _has_few_terms(support: Mapping[Symbol, Domain]) -> bool:
             return False
     return terms <= _MOST_TERMS / 100 or (
         terms <= _MOST_TERMS / 10 and not isinstance([*support.values()][-1], Interval)
-    )
-
-
-def _may_be_a_mixture(weight: Expr, support: Mapping[Symbol, Domain]) -> bool:
-    """Then a lattice can miss a mode."""
-    sums = [node for node in subtrees([weight], support) if node.is_Add]
-    inside = subtrees(sums, support)
-    return any(
-        isinstance(node, sympy.exp) or (node.is_Pow and not (node.exp.is_Integer and node.exp in (1, 2)))
-        for node in inside
     )

@@ -37,7 +37,7 @@ def integrate_batch(integrand: Integrand, parameters: Sequence[Any], has_unit_ma
     batch = np.broadcast_shapes(*map(np.shape, parameters))
     flat = [np.broadcast_to(np.asarray(parameter, dtype=float), batch).ravel() for parameter in parameters]
     results = np.full((2, integrand.integrals, math.prod(batch)), np.nan)
-    pending = np.flatnonzero(np.isfinite([np.zeros(results.shape[2]), *flat]).all(axis=0))
+    pending = np.arange(results.shape[2])
     if sum(axis.kind == "interval" for axis in integrand.axes) > 3:  # a product rule would take hours
         pending = pending[:0]
     # A known mass reveals a missed mode, so then a quick attempt can come first.

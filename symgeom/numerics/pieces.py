@@ -109,5 +109,6 @@ def find_modes(height: Height, pieces: Pieces, count: int, owners: int) -> Value
     np.fmax.at(highest, found.owner, peaks.log_mass)
     slot = np.arange(len(piece)) - np.searchsorted(found.owner, found.owner)
     modes = np.full((owners, slot.max() + 1), np.nan)
-    modes[found.owner, slot] = np.where(peaks.log_mass > highest[found.owner] - 100, (anchor + offset)[:, 0], np.nan)
+    real = (peaks.log_mass > highest[found.owner] - 100) & (np.abs(peaks.centre) < 150)  # not the brink of overflow
+    modes[found.owner, slot] = np.where(real, (anchor + offset)[:, 0], np.nan)
     return modes

@@ -15,6 +15,7 @@ from symgeom.numerics.trapezoid import Estimate, trapezoid
 
 _WINDOW = 48  # integers added one by one at each end of a long range
 _GREGORY = (1 / 2, -1 / 12, 1 / 24, -19 / 720, 3 / 160, -863 / 60480, 275 / 24192, -33953 / 3628800, 8183 / 1036800)
+_PROBE = 3.618  # a place among Gregory's points
 _BLOCK = 8192  # nodes evaluated at a time, to stay in cache
 
 
@@ -25,9 +26,10 @@ class Axis(NamedTuple):
 
 class Integrand(NamedTuple):
     axes: tuple[Axis, ...]
-    log_weight: Callable[..., Sequence[Any]]  # a sequence of one
+    log_weight: Callable[..., Sequence[Any]]  # and then the guides
     factors: Callable[..., Sequence[Any]]  # that log, the weight's sign, then m and e for each factor m exp(e)
     integrals: int  # one more than the factors, as the mass comes first
+    guides: int  # logs of further weights, whose peaks the integrals may have too
 
 
 class Rows(NamedTuple):
@@ -55,6 +57,7 @@ class Quadrature(NamedTuple):
     integrand: Integrand
     tolerance: float
     thorough: bool  # look for further modes, and take more nodes before giving up
+    guide: int = 0  # whose peaks are sought; 0 is the weight itself
 
     def estimate(self, parameters: Sequence[Values], points: int) -> Estimate:
         """The integrals at each of several points, for which `parameters` has flat arrays."""
@@ -84,23 +87,22 @@ class Quadrature(NamedTuple):
         return kind, np.stack(np.broadcast_arrays(rows.log_factor, *ends(*rows.known))[1:], axis=1)
 
     def _pieces(self, rows: Rows, kind: str, ends: Values) -> Pieces:
-        """A range of integers is an interval between half-integers, and is always cut at its peak."""
-        cut = partial(_cut_integers if kind == "integers" else cut_into_pieces, ends[:, 0], ends[:, 1])
-        pieces = cut(ends[:, 2:])
-        if kind == "integers":
-            searched = pieces.take(pieces.upper - pieces.lower > 2 * self._window())
-        else:
-            searched = pieces.take(np.full(len(pieces.owner), self.thorough and len(self.integrand.axes) == 1))
-        if not len(searched.owner):
-            return pieces
-        count = 4097 if self.thorough and len(self.integrand.axes) == 1 else 49
-        modes = find_modes(partial(self._height, rows, kind == "integers"), searched, count, len(ends))
-        if kind == "interval":
-            modes[np.isfinite(modes).sum(axis=1) <= np.bincount(pieces.owner, minlength=len(ends)) // 2 + 1] = np.nan
-        return cut(np.hstack([ends[:, 2:], modes]))
+        """A range of integers is an interval between half-integers, and if it is long it is cut at its peak."""
+        counting = kind == "integers"
+        cut = partial(_cut_integers if counting else cut_into_pieces, ends[:, 0], ends[:, 1])
+        pieces, cuts = cut(ends[:, 2:]), [ends[:, 2:]]
+        searched = pieces.take(pieces.upper - pieces.lower > 2 * self._window() * counting)
+        for guide in range(0 if counting or self._is_lavish() else 1, self.integrand.guides + 1):
+            if len(searched.owner):
+                height = partial(self._replace(guide=guide)._height, rows, counting)
+                cuts.append(find_modes(height, searched, 4097 if self._is_lavish() else 49, len(ends)))
+        return cut(np.hstack(cuts)) if len(cuts) > 1 else pieces
+
+    def _is_lavish(self) -> bool:
+        return self.thorough and len(self.integrand.axes) == 1
 
     def _window(self) -> int:
-        return _WINDOW * (8 if self.thorough and len(self.integrand.axes) == 1 else 1)
+        return _WINDOW * (8 if self._is_lavish() else 1)
 
     def _continuous(self, rows: Rows, pieces: Pieces) -> Estimate:
         def terms(chosen: Values, t: Values, log_factor: Values) -> Estimate:
@@ -109,7 +111,7 @@ class Quadrature(NamedTuple):
 
         peaks = find_peaks(partial(self._height, rows, False), pieces, _scans(pieces))
         most_steps = (1024 * 8**self.thorough) if len(self.integrand.axes) == 1 else (256 * 2**self.thorough)
-        return trapezoid(terms, peaks, rows.origin[pieces.owner], self.tolerance, most_steps)
+        return trapezoid(terms, peaks, rows.origin[pieces.owner], self.tolerance, most_steps, rows.depth == 0)
 
     def _windows(self, rows: Rows, pieces: Pieces) -> tuple[list[tuple[Values, Estimate]], Pieces]:
         """Short ranges and the ends of long ones term by term, and the gaps that remain to be integrated.
@@ -127,13 +129,19 @@ class Quadrature(NamedTuple):
         if len(long.owner):
             differences = np.array([[(-1) ** (n - j) * comb(n, j) for j in range(orders)] for n in range(orders)])
             weights = np.concatenate([np.ones(window), np.array(_GREGORY) @ differences])
-            inward = 0.5 + np.arange(window + orders)
+            inward = 0.5 + np.append(np.arange(window + orders), window + _PROBE)
             x = np.vstack([long.lower[:, None] + inward, long.upper[:, None] - inward])
             finite = np.isfinite(x[:, 0])
             owner, x = np.tile(long.owner, 2)[finite], x[finite]
             value, size, error = self._at_integers(rows.take(owner), x, np.zeros_like(x))
-            truncation = np.abs(value[:, :, window:] @ differences[-1]) * _GREGORY[-1]
-            parts.append((owner, Estimate(value @ weights, size[:, :, :window].sum(2), error.sum(2) + truncation)))
+            value, probe = value[:, :, :-1], value[:, :, -1]
+            # Between integers the terms must follow those at integers, which cos(6x) does not.
+            binomials = np.cumprod([1, *((_PROBE - n) / (n + 1) for n in range(orders - 1))])
+            aliasing = np.abs(value[:, :, window:] @ (binomials @ differences) - np.nan_to_num(probe))
+            truncation = np.abs(value[:, :, window:] @ differences[-1]) * _GREGORY[-1] + window * aliasing
+            parts.append(
+                (owner, Estimate(value @ weights, size[:, :, :window].sum(2), error[:, :, :window].sum(2) + truncation))
+            )
         return parts, Pieces(long.owner, long.lower + 0.5 + window, long.upper - 0.5 - window)
 
     def _add(self, rows: Rows, x: Values, included: Values) -> Estimate:
@@ -169,7 +177,7 @@ class Quadrature(NamedTuple):
         """Roughly, the log of the weight integrated over the inner variables."""
         zeros = np.zeros_like(position.offset)
         if rows.depth + 1 == len(self.integrand.axes):
-            return self.integrand.log_weight(*rows.arguments(position))[0] + zeros
+            return self.integrand.log_weight(*rows.arguments(position))[self.guide] + zeros
         inner = rows.deeper(position, zeros)
         kind, ends = self._axis(inner)
         if kind == "points":
@@ -189,7 +197,7 @@ def weigh_factors(outputs: Sequence[Any], log_rule: Values, out: Values) -> None
     factors = [(1.0, 0.0), *zip(outputs[2::2], outputs[3::2], strict=True)]
     for i, (m, e) in enumerate(factors):
         np.multiply(m, weight if isinstance(e, float) and e == 0 else np.exp(log_weight + e) * sign, out=out[i])
-    for i in np.flatnonzero(~np.isfinite(out.sum(axis=(1, 2)))):
+    for i in np.flatnonzero(~np.isfinite(out.sum(axis=(1, 2)))).tolist():
         m, e = factors[i]
         spoilt = ~(np.isfinite(m) & (log_weight + e < np.inf)) | np.isnan(sign)
         np.copyto(out[i], np.where(np.exp(log_weight) == 0, 0.0, np.nan), where=spoilt)

@@ -22,7 +22,9 @@ class Estimate(NamedTuple):
 Terms = Callable[[Values, Values, Values], Estimate]
 
 
-def trapezoid(terms: Terms, peaks: Peaks, group: Values, tolerance: float, most_steps: int) -> Estimate:
+def trapezoid(
+    terms: Terms, peaks: Peaks, group: Values, tolerance: float, most_steps: int, outermost: bool
+) -> Estimate:
     """Integrate over t = centre + width sinh(u); an error counts only beside the mean size in its `group`."""
 
     def at(rows: Values, u: Values, step: Values) -> Estimate:
@@ -67,8 +69,10 @@ def trapezoid(terms: Terms, peaks: Peaks, group: Values, tolerance: float, most_
 
     error += inherited
     unsettled = ~(error <= 1e-4 * _scale(size, group))
-    if unsettled.any() or overflowing.any():
-        growing = (unsettled & _grows(seen / np.cosh(u))) | overflowing | np.isinf(size)
+    if outermost or unsettled.any() or overflowing.any():
+        rising, level = _tails(seen / np.cosh(u))
+        # Rounding can make a negligible tail rise, but cannot make it level, as that of 1/x is.
+        growing = (unsettled & rising) | (outermost & level) | overflowing | np.isinf(size)
         value = np.where(growing, np.copysign(np.inf, np.nansum(signed, axis=2)), value)
         size = np.where(growing, np.inf, size)
     heaviest = np.full(group.max() + 1, -np.inf)
@@ -101,12 +105,11 @@ def _at_gaps(size: Values) -> Values:
     return np.fmax(size[:, :, 1:], size[:, :, :-1]).sum(axis=2, where=borders)
 
 
-def _grows(density: Values) -> Values:
-    """Whether the integrand against dt, as far out as it could be computed, has not begun to fall."""
-    growing = np.zeros(density.shape[:2], dtype=bool)
-    for tail in (density[:, :, _HALF:], density[:, :, _HALF::-1]):
-        last = _HALF - (tail[:, :, ::-1] > 0).argmax(axis=2)
-        outer = np.take_along_axis(tail, np.maximum(last[:, :, None] - np.arange(3), 0), axis=2)
-        rising = (outer[:, :, :2] >= outer[:, :, 1:] * (1 - 1e-7)).all(axis=2)
-        growing |= rising & (last >= 5) & (outer[:, :, 2] > 0)
-    return growing
+def _tails(density: Values) -> tuple[Values, Values]:
+    """Whether the integrand against dt, as far out as it could be computed, fails to fall; and whether it is level."""
+    tails = np.stack([density[:, :, _HALF:], density[:, :, _HALF::-1]])
+    last = _HALF - (tails[..., ::-1] > 0).argmax(axis=-1)
+    outer = np.take_along_axis(tails, np.maximum(last[..., None] - np.arange(3), 0), axis=-1)
+    ratios = outer[..., :2] / outer[..., 1:]
+    rising = (ratios > 1 - 1e-7).all(axis=-1) & (last >= 5) & (outer[..., 2] > 0)
+    return rising.any(axis=0), (rising & (ratios < 1 + 1e-7).all(axis=-1)).any(axis=0)

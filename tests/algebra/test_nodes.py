@@ -66,6 +66,18 @@ KNOWN = {
         expectation_node(x, GEV_TAIL ** (a + 1) * exp(-GEV_TAIL) / s, {x: GEV_SUPPORT}),
         m + s * (gamma(1 - a) - 1) / a,
     ),
+    "zero at the edge of a piece": (
+        expectation_node(
+            log(x - m), Piecewise(((x - m) ** b * exp(m - x) / gamma(b + 1), x > m), (0, True)), {x: POSITIVE}
+        ),
+        sympy.digamma(b + 1),
+    ),
+    "zero at two edges": (
+        expectation_node(
+            1 / (s + x - m), Piecewise((3 * (s**2 - (x - m) ** 2) / (4 * s**3), Abs(x - m) < s), (0, True)), {x: REALS}
+        ),
+        3 / (2 * s),
+    ),
     "one jump": (expectation_node(x * sign(x - m), LAPLACE, {x: REALS}), s),
     "a jump and a kink": (expectation_node(sign(x - b), LAPLACE, {x: REALS}), exp((m - b) / s) - 1),
     "jump on a half-line": (integral_node(Piecewise((x, x < b), (exp(-x), True)), {x: POSITIVE}), b**2 / 2 + exp(-b)),

@@ -87,7 +87,7 @@ def test_kinds_of_integral(name):
 
 
 def test_any_names_will_do():
-    names = sympy.symbols(["np", "t1", "lambda", "log_of_affine", "x_offset", "a b"])
+    names = list(map(sympy.Symbol, ["np", "t1", "lambda", "log_of_affine", "x_offset", "a b"]))
     node = integral_node(sympy.Mul(*names[1:]) * exp(-names[0] * x) * x, {x: POSITIVE})
     assert compile_function(scalar(node, names))(2, 3, 5, 7, 11, 13) == pytest.approx(15015 / 4)
 

@@ -163,6 +163,7 @@ from symgeom.expectation.check import check
 x, a = symbols("x a")
 region = Region({x: Integers(S.Zero, oo), a: POSITIVE})
 density = a ** (2 * x) / (factorial(x) ** 2 * besseli(0, 2 * a))
-print(check(density, [x], region, [(1, 1), (digamma(x + 2) - digamma(x + 1) - 1 / (x + 1) + 1, 1)]).status, "scipy" in sys.modules)
+claims = [(1, 1), (digamma(x + 2) - digamma(x + 1) - 1 / (x + 1) + 1, 1)]
+print(check(density, [x], region, claims).status, "scipy" in sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "confirmed False\n"
