@@ -31,6 +31,7 @@ class Ring:
         self._index: dict[Expr, int] = {}
         self._symbols: dict[Expr, set[Symbol]] = {}
         self._primes: dict[str, Element] = {}
+        self._factors: dict[str, tuple[Rational, list[tuple[Element, int]]]] = {}
         self._conjugates: dict[str, tuple[Element, Element] | None] = {}
         self._rates: dict[tuple[str, Symbol], Element] = {}
         self._resize(16)
@@ -73,7 +74,8 @@ class Ring:
         return self._over_common([(a._top * b._top, _merged(a._bottom, b._bottom)) for a, b in present])
 
     def product(self: Field, elements: Iterable[Element]) -> Element:  # type: ignore[misc]
-        return reduce(mul, elements, self.one)
+        factors = list(elements)
+        return reduce(mul, factors) if factors else self.one
 
     def monomial(self: Field, powers: Monomial) -> Element:  # type: ignore[misc]
         return self.product(self.atom(atom) ** power for atom, power in powers)
@@ -95,9 +97,11 @@ class Ring:
         return self._cancelled(self._reduced(total), common)
 
     def _reduced(self, top: Polynomial) -> Polynomial:
+        degrees = top.degrees() if self.relations else ()
         for atom, (degree, value) in reversed(self.relations.items()):
-            if top.degrees()[self._slot(atom)] >= degree:
+            if degrees[self._slot(atom)] >= degree:
                 top = top % (self._generator(atom) ** degree - value._top)
+                degrees = top.degrees()
         return top
 
     def _cancelled(self: Field, top: Polynomial, bottom: Denominator) -> Element:  # type: ignore[misc]
@@ -135,11 +139,12 @@ class Ring:
 class Element:
     """A rational function in the atoms of a field. It is true unless it is zero."""
 
-    __slots__ = ("_atoms", "_bottom", "_polynomial", "field")
+    __slots__ = ("_atoms", "_bottom", "_key", "_polynomial", "field")
 
     def __init__(self, field: Field, top: Polynomial, bottom: Denominator) -> None:
         self.field, self._polynomial, self._bottom = field, top, bottom
         self._atoms: list[Expr] | None = None
+        self._key = ""
 
     @property
     def _top(self) -> Polynomial:
@@ -159,7 +164,10 @@ class Element:
         return not self._polynomial.is_zero()
 
     def __eq__(self, other: object) -> bool:
-        return not self - other
+        other = self.field(other)
+        if self._bottom == other._bottom:
+            return self._top == other._top
+        return bool(self.field.relations) and not self - other  # only roots let one value have two denominators
 
     def __hash__(self) -> int:
         return hash(self.key)
@@ -168,7 +176,10 @@ class Element:
         return Element(self.field, -self._top, self._bottom)
 
     def __add__(self, other: Any) -> Element:
-        return self.field.sum((self, self.field(other)))
+        other = self.field(other)
+        if self._bottom or other._bottom:
+            return self.field.sum((self, other))
+        return Element(self.field, self._top + other._top, {})
 
     def __sub__(self, other: Any) -> Element:
         return self + -self.field(other)
@@ -177,7 +188,8 @@ class Element:
         return -self + other
 
     def __mul__(self, other: Any) -> Element:
-        return self.field.dot([(self, self.field(other))])
+        field, other = self.field, self.field(other)
+        return field._cancelled(field._reduced(self._top * other._top), _merged(self._bottom, other._bottom))
 
     __radd__, __rmul__ = __add__, __mul__
 
@@ -225,8 +237,12 @@ class Element:
     def mapped(self, target: Field, image: Callable[[Expr], Element]) -> Element:
         """The element of `target` that results when each atom is replaced by its image."""
         images = {atom: image(atom) for atom in self.atoms}
+        moved = [atom for atom in images if target is not self.field or images[atom] != target.atom(atom)]
 
         def apply(polynomial: Element) -> Element:
+            if target is self.field:
+                parts = polynomial.collect([atom for atom in polynomial.atoms if atom in moved]).items()
+                return target.dot((part, target.product(images[a] ** n for a, n in powers)) for powers, part in parts)
             pairs = []
             for powers, part in polynomial.collect([a for a in polynomial.atoms if images[a]._bottom]).items():
                 factor = target.product(images[atom] ** power for atom, power in powers)
@@ -240,7 +256,10 @@ class Element:
 
     def subs(self, values: dict[Symbol, Expr]) -> Element:
         """Raises ZeroDivisionError at a singularity, even a removable one."""
-        return self.mapped(self.field, lambda atom: self.field(atom.xreplace(values)))
+        return self.mapped(
+            self.field,
+            lambda atom: self.field(atom.xreplace(values) if self.field._symbols[atom] & values.keys() else atom),
+        )
 
     # Structure
 
@@ -250,7 +269,9 @@ class Element:
 
     @property
     def key(self) -> str:
-        return f"{self._polynomial}/{sorted(self._bottom.items())}" if self._bottom else str(self._polynomial)
+        if not self._key:
+            self._key = str(self._polynomial) + (f"/{sorted(self._bottom.items())}" if self._bottom else "")
+        return self._key
 
     @property
     def expr(self) -> Expr:
@@ -297,9 +318,11 @@ class Element:
 
     def factors(self) -> tuple[Rational, list[tuple[Element, int]]]:
         """A rational content, and irreducible polynomials with their powers, negative in the denominator."""
-        content, above = self._top.factor()
-        below = [(prime, -power) for prime, power in self.denominator]
-        return _rational(content), [(Element(self.field, prime, {}), int(power)) for prime, power in above] + below
+        known, key = self.field._factors, self.numerator.key
+        if key not in known:
+            content, above = self._top.factor()
+            known[key] = _rational(content), [(Element(self.field, prime, {}), int(power)) for prime, power in above]
+        return known[key][0], known[key][1] + [(prime, -power) for prime, power in self.denominator]
 
     def terms(self) -> list[tuple[Rational, Monomial]]:
         """Those of the numerator."""

@@ -123,6 +123,10 @@ def _order_derivative(derived: type[OrderDerivative]) -> Relation:
 
     def relation(field: Field, n: Element, order: Element, z: Element) -> Element:
         base, shift = _shifted(order, positive=False)
+        if derived is besselk_derivative and n == 1 and base == S.Half and shift in (-1, 0):
+            return (2 * shift + 1) * field.sqrt(pi / 2 / z) * field.exp(z) * field.call(sympy.expint, 1, 2 * z)
+        if derived is besselk_derivative and n == 1 and base == S.Half:
+            shift, base = shift + 1, base - 1
         if shift in (0, int(derived.function is not sympy.uppergamma)):
             return field.call(derived, n, order, z)
         free = sympy.Dummy()

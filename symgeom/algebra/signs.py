@@ -30,6 +30,7 @@ class Signs:
     def __init__(self, field: Field) -> None:
         self._field = field
         self._known: dict[str, int | None] = {}
+        self._ranges: dict[Expr, Bounds] = {}
         self._depth = self._effort = 0
 
     def __call__(self, element: Element) -> int | None:
@@ -67,6 +68,7 @@ class Signs:
                 discrete = any(isinstance(self._field.region.domains.get(s), Integers | Points) for s in fact.atoms)
                 facts.append(fact + _MARGIN if discrete and isinstance(condition, sympy.Ge | sympy.Le) else fact)
                 self._known = {key: sign for key, sign in self._known.items() if sign}
+                self._ranges = {}
         return facts
 
     def _of_prime(self, prime: Element) -> int | None:
@@ -85,10 +87,9 @@ class Signs:
             sign = next(filter(None, self._proofs(prime)), None)
         finally:
             self._depth -= 1
-        if sign or not self._depth:
-            self._known[key] = sign
-        else:
-            self._known.pop(key, None)
+        self._known[key] = sign
+        if not sign and self._depth and self._effort <= 0:  # it deserves a question of its own
+            del self._known[key]
         return sign
 
     def _proofs(self, prime: Element) -> Iterator[int | None]:
@@ -132,8 +133,13 @@ class Signs:
             yield (field.exp(prime) - 1).sign
 
     def _bounds(self, atom: Expr) -> Bounds:
-        lower, upper = self._of_symbol(atom) if atom.is_Symbol else self._of_call(atom)
-        return tuple([self._field(b) for b in side if b not in (-S.Infinity, S.Infinity)] for side in (lower, upper))
+        if atom not in self._ranges:
+            sides = self._of_symbol(atom) if atom.is_Symbol else self._of_call(atom)
+            lower, upper = ([self._field(b) for b in side if b not in (-S.Infinity, S.Infinity)] for side in sides)
+            if self._effort <= 0:
+                return lower, upper
+            self._ranges[atom] = lower, upper
+        return self._ranges[atom]
 
     def _of_symbol(self, symbol: Expr) -> tuple[list[Expr], list[Expr]]:
         domains = self._field.region.domains

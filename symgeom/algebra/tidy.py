@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from symgeom.algebra.field import Field
 
 _SMALL = 12  # terms of a polynomial whose sign is sought, and that is regrouped by each atom in turn
+_FEW_ATOMS = 3
 _LARGE = 400  # terms beyond which only one grouping is tried
 
 
@@ -68,7 +69,8 @@ class Tidier:
         key = prime.key
         if key not in self._sums:
             negative = 2 * sum(c.p < 0 for c, _ in prime.terms()) - len(prime)
-            sign = prime.sign if negative > -len(prime) and len(prime) <= _SMALL else None
+            simple = len(prime) == 2 or (len(prime) <= _SMALL and all(atom.is_Symbol for atom in prime.atoms))
+            sign = prime.sign if negative > -len(prime) and simple else None
             if sign is None:
                 # In a tie, a constant leads a power (1 - α²), and otherwise the older symbol does (x - μ).
                 constant, last = prime.terms()[-1]
@@ -80,14 +82,21 @@ class Tidier:
     def _groupings(self, polynomial: Element) -> Iterator[Expr]:
         functions = [atom for atom in polynomial.atoms if not atom.is_Symbol]
         choices = [functions] if functions else []
-        if 2 < len(polynomial) <= _SMALL:
+        if 2 < len(polynomial) <= _SMALL and len(polynomial.atoms) <= _FEW_ATOMS:
             choices += [[atom] for atom in polynomial.atoms if [atom] != functions]
+        elif 2 < len(polynomial) <= _LARGE and not functions:
+            choices = [min(([atom] for atom in polynomial.atoms), key=lambda atoms: _ink(polynomial.collect(atoms)))]
         grouped = [parts for atoms in choices if 1 < len(parts := polynomial.collect(atoms)) < len(polynomial)]
         yield from map(self._sum, grouped)
         if not grouped or len(polynomial) <= _SMALL:
             yield Add(*(_product(c, list(powers)) for c, powers in polynomial.terms()))
         if len(polynomial) == 2:
             yield from _complements(polynomial)
+
+
+def _ink(parts: dict[Monomial, Element]) -> int:
+    """The terms left when each part is factored."""
+    return sum(len(prime) for part in parts.values() for prime, _ in part.factors()[1])
 
 
 def _complements(binomial: Element) -> Iterator[Expr]:

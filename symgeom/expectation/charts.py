@@ -38,6 +38,11 @@ class Chart:
     def field(self) -> Field:
         return Field(self.outer.extended({U: self.interval, EDGE: UNIT}))
 
+    @cached_property
+    def key(self) -> object:
+        """The same for charts that differ only in how they were reached."""
+        return self.interval, self.period, *(self.field(branch).expr for branch in self.branches)
+
     def pulled(self, expr: Expr, branch: Expr) -> Element:
         """Factor by factor, as integrands share most of theirs."""
         known = self.__dict__.setdefault("_pulled", {})

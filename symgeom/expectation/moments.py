@@ -1,6 +1,6 @@
 """Integrate or sum an element over a standard domain, term by term, with the kernels."""
 
-from sympy import Dummy, Expr, S, hyper
+from sympy import Dummy, Expr, S
 
 from symgeom.algebra.domains import UNIT, Domain
 from symgeom.algebra.field import Field
@@ -18,8 +18,8 @@ _RATES = {1: "p", -1: "q", 2: "r"}
 
 
 class Moments:
-    def __init__(self, field: Field, domain: Domain, *, hypergeometric: bool) -> None:
-        self._field, self._domain, self._hypergeometric = field, domain, hypergeometric
+    def __init__(self, field: Field, domain: Domain) -> None:
+        self._field, self._domain = field, domain
         self._u = field(U)
         self._fractions: dict[tuple[int, Denominator], list[tuple[Element, dict[Element, int]]]] = {}
         self._moments: dict[object, tuple[Element, str] | None] = {}
@@ -100,7 +100,7 @@ class Moments:
         values = letters | {letter: letters.get(letter, S.One) + _SHIFTS[letter] for letter in shifted}
         form = Form(field, sum(logs.values()), **values)
         normaliser = kernel.normaliser(form)
-        if normaliser is None or (isinstance(normaliser, Expr) and normaliser.has(hyper) and not self._hypergeometric):
+        if normaliser is None:
             return None
         value = field(normaliser) * field.power(scale, field(-form.c))
         for letter, count in logs.items():

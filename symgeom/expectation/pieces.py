@@ -30,7 +30,7 @@ def pieces(exprs: tuple[Expr, ...], x: Symbol, domain: Domain, outer: Region) ->
     whole, stuck = Tuple(*exprs), set()
     field = Field(outer.extended({x: domain}))
     while unsettled := switches(whole, x) - stuck:
-        switch = _innermost(unsettled)
+        switch = _innermost(unsettled, x)
         if (resolved := _resolved(switch, field, x)) is not None:
             whole = whole.xreplace({switch: resolved})
             continue
@@ -47,12 +47,21 @@ def pieces(exprs: tuple[Expr, ...], x: Symbol, domain: Domain, outer: Region) ->
 
 
 def switches(expr: sympy.Basic, x: Symbol) -> set[Expr]:
-    """The comparisons, absolute values and the like that hold x."""
-    return {switch for switch in expr.atoms(*_SWITCHES) if switch.has_free(x)}
+    """The comparisons, absolute values and the like that hold x. log|f| is none: it does not depend on f's sign."""
+    found, seen, pending = set(), set(), [expr]
+    while pending:
+        if (node := pending.pop()) not in seen:
+            seen.add(node)
+            if isinstance(node, _SWITCHES) and node.has_free(x):
+                found.add(node)
+            pending += (
+                node.args[0] if isinstance(node, sympy.log) and isinstance(node.args[0], sympy.Abs) else node
+            ).args
+    return found
 
 
-def _innermost(candidates: set[Expr]) -> Expr:
-    return next(s for s in sympy.ordered(candidates) if candidates.isdisjoint(Tuple(*s.args).atoms(*_SWITCHES)))
+def _innermost(candidates: set[Expr], x: Symbol) -> Expr:
+    return next(s for s in sympy.ordered(candidates) if candidates.isdisjoint(switches(Tuple(*s.args), x)))
 
 
 def _trigger(switch: Expr) -> Expr:

@@ -63,7 +63,7 @@ class _Series:
 
     def __init__(self, field: Field, last: Expr) -> None:
         self._field, self._last = field, last
-        self._moments = Moments(field, NATURALS, hypergeometric=False)
+        self._moments = Moments(field, NATURALS)
 
     def __call__(self, density: Expr, f: Expr) -> Outcome:
         for route in (self._by_kernels, self._hypergeometric):

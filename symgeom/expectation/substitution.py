@@ -1,125 +1,116 @@
 """Integrate over an interval: search for a change of variable after which the kernels apply."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
-from functools import partial
+from collections.abc import Callable
+from contextlib import suppress
 
 import sympy
 from sympy import Expr, Symbol
+from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.conditions import all_of
 from symgeom.algebra.domains import Interval
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
-from symgeom.expectation.charts import Chart, U
+from symgeom.algebra.functions import hyper_derivative
+from symgeom.expectation.charts import Chart
 from symgeom.expectation.convergence import convergence
 from symgeom.expectation.moments import Moments
 from symgeom.expectation.outcome import UNKNOWN, Outcome, Undecided, total
 from symgeom.expectation.terms import NotStandard, split, standard_term
 
 Found = dict[Expr, Outcome]  # by integrand
-Leaf = Callable[[Chart, Expr, list[Expr]], Iterator[tuple[Expr, Outcome]]]
+Attempt = Callable[[Chart, Expr], Outcome | None]
 
 _DEPTH = 4
-_CHARTS = 70  # that one search may visit
+_CHARTS = 80  # that one search may visit
+_PROMISING = 6  # of those, how many in which a kernel fits the density
 
 
 def integrals(density: Expr, integrands: list[Expr], x: Symbol, interval: Interval, field: Field) -> list[Outcome]:
-    """Of each integrand times the density. Elementary kernels are preferred, then few steps."""
+    """Of each integrand times the density. Elementary results are preferred, then few steps."""
     root = Chart.of([density, *integrands], x, interval, field.region)
+    search = _Search(density, field)
     found: Found = {}
-    visited: dict[int, Chart] = {}
-    for leaf in (partial(_by_kernels, hypergeometric=False), partial(_by_kernels, hypergeometric=True), _conditions):
-        if leaf is _conditions and len(found) < len(set(integrands)):
-            _raise_doubts(visited, not found)
-        search = _Search(density, field, leaf, visited)
-        for depth in range(_DEPTH + 1):
-            found |= search(root, [f for f in dict.fromkeys(integrands) if f not in found], depth)
+
+    def extend(attempt: Attempt, deepest: int = _DEPTH) -> None:
+        for depth in range(deepest + 1):
+            found.update(search(root, [f for f in dict.fromkeys(integrands) if f not in found], depth, attempt))
+
+    extend(search.elementary)
+    extend(search.by_kernels)
+    if not found and (doubts := [doubt for chart in search.charts.values() for doubt in chart.doubts]):
+        raise Undecided(doubts[0])
+    extend(search.regardless, 0)
+    extend(search.conditions)
     return [found.get(f, UNKNOWN) for f in integrands]
 
 
-def _raise_doubts(visited: dict[int, Chart], stuck: bool) -> None:
-    for chart in visited.values():
-        if stuck and chart.doubts:
-            raise Undecided(chart.doubts[0])
-
-
 class _Search:
-    def __init__(self, density: Expr, field: Field, leaf: Leaf, visited: dict[int, Chart]) -> None:
-        self._density, self._field, self._leaf, self._visited = density, field, leaf, visited
-        self._tried: dict[tuple[int, Expr], Outcome | None] = {}
+    def __init__(self, density: Expr, field: Field) -> None:
+        self._density, self._field = density, field
+        self.charts: dict[object, Chart] = {}
+        self._engines: dict[object, Moments] = {}
+        self._fits: dict[object, bool] = {}
+        self._outcomes: dict[tuple[object, Expr], Outcome | None] = {}
+        self._conditions: dict[tuple[object, Expr], Outcome | None] = {}
 
-    def __call__(self, chart: Chart, integrands: list[Expr], depth: int) -> Found:
-        if not integrands or (id(chart) not in self._visited and len(self._visited) >= _CHARTS):
+    def __call__(self, chart: Chart, integrands: list[Expr], depth: int, attempt: Attempt) -> Found:
+        """The integrands that yield in this chart or at most `depth` steps on; every part of a cover has to."""
+        if not integrands or (chart.key not in self.charts and len(self.charts) >= _CHARTS):
             return {}
-        self._visited[id(chart)] = chart
-        if new := [f for f in integrands if (id(chart), f) not in self._tried]:
-            self._tried |= {(id(chart), f): None for f in new}
-            self._tried |= {(id(chart), f): outcome for f, outcome in self._leaf(chart, self._density, new)}
-        found = {f: outcome for f in integrands if (outcome := self._tried[id(chart), f])}
+        chart = self.charts.setdefault(chart.key, chart)
+        standard = self.charts.setdefault(chart.standard.key, chart.standard)
+        found = {f: outcome for f in integrands if (outcome := attempt(standard, f))}
         for cover in chart.steps if depth and len(found) < len(integrands) else ():
-            left = [f for f in integrands if f not in found]
-            parts = []
+            left, parts = [f for f in integrands if f not in found], []
             for child in cover:
-                parts.append(self(child, left, depth - 1))
+                parts.append(self(child, left, depth - 1, attempt))
                 left = list(parts[-1])
-            found |= {
-                f: parts[0][f] if len(parts) == 1 else total(self._field, (part[f] for part in parts)) for f in left
-            }
+            found |= {f: total(self._field, (part[f] for part in parts)) for f in left}
         return found
 
+    def elementary(self, chart: Chart, f: Expr) -> Outcome | None:
+        outcome = self.by_kernels(chart, f)
+        if outcome and outcome.value and any(atom.has(sympy.hyper, hyper_derivative) for atom in outcome.value.atoms):
+            return None
+        return outcome
 
-def _branches(chart: Chart, density: Expr, integrands: list[Expr]) -> Iterator[tuple[Expr, list[Element]]]:
-    """Each integrand that the chart suits, times the density, on each branch."""
-    try:
-        weights = [chart.pulled(density, branch) * chart.slope for branch in chart.branches]
-        for f in integrands:
-            if chart.period is None or _is_periodic(f * density, chart):
-                yield f, [w * chart.pulled(f, branch) for w, branch in zip(weights, chart.branches, strict=True)]
-    except ZeroDivisionError:
-        return
+    def by_kernels(self, chart: Chart, f: Expr) -> Outcome | None:
+        if chart.key not in self._fits:
+            self._fits[chart.key] = sum(self._fits.values()) < _PROMISING and bool(self.regardless(chart, sympy.S.One))
+        return self.regardless(chart, f) if self._fits[chart.key] else None
 
+    def regardless(self, chart: Chart, f: Expr) -> Outcome | None:
+        """Even if no kernel fits the density: an integrand may cancel what is hard in it."""
+        if (chart.key, f) not in self._outcomes:
+            self._outcomes[chart.key, f] = None
+            with suppress(NotStandard, ZeroDivisionError):
+                parts = self._parts(chart, f)
+                if chart.key not in self._engines:
+                    self._engines[chart.key] = Moments(chart.field, chart.interval)
+                value, kernels = self._engines[chart.key](chart.field.sum(parts))
+                steps = () if chart.forward == chart.x else (f"u = {chart.forward}",)
+                self._outcomes[chart.key, f] = Outcome(value, _converging(chart, parts), kernels, steps)
+        return self._outcomes[chart.key, f]
 
-def _is_periodic(expr: Expr, chart: Chart) -> bool:
-    return chart.pulled(expr, chart.x) == chart.pulled(expr, chart.x + chart.period)
+    def conditions(self, chart: Chart, f: Expr) -> Outcome | None:
+        if (chart.key, f) not in self._conditions:
+            self._conditions[chart.key, f] = None
+            with suppress(NotStandard, ZeroDivisionError):
+                for _, _, monomial in split(chart.pulled(self._density, chart.branches[0]))[0]:
+                    standard_term(monomial, chart.field.one)
+                self._conditions[chart.key, f] = Outcome(None, _converging(chart, self._parts(chart, f)))
+        return self._conditions[chart.key, f]
 
-
-def _is_standard(chart: Chart, density: Expr) -> bool:
-    try:
-        summands, denominator = split(chart.pulled(density, chart.branches[0]) * chart.slope)
-        for _, _, monomial in summands:
-            standard_term(monomial, chart.field.one)
-    except (NotStandard, ZeroDivisionError):
-        return False
-    return all(prime.atoms_with(U) == [U] for prime, _ in denominator)
-
-
-def _by_kernels(
-    chart: Chart, density: Expr, integrands: list[Expr], *, hypergeometric: bool
-) -> Iterator[tuple[Expr, Outcome]]:
-    first, chart = chart.forward == chart.x, chart.standard
-    if not first and not _is_standard(chart, density):
-        return
-    moments = Moments(chart.field, chart.interval, hypergeometric=hypergeometric)
-    for f, parts in _branches(chart, density, integrands):
-        try:
-            value, kernels = moments(chart.field.sum(parts))
-            outcome = _converging(chart, parts)
-        except (NotStandard, ZeroDivisionError):
-            continue
-        yield f, replace(outcome, value=value, routes=kernels)
-
-
-def _conditions(chart: Chart, density: Expr, integrands: list[Expr]) -> Iterator[tuple[Expr, Outcome]]:
-    chart = chart.standard
-    for f, parts in _branches(chart, density, integrands if _is_standard(chart, density) else []):
-        try:
-            yield f, replace(_converging(chart, parts), substitutions=())
-        except ZeroDivisionError:
-            continue
+    def _parts(self, chart: Chart, f: Expr) -> list[Element]:
+        """The whole integrand on each branch."""
+        if chart.period is not None:
+            here, there = (chart.pulled(f * self._density, chart.x + shift) for shift in (0, chart.period))
+            if here != there:
+                raise NotStandard
+        return [chart.pulled(self._density, b) * chart.slope * chart.pulled(f, b) for b in chart.branches]
 
 
-def _converging(chart: Chart, parts: list[Element]) -> Outcome:
+def _converging(chart: Chart, parts: list[Element]) -> Boolean:
     distinct = dict.fromkeys(part for n, part in enumerate(parts) if part and (n == 0 or part != -parts[0]))
-    conditions = all_of(chart.field, (convergence(part, chart.interval) for part in distinct))
-    return Outcome(None, conditions, (), () if chart.forward == chart.x else (f"u = {sympy.sstr(chart.forward)}",))
+    return all_of(chart.field, (convergence(part, chart.interval) for part in distinct))
