@@ -19,7 +19,7 @@ _ROUNDED = ("constant", "item", "opaque")
 _SELECTING = ("neg", "abs", "maximum", "minimum", "where")
 _CONTRACTING = ("sqrt", "tanh", "atan", "asinh", "erf")  # they never magnify a relative error
 _EXPONENTIAL = ("exp", "expm1", "sinh", "cosh")
-_FAITHFUL = ("log", "log1p", "sin", "cos", "tan", "asin", "acos", "atan2", "acosh", "atanh", "mpmath")
+_FAITHFUL = ("log", "log1p", "sin", "cos", "tan", "asin", "acos", "atan2", "acosh", "atanh")
 
 
 class ErrorAnalysis:
@@ -155,9 +155,9 @@ class ErrorAnalysis:
                 return size * (first * 4 + 32)
             case "uppergamma" | "lowergamma":
                 return size * (first * 8 + last + 32)
-            case "ei":  # it has a zero at 0.37
+            case "ei" | "scaled_ei":  # it has a zero at 0.37
                 return size * 32 + self.graph.call("rough", self.graph.where(-x.operands[0] < 0, 1, 0))
-            case "dawson" | "hurwitz" | "lambert_w":
+            case "dawson" | "erfcx" | "hurwitz" | "lambert_w":
                 return size * 32
         return size
 

@@ -1,13 +1,15 @@
 """The functions that code can be generated for: the graph's own, and how SymPy's others reduce to them."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import sympy
-from sympy import EulerGamma, Expr, S, exp, gamma, pi, polygamma, sqrt
+from sympy import Basic, EulerGamma, Expr, S, exp, gamma, pi, polygamma, sqrt
 
+from symgeom.algebra.functions import OrderDerivative, hyper_derivative
 from symgeom.codegen.graph import ANY, NONNEGATIVE, Node, Range
+from symgeom.errors import CodeGenerationError
 
 
 class Expm1(sympy.Function):
@@ -82,6 +84,30 @@ def one_plus(term: Expr) -> Expr | None:
     return None
 
 
+def mpmath_call(expr: Expr) -> tuple[str, Sequence[Expr], tuple[int, ...]]:
+    """The name and arguments of a function that is left to mpmath, and the orders of its derivative, if it is one."""
+    if isinstance(expr, sympy.Derivative):
+        (name, arguments, orders), counts = mpmath_call(expr.expr), dict(expr.variable_count)
+        if orders or any([x for x in arguments if x.has(variable)] != [variable] for variable in counts):
+            raise refusal(expr)
+        return name, arguments, tuple(int(counts.get(x, 0)) for x in arguments)
+    if isinstance(expr, OrderDerivative):
+        return IN_MPMATH[expr.function], expr.args[1:], (int(expr.args[0]), 0)
+    if isinstance(expr, sympy.hyper | hyper_derivative):
+        upper, lower, z, *counts = expr.args
+        return "hyper", (S(len(upper)), *upper, *lower, z), (0, *map(int, counts[0]), 0) if counts else ()
+    if expr.func not in IN_MPMATH:
+        raise refusal(expr)
+    return IN_MPMATH[expr.func], expr.args, ()
+
+
+def refusal(expr: Basic) -> CodeGenerationError:
+    if expr.is_Symbol:
+        return CodeGenerationError(f"cannot generate code: the symbol {expr.name!r} is not among the arguments")
+    kind = next((kind for kind in (sympy.Integral, sympy.Sum) if isinstance(expr, kind)), type(expr))
+    return CodeGenerationError(f"cannot generate code for a formula with {kind.__name__!r} in it")
+
+
 def apply(operation: str, *operands: Node, detail: Any = None) -> Node:
     """The node for a function, with what is known of its range."""
     if operation == "log" and operands[0].value == 1:
@@ -102,7 +128,7 @@ def _range(operation: str, operands: tuple[Node, ...], detail: Any) -> Range:
         return -1.0, 1.0
     if operation == "polygammas" and detail > 0:
         return NONNEGATIVE if detail % 2 else (-math.inf, 0.0)
-    if operation in ("abs", "cosh", "erfc", "acos", "acosh", "scaled_besselk"):
+    if operation in ("abs", "cosh", "erfc", "erfcx", "acos", "acosh", "scaled_besselk"):
         return NONNEGATIVE
     if operation in ("power", "scaled_besseli", "uppergamma", "lowergamma") and operands[0].sign > 0:
         return NONNEGATIVE if operation == "power" or x.sign > 0 else ANY

@@ -93,7 +93,9 @@ def _lower(quantity: Quantity) -> Lowered:
     translate = translator({})
     inside = _closure(region, quantity, translate)
     direct = careful = form(translate)
-    if any(node.operation in ("exp", "expm1", "power", "sinh", "cosh") for node in reachable(direct.values)):
+    if any(
+        node.operation in ("exp", "expm1", "power", "sinh", "cosh", "ei", "erfc") for node in reachable(direct.values)
+    ):
         careful = form(translator({}, rescale=True))
     near = None
     if quantity.pair and not needed:

@@ -28,7 +28,7 @@ _SUMMARIES = {
     "rescaled": "The same without needless overflow",
     "near": "For close points: the second derivative at t along the step, and the step's reach",
 }
-_BLOCK = 8192  # points; larger blocks leave the cache
+_BLOCK = 16000  # points; larger blocks leave the cache, and the allocator maps fresh pages for each
 _MOST_LIVE_NUMBERS = 2**21
 
 

@@ -34,6 +34,13 @@ class Term:
         powers = {node: power * n for node, power in self.powers.items()}
         return Term(self.coefficient**n, powers, {node: weight * n for node, weight in self.exponent.items()})
 
+    def outgrows(self, other: "Term") -> bool:
+        """Whether signs alone show that its exponent is never below the other's."""
+        gaps = {
+            node: self.exponent.get(node, 0) - other.exponent.get(node, 0) for node in (*self.exponent, *other.exponent)
+        }
+        return all(gap * node.sign > 0 for node, gap in gaps.items() if gap)
+
     @property
     def mantissa(self) -> "Term":
         return Term(self.coefficient, self.powers)

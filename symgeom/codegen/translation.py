@@ -9,14 +9,14 @@ import sympy
 from sympy import Basic, Expr, S
 from sympy.logic.boolalg import BooleanAtom
 
-from symgeom.codegen.functions import CONSTANTS, DEFINITIONS, IN_MPMATH, OPERATIONS, Expm1, apply, one_plus
+from symgeom.codegen.functions import CONSTANTS, DEFINITIONS, OPERATIONS, Expm1, apply, mpmath_call, one_plus, refusal
 from symgeom.codegen.graph import NONNEGATIVE, Graph, Node, Range, narrowed
 from symgeom.codegen.polynomials import Term, linear, polynomial
-from symgeom.errors import CodeGenerationError
 
 _RELATIONS = {"<": "lt", "<=": "le", "==": "eq", "!=": "ne"}
 _NAMED = {S.Pi: "pi", S.EulerGamma: "euler", S.Infinity: "inf", S.NaN: "nan", S.ComplexInfinity: "nan"}
 _GROWING = (sympy.gamma, sympy.besseli, sympy.besselk, sympy.erfi)
+_RESCALED = (sympy.sinh, sympy.cosh, sympy.Ei, sympy.erfc, Expm1)  # these have a faster plain form
 _LARGEST_POWER = 64  # that is multiplied out
 
 
@@ -56,7 +56,7 @@ class Translator:
             return self.graph.call("eq", self(expr.args[0]), apply("floor", self(expr.args[0])))
         if isinstance(expr, sympy.logic.boolalg.BooleanFunction) and (plain := expr.to_nnf(False)) != expr:
             return self(plain)
-        raise _refusal(expr)
+        raise refusal(expr)
 
     def _value(self, term: Term) -> Node:
         if term.exponent:
@@ -85,9 +85,11 @@ class Translator:
             return self._exponential(expr.args[0] if expr.args else S.One, scaled)
         if expr in CONSTANTS:
             return self._term(CONSTANTS[expr], scaled)
+        if expr.func in (sympy.expint, sympy.uppergamma) and expr.args[0] == int(expr.func == sympy.expint):
+            return self._term(-sympy.Ei(-expr.args[1], evaluate=False), scaled)
         if expr.func in DEFINITIONS:
             return self._term(DEFINITIONS[expr.func](*expr.args), scaled)
-        if isinstance(expr, _GROWING) or (self.rescale and isinstance(expr, sympy.sinh | sympy.cosh | Expm1)):
+        if isinstance(expr, _GROWING) or (self.rescale and isinstance(expr, _RESCALED)):
             term = self._growing(expr)
             return term if scaled else Term.of(self._value(term))
         return Term.of(self._call(expr))
@@ -102,18 +104,28 @@ class Translator:
         terms = list(map(self.product, addends))
         if len(terms) == 1:
             return terms[0]
-        exponent = terms[0].exponent
-        if any(term.exponent != exponent for term in terms):
-            logs = [linear(self.graph, term.exponent) for term in terms]
-            largest = reduce(lambda a, b: apply("maximum", a, b), dict.fromkeys(logs))
-            terms = [term * Term.of(apply("exp", log - largest)) for term, log in zip(terms, logs, strict=True)]
-            exponent = {largest: Fraction(1)}
+        terms, exponent = self._aligned(terms)
         node = polynomial(self.graph, terms)
         if expr in self.facts and not exponent:
             low, high = self.facts[expr]
             narrowed(-node, (-high, -low))
             narrowed(node, (low, high))
         return Term.of(node) * Term(exponent=exponent)
+
+    def _aligned(self, terms: list[Term]) -> tuple[list[Term], Mapping[Node, Fraction]]:
+        """The terms over their largest exponential, and its exponent."""
+        leaders: list[Term] = []
+        for term in terms:
+            if not any(leader.outgrows(term) for leader in leaders):
+                leaders = [*(leader for leader in leaders if not term.outgrows(leader)), term]
+        exponent = leaders[0].exponent
+        if len(leaders) > 1:
+            logs = (linear(self.graph, leader.exponent) for leader in leaders)
+            exponent = {reduce(lambda a, b: apply("maximum", a, b), logs): Fraction(1)}
+        if any(term.exponent != exponent for term in terms):
+            rests = (linear(self.graph, (term * Term(exponent=exponent) ** -1).exponent) for term in terms)
+            terms = [term * Term.of(apply("exp", rest)) for term, rest in zip(terms, rests, strict=True)]
+        return terms, exponent
 
     def _one_plus(self, term: Expr) -> Expr | None:
         sign, power = term.as_coeff_Mul()
@@ -161,6 +173,11 @@ class Translator:
             mantissa, log = apply("scaled_besselk", self(expr.args[0]), x), -x
         elif isinstance(expr, sympy.erfi):
             mantissa, log = apply("dawson", x) * self(2 / sympy.sqrt(S.Pi)), x * x
+        elif isinstance(expr, sympy.erfc):
+            positive = x if x.sign > 0 else apply("maximum", x, graph.number(0))
+            mantissa, log = graph.where(x < 0, apply("erfc", x), apply("erfcx", positive)), -(positive * positive)
+        elif isinstance(expr, sympy.Ei):
+            mantissa, log = apply("scaled_ei", x), x
         elif isinstance(expr, sympy.cosh):
             mantissa, log = (apply("exp", size * -2) + 1) * 0.5, size
         elif isinstance(expr, sympy.sinh):
@@ -216,8 +233,6 @@ class Translator:
             return reduce(lambda a, b: apply(operation, a, b), map(self, arguments))
         if isinstance(expr, sympy.LambertW):
             return apply("lambert_w", *map(self, (*arguments, S.Zero)[:2]))
-        if expr.func in (sympy.expint, sympy.uppergamma) and arguments[0] == int(expr.func == sympy.expint):
-            return -apply("ei", -self(arguments[1]))
         if isinstance(expr, sympy.Subs):
             bound = dict(zip(expr.variables, map(self, expr.point), strict=True))
             return Translator(graph, {**self.bindings, **bound}, {}, self.rescale)(expr.expr)
@@ -226,22 +241,5 @@ class Translator:
         return self._in_mpmath(expr)
 
     def _in_mpmath(self, expr: Expr) -> Node:
-        """A function that is left to mpmath, or a derivative of one that SymPy could not take."""
-        call, counts = (expr.expr, dict(expr.variable_count)) if isinstance(expr, sympy.Derivative) else (expr, {})
-        if isinstance(call, sympy.hyper):
-            name, arguments = "hyper", (S(len(call.ap)), *call.ap, *call.bq, call.argument)
-        elif call.func in IN_MPMATH:
-            name, arguments = IN_MPMATH[call.func], call.args
-        else:
-            raise _refusal(call)
-        if any([argument for argument in arguments if argument.has(variable)] != [variable] for variable in counts):
-            raise _refusal(expr)
-        orders = tuple(int(counts.get(argument, 0)) for argument in arguments) if counts else ()
+        name, arguments, orders = mpmath_call(expr)
         return apply("mpmath", *map(self, arguments), detail=(name, orders))
-
-
-def _refusal(expr: Basic) -> CodeGenerationError:
-    if expr.is_Symbol:
-        return CodeGenerationError(f"cannot generate code: the symbol {expr.name!r} is not among the arguments")
-    kind = next((kind for kind in (sympy.Integral, sympy.Sum) if isinstance(expr, kind)), type(expr))
-    return CodeGenerationError(f"cannot generate code for a formula with {kind.__name__!r} in it")

@@ -83,6 +83,9 @@ class Double:
     def erfc(self, x: Any) -> Any:
         return self.in_range(_special().erfc(x))
 
+    def erfcx(self, x: Any) -> Any:
+        return _special().erfcx(x)
+
     def dawson(self, x: Any) -> Any:
         return _special().dawsn(x)
 
@@ -106,6 +109,15 @@ class Double:
 
     def ei(self, x: Any) -> Any:
         return self.in_range(_special().expi(x))
+
+    def scaled_ei(self, x: Any) -> Any:
+        """Ei(x) exp(-x), far out by its asymptotic series."""
+        far = abs(x) > 500
+        near, inverse = self.where(far, 1.0, x), 1.0 / self.where(far, x, 1.0)
+        series = 0.0
+        for k in range(9, 0, -1):
+            series = (series * k + 1.0) * inverse
+        return self.where(far, series, self.ei(near) * np.exp(-near))
 
     def hurwitz(self, s: Any, a: Any) -> Any:
         return self.in_range(_special().zeta(s, self.where(a > 0, a, np.nan)))

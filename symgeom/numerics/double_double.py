@@ -196,7 +196,16 @@ class DoubleDouble:
         return reflected_polygammas(self, _pair(x), orders)
 
     def scaled_besseli(self, order: Any, x: Any) -> Pair:
-        return self._hankel_series(order, -_pair(x)) / self.sqrt(self.pi * x * 2.0)
+        order, x = _pair(order), _pair(x)
+        far = self._hankel_series(order, -x) / self.sqrt(self.pi * x * 2.0)
+        wanted = np.isnan(far.high) & (x.high < 100) & (order.high > -1)
+        if not np.any(wanted):
+            return far
+        square, series = x * x * 0.25, Pair(1.0)
+        for k in range(int(np.where(wanted, x.high, 0).max()) + 40, 0, -1):  # the power series, DLMF 10.25.2
+            series = series * square / ((order + k) * k) + 1.0
+        scale = self.exp(self.log(x * 0.5) * order - x - self.polygammas(order + 1.0, (-1,))[0])
+        return self.where(wanted, series * scale, far)
 
     def scaled_besselk(self, order: Any, x: Any) -> Pair:
         return self._hankel_series(order, _pair(x)) * self.sqrt(self.pi / x * 0.5)

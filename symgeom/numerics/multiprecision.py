@@ -78,6 +78,8 @@ _RENAMED: dict[str, Callable[..., Any]] = {
     "minimum": lambda c, x, y: min(x, y),
     "polygamma": lambda c, n, x: c.loggamma(x).real if n < 0 else c.psi(int(n), x),
     "dawson": lambda c, x: c.sqrt(c.pi) / 2 * c.erfi(x) * c.exp(-c.fmul(x, x, exact=True)),
+    "erfcx": lambda c, x: c.erfc(x) * c.exp(c.fmul(x, x, exact=True)),
+    "scaled_ei": lambda c, x: c.ei(x) * c.exp(-x),
     "scaled_besseli": lambda c, v, x: c.besseli(v, x) * c.exp(-abs(x)),
     "scaled_besselk": lambda c, v, x: c.besselk(v, x) * c.exp(x),
     "uppergamma": lambda c, a, x: c.gammainc(a, x),

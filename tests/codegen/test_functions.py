@@ -6,6 +6,7 @@ import pytest
 import sympy as sp
 
 from symgeom.algebra.domains import REALS
+from symgeom.algebra.functions import hyper_derivative, uppergamma_derivative, zeta_derivative
 from symgeom.codegen.module import compile_function, source
 from symgeom.errors import CodeGenerationError
 from tests.codegen.formulas import scalar
@@ -43,7 +44,12 @@ EXPRESSIONS = [
     sp.besselk(y + 1, 100 * x) / sp.besselk(y, 100 * x),
     sp.besseli(300, y) / sp.besseli(299, y),
     sp.log(sp.besseli(0, 100 * x)),
-    sp.exp(x**2) * sp.erfc(x),
+    sp.exp(x**2) * sp.erfc(x - 1),
+    sp.exp(100 * x) * sp.Ei(-100 * x) + sp.exp(-100 * x) * sp.Ei(100 * x) / 3,
+    zeta_derivative(2, 1 + y, x) + uppergamma_derivative(1, 0, y),
+    hyper_derivative(sp.Tuple(y), sp.Tuple(2), -y, sp.Tuple(1, 0)),
+    sp.hyper([1], [y + 1], 100 * x) / sp.hyper([1], [y + 2], 100 * x),
+    sp.hyper([y], [2], x**2) / sp.hyper([y], [3], x**2),
     sp.polylog(2, -x) + sp.polylog(3, x / (x + y)),
     sp.hyper([y], [y + 1], -x) + sp.hyper([THIRD, y], [2], -x) + sp.hyper([1, 1, y], [2, 3], 1 / (2 + x)),
     sp.zeta(1 + x) + sp.zeta(1 + x, y) + sp.zeta(2, y) + sp.zeta(1 / (1 + x)),

@@ -165,7 +165,7 @@ def test_memory_does_not_grow_with_the_batch():
     result = function(shapes, shapes[::-1])
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak - result.nbytes < 3e6
+    assert peak - result.nbytes < 4e6
 
 
 def test_threads_keep_their_own_precision():
