@@ -111,7 +111,7 @@ def derive(model: str, out: Path | None, pdf: bool, width: str, template: Path |
             # Files first, so that a reader who stops early, as `head` does, still gets them.
             _write(out, dict(zip(names, contents, strict=True)))
             text += _summary([out / name for name in names], lacking)
-    click.echo(text)
+    _show(text)
 
 
 @main.command("list")
@@ -123,7 +123,11 @@ def list_families() -> None:
     column = max(len(declaration.key) for declaration in declarations)
     for declaration in declarations:
         constants = f"; {', '.join(declaration.constants)}" if declaration.constants else ""
-        click.echo(f"{declaration.key:{column}}  {declaration.name} ({', '.join(declaration.parameters)}{constants})")
+        _show(f"{declaration.key:{column}}  {declaration.name} ({', '.join(declaration.parameters)}{constants})")
+
+
+def _show(text: str) -> None:
+    click.echo(text, file=sys.stdout)  # left to itself, click writes UTF-8 to an ASCII terminal
 
 
 def _check(targets: Iterable[Path], inputs: list[Path]) -> None:

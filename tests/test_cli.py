@@ -148,7 +148,7 @@ def test_a_bad_template_gives_one_line(run, template, cause):
 
 
 def test_a_terminal_without_greek_gets_the_names_of_the_letters():
-    result = CliRunner(charset="latin-1").invoke(main, ["derive", str(EXAMPLES / "beta.toml")])
+    result = CliRunner(charset="ascii").invoke(main, ["derive", str(EXAMPLES / "beta.toml")])
     assert "g_{a b} = -psi'(a + b)" in result.stdout
 
 
