@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from sympy import Expr, Symbol
+from sympy import Expr, S, Symbol
 
 from symgeom.algebra import landmarks
 from symgeom.algebra.anchored import AnchoredLowering
@@ -27,8 +27,9 @@ def plan(weight: Expr, factors: Sequence[Expr], support: Mapping[Symbol, Domain]
     cuts = landmarks.cuts(weight, factors, support)
     ends = []
     for variable, domain in support.items():
-        exprs = domain.values if isinstance(domain, Points) else (domain.lower, domain.upper, *cuts[variable])
-        ends.append([lowering.value(expr) for expr in exprs])
+        exprs = domain.values if isinstance(domain, Points) else (domain.lower, domain.upper)
+        exprs += () if isinstance(domain, Points) else tuple(cut for cut in cuts[variable] if cut not in exprs)
+        ends.append([lowering.value(S(expr)) for expr in exprs])
     sign, log_weight = lowering.weight(weight)
     if not factors:  # no known mass will reveal how a huge constant factor was rounded
         constants = [c for node in lowering.nodes if node.is_Mul for c in node.args if lowering.last(c) < 0]

@@ -100,10 +100,18 @@ def cuts(weight: Expr, factors: Sequence[Expr], support: Mapping[Symbol, Domain]
 
 def components(weight: Expr, variables: Sequence[Symbol]) -> list[Expr]:
     """If the weight is a mixture, or holds one under a root, the weight with each component alone in its place."""
+
+    def mixtures(expr: Expr) -> Iterator[Expr]:
+        if expr.is_Add:
+            yield expr
+        elif expr.is_Mul or isinstance(expr, sympy.Piecewise | ExprCondPair):
+            yield from (total for part in expr.args for total in mixtures(part))
+        elif expr.is_Pow and expr.exp.is_Rational and expr.exp > 0:
+            yield from mixtures(expr.base)
+
     found = []
-    for factor in sympy.Mul.make_args(weight):
-        total = factor.base if factor.is_Pow and factor.exp.is_Rational and factor.exp > 0 else factor
-        terms = [term for term in total.args if total.is_Add and _exponentials(term, variables)]
+    for total in mixtures(weight):
+        terms = [term for term in total.args if any(map(_is_exponential, subtrees([term], variables)))]
         found += [weight.xreplace({total: term}) for term in terms if len(terms) > 1]
     return found
 
@@ -116,10 +124,6 @@ def bumps(weight: Expr, factors: Sequence[Expr], variables: Sequence[Symbol]) ->
     terms += [node.base for node in nodes if node.is_Pow]
     foreign = {node for node in nodes if node not in familiar and _is_exponential(node)}
     return [term for term in dict.fromkeys(terms) if foreign.intersection(sympy.Mul.make_args(term))]
-
-
-def _exponentials(term: Expr, variables: Sequence[Symbol]) -> list[Basic]:
-    return list(filter(_is_exponential, subtrees([term], variables)))
 
 
 def _is_exponential(node: Basic) -> bool:

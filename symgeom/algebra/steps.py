@@ -11,6 +11,7 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "-": operator.sub,
     "*": operator.mul,
     "/": operator.truediv,
+    "negative": operator.neg,
     "<": operator.lt,
     "<=": operator.le,
     ">": operator.gt,
@@ -29,6 +30,8 @@ class Step:
         self.tape, self.operation, self.arguments = tape, operation, arguments
 
     def __add__(self, other: "Operand") -> "Operand":
+        if other.operation == "negative" if isinstance(other, Step) else other < 0:
+            return self - (-other)
         return self if other == 0 else self.tape.call("+", self, other)
 
     def __sub__(self, other: "Operand") -> "Operand":
@@ -38,7 +41,9 @@ class Step:
         return -self if other == 0 else self.tape.call("-", other, self)
 
     def __mul__(self, other: "Operand") -> "Operand":
-        return self if other == 1 else 0.0 if other == 0 else self.tape.call("*", self, other)
+        if other == 1 or other == -1:
+            return self if other == 1 else -self
+        return 0.0 if other == 0 else self.tape.call("*", self, other)
 
     def __truediv__(self, other: "Operand") -> "Operand":
         return self if other == 1 else self.tape.call("/", self, other)
@@ -47,7 +52,7 @@ class Step:
         return self.tape.call("/", other, self)
 
     def __neg__(self) -> "Operand":
-        return self * -1.0
+        return self.arguments[0] if self.operation == "negative" else self.tape.call("negative", self)
 
     def __abs__(self) -> "Operand":
         return self.tape.call("numpy.abs", self)

@@ -92,7 +92,9 @@ def _function(name: str, program: Program, inputs: Sequence[str], taken: set[str
         return f"({written})" if precedence < least else written
 
     for step in program.steps:
-        if step.operation in OPERATORS:
+        if step.operation == "negative":
+            texts[step] = f"-{text(step.arguments[0], _ATOM)}", _ATOM
+        elif step.operation in OPERATORS:
             (left, right), level = step.arguments, _PRECEDENCE.get(step.operation, 0)
             texts[step] = f"{text(left, max(level, 1))} {step.operation} {text(right, level + 1)}", level
         else:

@@ -19,7 +19,8 @@ from symgeom.numerics.quadrature import Integrand, Quadrature
 from symgeom.numerics.trapezoid import Estimate
 
 _AGREEMENT = 1e-6
-_MOST_TERMS = 1e6
+_MOST_TERMS = 3e5
+_MOST_VARIABLES = 8
 
 
 class Finding(NamedTuple):
@@ -39,11 +40,14 @@ class Comparison:
     ) -> None:
         self._weight = density if cut is sympy.true else sympy.Piecewise((density, cut), (0, True), evaluate=False)
         self._support, self._values = support, [value for _, value in claims]
-        self._integrand, self._parameters = plan(self._weight, [f for f, _ in claims], support, scipy_is_cheap=False)
         self._is_rough = len(support) > 2 and not _has_few_terms(support)
+        if self._is_rough and len(support) > _MOST_VARIABLES:
+            raise NotImplementedError(f"no numeric check reaches beyond {_MOST_VARIABLES} variables")
+        self._integrand, self._parameters = plan(self._weight, [f for f, _ in claims], support, scipy_is_cheap=False)
         self.method = "quadrature" if any(isinstance(d, Interval) for d in support.values()) else "summation"
         self.method = "quasi-Monte Carlo" if self._is_rough else self.method
-        self.patience = 3 if len(support) == 1 else 2  # rounds that are worth trying while nothing disagrees
+        # How many rounds of points are worth trying while nothing disagrees.
+        self.patience = 3 if len(support) == 1 else 2 if len(support) <= 4 else 1
 
     def symbols(self) -> set[Symbol]:
         return sympy.Tuple(*self._parameters, *self._values).free_symbols
@@ -89,6 +93,7 @@ class Comparison:
                     claimed = precisely(self._values[claim])
                 difference = _difference(claimed, found, size)
                 if difference <= tolerance or difference > (max(3 * tolerance, 0.01) if self._is_rough else 0):
+                    found = float(f"{found:.3g}") if self._is_rough else found
                     findings.append(Finding(claim, point, claimed, found, difference, difference <= tolerance))
         return findings
 
@@ -98,9 +103,9 @@ class Comparison:
 
         def watched(*arguments: Any) -> Sequence[Any]:
             log_weight, sign, *_ = outputs = self._integrand.factors(*arguments)
-            anchors, offsets = arguments[len(parameters) :: 3], arguments[len(parameters) + 1 :: 3]
+            anchors, offsets, log_offsets = (arguments[len(parameters) + part :: 3] for part in range(3))
             log_weight, sign, *x = np.broadcast_arrays(log_weight, sign, *map(np.add, anchors, offsets))
-            remoteness = sum(np.abs(np.log(np.abs(offset) + (offset == 0))) for offset in offsets)
+            remoteness = sum(np.abs(np.nan_to_num(log_offset, neginf=0)) for log_offset in log_offsets)
             plainness = np.where(np.isnan(log_weight), 0, np.minimum(log_weight, 0)) - remoteness
             plainness = np.where(~(sign >= 0) | np.isnan(log_weight), np.nan_to_num(plainness, nan=-99), -np.inf)
             suspects.append((plainness.max(), [float(column.flat[plainness.argmax()]) for column in x]))
@@ -136,15 +141,10 @@ def _difference(claimed: complex, found: float, size: float) -> float:
 
 
 def _has_few_terms(support: Mapping[Symbol, Domain]) -> bool:
-    """Whether, but for the innermost variable, it is a short sum; a symbolic bound stands for a small number."""
-    terms = 1.0
-    for domain in list(support.values())[:-1]:
-        if isinstance(domain, Points):
-            terms *= len(domain.values)
-        elif isinstance(domain, Integers) and not (count := sympy.S(domain.upper - domain.lower + 1)).is_infinite:
-            terms *= float(count) if count.is_number else 5
-        else:
-            return False
-    return terms <= _MOST_TERMS / 100 or (
-        terms <= _MOST_TERMS / 10 and not isinstance([*support.values()][-1], Interval)
-    )
+    """Whether it is a short sum, of integrals at most; a parameter in a bound stands for a small number."""
+    counts = []
+    for domain in support.values():
+        count = sympy.S(len(domain.values) if isinstance(domain, Points) else domain.upper - domain.lower + 1)
+        count = count.xreplace({symbol: sympy.S(0 if symbol in support else 9) for symbol in count.free_symbols})
+        counts.append(math.inf if isinstance(domain, Interval) else max(float(count), 2))
+    return math.prod(counts[:-1]) * min(counts[-1], 200) <= _MOST_TERMS

@@ -41,7 +41,7 @@ def trapezoid(
     signed, seen, _ = at(rows, u, stride)
     hollow, overflowing = np.isnan(seen[:, :, _HALF]), np.zeros(seen.shape[:2], dtype=bool)
     if not np.isfinite(seen.sum()):
-        overflowing = np.isinf(seen).any(axis=2)
+        overflowing = np.isinf(np.nansum(seen, axis=2))
         np.copyto(seen, 0.0, where=~np.isfinite(seen))
     matters = (seen > (tolerance * 1e-5) * _scale(seen.sum(axis=2), group)[:, :, None]).any(axis=0)
     first = np.maximum(matters.argmax(axis=1) - 1, 0)
@@ -85,8 +85,8 @@ def _scale(size: Values, group: Values) -> Values:
     """Each size, or the mean of its group (a run of equal numbers) where that is larger."""
     starts = np.flatnonzero(np.diff(group, prepend=-1))
     counts = np.diff(starts, append=len(group))
-    totals = np.add.reduceat(np.where(np.isfinite(size), size, 0.0), starts, axis=1)
-    return np.fmax(size, (totals / counts).repeat(counts, axis=1))
+    shares = np.where(np.isfinite(size), size, 0.0) / counts.repeat(counts)  # a total could overflow
+    return np.fmax(size, np.add.reduceat(shares, starts, axis=1).repeat(counts, axis=1))
 
 
 def _totals(terms: Estimate) -> Estimate:

@@ -116,6 +116,11 @@ def test_reports_the_mass_found(density, domain, mass):
     assert found.detail.startswith("the mass is")
 
 
+@pytest.mark.parametrize("density", [exp(-((x - y) ** 2)), exp(-(x**2)), exp(-(y**2)) / (1 + Abs(x)), exp(x * y)])
+def test_infinite_mass_in_two_variables(density):
+    assert verdict(density, {x: REALS, y: REALS}, [(1, 1)])[::2] == ("refuted", math.inf)
+
+
 def test_a_moment_holds_only_where_it_converges():
     pareto, support, claims = a * x ** (-a - 1), {x: Interval(ONE, oo)}, [(x**9, a / (a - 9))]
     assert verdict(pareto, support, claims, a > 9).status == "confirmed"
@@ -152,6 +157,11 @@ def test_what_cannot_be_computed_is_inconclusive():
     assert verdict(normal(x), {x: REALS}, [(x, m)], s < 0).status == "inconclusive"
     apart = sum(normal(x, k, 1) * normal(y, k, 1) * normal(z, k, 1) for k in (0, 500)) / 2
     assert verdict(apart, dict.fromkeys((x, y, z), REALS), [(1, 1)]).status != "refuted"
+    assert verdict(apart, dict.fromkeys((x, y, z), REALS), [(1, 1)], where=[x > -99]).status != "refuted"
+
+
+def test_a_factor_that_is_zero_but_for_rounding_is_not_refuted():
+    assert verdict(normal(x), {x: REALS}, [(x**2 * ((a + 1) / (a**2 + a) - 1 / a), 0)]).status == "confirmed"
 
 
 def test_gamma_and_bessel_normalisers_need_no_scipy():
