@@ -13,8 +13,9 @@ from sympy.logic.boolalg import Boolean
 from symgeom.algebra.domains import Integers
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.limits import value_at
-from symgeom.algebra.quantity import Index, Quantity
+from symgeom.algebra.quantity import Index, Notation, Quantity
 from symgeom.algebra.scope import Scope
+from symgeom.algebra.tensors import Tensor
 from symgeom.errors import DivergenceError, InputError
 
 
@@ -175,6 +176,30 @@ class Formula:
         from symgeom.latex.plain import readable
 
         return readable(self.quantity)
+
+
+@dataclass(frozen=True)
+class Derived:
+    """A tensor, where it holds, and how it was found."""
+
+    tensor: Tensor
+    conditions: Boolean = sympy.true
+    derivation: Derivation = Derivation()
+
+    def formula(
+        self, notation: Notation, declared: tuple[Symbol, ...], labels: tuple[Symbol, ...] = (), **details: Any
+    ) -> Formula:
+        """On the region of the tensor's field. The details are further fields of `Quantity`."""
+        tensor = self.tensor.having(notation.symmetries)
+        elements = {index: tensor[index] for index in tensor.indices()}
+        free = sympy.Tuple(self.conditions, details.get("alpha") or S.Zero).free_symbols
+        free = free.union(*(element.free_symbols for element in elements.values()))
+        arguments = declared + tuple(sorted(free.difference(declared), key=str))
+        region = tensor.field.region
+        quantity = Quantity(
+            notation, tensor.shape, Components(elements), labels, arguments, region, self.conditions, **details
+        )
+        return Formula(quantity, self.derivation)
 
 
 def _described(point: Mapping[Symbol, Expr]) -> str:

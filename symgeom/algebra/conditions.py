@@ -18,13 +18,12 @@ def positive(element: Element) -> Boolean:
     rest = (element / unknown).sign
     if rest is None:
         return sympy.Gt(element.expr, 0)
+    if len(unknown.atoms) == 1 and len(coefficients := (unknown * rest).coefficients(unknown.atoms[0])) == 2:
+        constant, slope = (coefficient.expr for coefficient in coefficients)
+        return (sympy.Gt if slope > 0 else sympy.Lt)(unknown.atoms[0], -constant / slope)
     terms = [c * field.monomial(powers) for c, powers in (unknown * rest).terms()]
     gains, losses = (field.sum(t for t in terms if side * t.terms()[0][0] > 0) for side in (1, -1))
-    if len(losses) == 1 and losses.atoms and not gains.atoms:
-        scale = losses.terms()[0][0]
-        return sympy.Lt((losses / scale).expr, (-gains / scale).expr)
-    scale = gains.terms()[0][0] if len(gains) == 1 and gains.atoms else 1
-    return sympy.Gt((gains / scale).expr, (-losses / scale).expr)
+    return sympy.Gt(gains.expr, (-losses).expr) if gains.atoms else sympy.Lt((-losses).expr, gains.expr)
 
 
 def all_of(field: Field, conditions: Iterable[Boolean]) -> Boolean:

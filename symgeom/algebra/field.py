@@ -162,7 +162,7 @@ class Field(Ring):
         return self.product(self._root(self._exp_of_term(term), c) for c, term in element.summands())
 
     def _exp_of_term(self, term: Element) -> Element:
-        ((_, powers),) = term.terms()
+        powers = term.terms()[0][1] if len(term) == 1 else ()
         logs = [(atom, power) for atom, power in powers if isinstance(atom, sympy.log | sympy.loggamma)]
         if len(logs) != 1 or logs[0][1] != 1:
             return self.atom(sympy.exp(term.expr, evaluate=False) if term != 1 else S.Exp1)

@@ -195,6 +195,8 @@ RELATIONS |= {d: _order_derivative(d) for d in (besseli_derivative, besselk_deri
 RELATIONS |= {
     sympy.Abs: lambda field, z: z * field.signum(z),
     sympy.sign: lambda field, z: field.signum(z),
+    sympy.re: lambda field, z: z.coefficients(sympy.I)[0],
+    sympy.im: lambda field, z: (z - z.coefficients(sympy.I)[0]) / sympy.I,
     sympy.Max: _extreme(sympy.Max, 1),
     sympy.Min: _extreme(sympy.Min, -1),
     sympy.asinh: lambda field, z: field.log(z + field.sqrt(z**2 + 1)),

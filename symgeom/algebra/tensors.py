@@ -25,6 +25,14 @@ class Tensor:
         self._orbits = orbits(shape, symmetries) if symmetries else None
         self._values: dict[Index, Element] = {}
 
+    @classmethod
+    def of(cls, field: Field, entries: Any) -> "Tensor":
+        """From one entry or nested lists of them, each an element of any field or a SymPy expression."""
+        if not isinstance(entries, list | tuple):
+            return cls(field, (), lambda _: field(entries))
+        parts = [cls.of(field, entry) for entry in entries]
+        return cls(field, (len(parts), *(parts[0].shape if parts else ())), lambda index: parts[index[0]][index[1:]])
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Tensor, (self.field, self.shape, {i: self[i] for i in self.indices()}.__getitem__, self.symmetries)
 

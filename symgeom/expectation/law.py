@@ -64,9 +64,12 @@ class Law:
     @cached_property
     def log_density(self) -> Expr:
         fixed, varying = self.density.as_independent(*self.variables, as_Add=False)
-        if not varying.has(sympy.Piecewise) and self.whole(varying).sign == 1:
-            return sympy.log(fixed) + logarithm(varying)
-        return logarithm(self.density)
+        whole = logarithm(varying) + logarithm(fixed)
+        moduli = [call.args[0] for call in whole.atoms(sympy.log) if isinstance(call.args[0], sympy.Abs)]
+        signs = {modulus: self.whole(modulus.args[0]).sign for modulus in moduli}
+        if not all(signs.values()) and not varying.has(sympy.Piecewise) and (sign := self.whole(varying).sign):
+            whole = logarithm(varying) + sympy.log(sign * fixed)  # factors that change sign together stay together
+        return whole.xreplace({modulus: sign * modulus.args[0] for modulus, sign in signs.items() if sign})
 
     @cached_property
     def scores(self) -> list[Expr]:

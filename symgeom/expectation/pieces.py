@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import sympy
 from sympy import Expr, S, Symbol, Tuple
 from sympy.core.relational import Relational
+from sympy.functions.elementary.trigonometric import TrigonometricFunction
 
 from symgeom.algebra.domains import Domain, Integers, Interval, Points, Region
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
+from symgeom.algebra.identity import seems_zero
 from symgeom.algebra.inversion import preimages
 from symgeom.expectation.outcome import Undecided
 
@@ -31,18 +33,20 @@ def pieces(exprs: tuple[Expr, ...], x: Symbol, domain: Domain, outer: Region) ->
     field = Field(outer.extended({x: domain}))
     while unsettled := switches(whole, x) - stuck:
         switch = _innermost(unsettled, x)
-        if (resolved := _resolved(switch, field, x)) is not None:
-            whole = whole.xreplace({switch: resolved})
-            continue
         trigger = _trigger(switch)
-        if parts := _cut(trigger, x, domain, field):
-            yield from (piece for part in parts for piece in pieces(tuple(whole), x, part, outer))
-            return
-        if doubts := [
-            p for p, power in field(trigger).factors()[1] if not p.atoms_with(x) and power % 2 and not p.sign
-        ]:
-            raise Undecided(doubts[0])
-        stuck.add(switch)
+        sign = 1 if isinstance(switch, sympy.Eq | sympy.Ne) and isinstance(domain, Interval) else field(trigger).sign
+        if sign is None:
+            roots = _roots(trigger, x, field)
+            if parts := next(filter(None, (_cut(domain, root) for root in roots or ())), None):
+                yield from (piece for part in parts for piece in pieces(tuple(whole), x, part, outer))
+                return
+            if roots is None or trigger.has(TrigonometricFunction):
+                stuck.add(switch)
+                continue
+            inside = field(trigger.xreplace({x: _inner_point(domain)}))  # no zero is inside, so any point tells
+            if (sign := inside.sign) is None:
+                raise Undecided(inside)
+        whole = whole.xreplace({switch: _resolved(switch, sign)})
     yield Piece(domain, tuple(whole))
 
 
@@ -71,33 +75,41 @@ def _trigger(switch: Expr) -> Expr:
     return switch.args[0] - switch.args[1]
 
 
-def _resolved(switch: Expr, field: Field, x: Symbol) -> Expr | None:
-    trigger = _trigger(switch)
-    if isinstance(switch, sympy.Eq | sympy.Ne) and isinstance(field.region.domains[x], Interval):
-        return switch.func(1, 0)  # a point has no length
-    if (sign := field(trigger).sign) is None:
-        return None
+def _resolved(switch: Expr, sign: int) -> Expr:
     if isinstance(switch, sympy.Abs):
-        return sign * trigger
+        return sign * switch.args[0]
     if isinstance(switch, sympy.Min | sympy.Max):
         first, second, *rest = switch.args
         return switch.func(first if (sign > 0) == isinstance(switch, sympy.Max) else second, *rest)
     return switch.func(sign, 0) if isinstance(switch, Relational | sympy.KroneckerDelta) else switch.func(S(sign))
 
 
-def _cut(trigger: Expr, x: Symbol, domain: Interval | Integers, field: Field) -> list[Domain]:
-    """The domain in parts, at a zero of the trigger; none if there is no zero inside."""
-    factors = [prime.expr for prime, _ in field(trigger).factors()[1] if prime.atoms_with(x) and not prime.sign]
-    for root in (root for expr in (trigger, *factors) for root in preimages(expr, x, S.Zero)):
-        point = _real(root, field)
-        if point is None or field(trigger.xreplace({x: root})):
-            continue
-        if isinstance(domain, Integers):
-            if parts := _cut_integers(point, domain):
-                return parts
-        elif _between(domain.lower, point, domain.upper):
-            return [Interval(domain.lower, point.expr), Interval(point.expr, domain.upper)]
-    return []
+def _roots(trigger: Expr, x: Symbol, field: Field) -> list[Element] | None:
+    """The real points at which a factor of unknown sign vanishes; None if they cannot all be found."""
+    found = []
+    for prime, _ in field(trigger).factors()[1]:
+        if prime.atoms_with(x) and not prime.sign:
+            if not (candidates := preimages(prime.expr, x, S.Zero)):
+                return None
+            for point in (point for root in candidates if (point := _real(root, field)) is not None):
+                if seems_zero(residue := field(prime.expr.xreplace({x: point.expr}))):
+                    found.append(point)
+                elif residue.sign is None:
+                    return None
+    return found
+
+
+def _inner_point(domain: Interval | Integers) -> Expr:
+    ends = [end + side for end, side in ((domain.lower, 1), (domain.upper, -1)) if not end.is_infinite]
+    return sum(ends, S.Zero) / max(len(ends), 1)
+
+
+def _cut(domain: Interval | Integers, point: Element) -> list[Domain]:
+    """The domain in parts; none if the point is not inside."""
+    if isinstance(domain, Integers):
+        return _cut_integers(point, domain)
+    inside = _between(domain.lower, point, domain.upper)
+    return [Interval(domain.lower, point.expr), Interval(point.expr, domain.upper)] if inside else []
 
 
 def _real(root: Expr, field: Field) -> Element | None:

@@ -57,5 +57,4 @@ class Embedding:
 
     def jacobian(self, field: Field) -> Tensor:
         """∂old_i/∂new_a at [i, a]."""
-        values = list(self.values.values())
-        return Tensor(field, (len(values),), lambda i: field(values[i[0]])).gradient(self.coordinates)
+        return Tensor.of(field, list(self.values.values())).gradient(self.coordinates)

@@ -1,56 +1,31 @@
 """The geometry core: a source gives the metric and the skewness, and everything else follows here."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import wraps
-from typing import Any, TypeVar
+from itertools import count
+from typing import Any
 
 import numpy as np
 import sympy
 from sympy import Expr, Symbol
-from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.conditions import all_of
-from symgeom.algebra.domains import Interval, Region
+from symgeom.algebra.domains import Interval
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.identity import seems_zero
 from symgeom.algebra.limits import value_at
 from symgeom.algebra.linear import Echelon, invert
-from symgeom.algebra.quantity import Notation, Quantity, orbits
+from symgeom.algebra.memory import Immutable, remembered
+from symgeom.algebra.quantity import Notation, orbits
 from symgeom.algebra.scope import Scope, Symbols
 from symgeom.algebra.tensors import Tensor, contract, symmetric
 from symgeom.errors import InputError, SingularMetricError
-from symgeom.formula import Components, Derivation, Formula
+from symgeom.formula import Derived, Formula
 from symgeom.geometry import notation, tensors
 from symgeom.geometry.coordinates import Embedding
 
-Method = TypeVar("Method", bound=Callable[..., Any])
 
-
-def remembered(method: Method) -> Method:
-    """Derive once for each object and list of arguments."""
-
-    @wraps(method)
-    def cached(self: Any, *arguments: Any) -> Any:
-        memory = self.__dict__.setdefault("_memory", {})
-        if (key := (method.__qualname__, arguments)) not in memory:
-            memory[key] = method(self, *arguments)
-        return memory[key]
-
-    return cached  # type: ignore[return-value]
-
-
-@dataclass(frozen=True)
-class Derived:
-    """A tensor, where it holds, and how it was found."""
-
-    tensor: Tensor
-    conditions: Boolean = sympy.true
-    derivation: Derivation = Derivation()
-
-
-class StatisticalManifold:
+class StatisticalManifold(Immutable):
     """A metric g and a symmetric skewness tensor T, which give the α-connections Γ^(α) = Γ^(0) - αT/2.
 
     Entries are text or SymPy, in nested lists, a matrix or an array. Without a skewness, every α gives the Levi-Civita
@@ -72,32 +47,19 @@ class StatisticalManifold:
         name: str = "",
     ) -> None:
         scope = Scope({"coordinates": coordinates, "constants": constants}, where, given=[metric, skewness])
-        self._place(scope.symbols["coordinates"], scope.symbols["constants"], scope.region, name)
+        self._place(scope.symbols["coordinates"], scope.symbols["constants"], Field(scope.region), name)
         self._given_metric = self._read(scope, metric, notation.METRIC)
         self._given_skewness = {} if skewness is None else self._read(scope, skewness, notation.SKEWNESS)
         for i, symbol in enumerate(self.coordinates):
             if self._field(self._given_metric[i, i]).sign == -1:
                 raise InputError(f"the metric is not positive: its ({symbol}, {symbol}) entry is negative")
 
-    def _place(self, coordinates: tuple[Symbol, ...], constants: tuple[Symbol, ...], region: Region, name: str) -> None:
+    def _place(self, coordinates: tuple[Symbol, ...], constants: tuple[Symbol, ...], field: Field, name: str) -> None:
         for symbol in coordinates:
-            if not isinstance(region.domains[symbol], Interval):
+            if not isinstance(field.region.domains[symbol], Interval):
                 raise InputError(f"{symbol} must range over an interval; declare it a constant if it cannot")
-        self.__dict__.update(coordinates=coordinates, constants=constants, region=region, name=name)
-        self._field = Field(region)
-
-    coordinates: tuple[Symbol, ...]
-    constants: tuple[Symbol, ...]
-    region: Region
-    name: str
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        if not name.startswith("_"):
-            raise AttributeError(f"a {type(self).__name__} is immutable")
-        super().__setattr__(name, value)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in self.__dict__.items() if name != "_memory"}
+        self.coordinates, self.constants, self.region, self.name = coordinates, constants, field.region, name
+        self._field = field
 
     def __repr__(self) -> str:
         return (
@@ -124,13 +86,8 @@ class StatisticalManifold:
     def alpha(self) -> Symbol:
         """A symbol for α that no declared symbol has the name of."""
         taken = {symbol.name for symbol in self._declared()}
-        return Symbol(
-            next(
-                name
-                for n in range(len(taken) + 1)
-                if (name := "alpha" + "_" * n) not in taken and (n or "α" not in taken)
-            )
-        )
+        names = ("alpha" + "_" * n for n in count("α" in taken))
+        return Symbol(next(name for name in names if name not in taken))
 
     def _declared(self) -> tuple[Symbol, ...]:
         return self.coordinates + self.constants
@@ -197,9 +154,7 @@ class StatisticalManifold:
         """√det g."""
         echelon = self._elimination()
         determinant = echelon.determinant * int(len(echelon.pivots) == self.dimension)
-        return self._from_metric(
-            notation.VOLUME_ELEMENT, Tensor(self._field, (), lambda _: self._field.sqrt(determinant))
-        )
+        return self._from_metric(notation.VOLUME_ELEMENT, Tensor.of(self._field, self._field.sqrt(determinant)))
 
     def skewness(self) -> Formula:
         """T_ijk."""
@@ -275,30 +230,14 @@ class StatisticalManifold:
         return self._formula(kind, Derived(derive(alpha), both, metric.derivation + skewness.derivation), alpha)
 
     def _formula(self, kind: Notation, derived: Derived, alpha: Expr | None = None) -> Formula:
-        tensor = derived.tensor.having(kind.symmetries)
-        elements = {index: tensor[index] for index in tensor.indices()}
-        declared = self.coordinates + self.constants
-        free = derived.conditions.free_symbols.union(*(element.free_symbols for element in elements.values()))
-        free |= set() if alpha is None else alpha.free_symbols
-        arguments = declared + tuple(sorted(free.difference(declared), key=str))
-        quantity = Quantity(
-            kind,
-            tensor.shape,
-            Components(elements),
-            self.coordinates,
-            arguments,
-            self.region,
-            derived.conditions,
-            alpha=alpha,
-        )
-        return Formula(quantity, derived.derivation)
+        return derived.formula(kind, self.coordinates + self.constants, self.coordinates, alpha=alpha)
 
 
 class _Induced(StatisticalManifold):
     """The pull-back of another manifold."""
 
     def __init__(self, ambient: StatisticalManifold, embedding: Embedding) -> None:
-        self._place(embedding.coordinates, embedding.constants, embedding.region, ambient.name)
+        self._place(embedding.coordinates, embedding.constants, Field(embedding.region), ambient.name)
         self._ambient, self._embedding = ambient, embedding
 
     @remembered

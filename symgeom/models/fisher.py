@@ -15,8 +15,7 @@ from symgeom.errors import InputError, NotRegularError
 from symgeom.expectation.edges import regularity
 from symgeom.expectation.exponential import ExponentialForm
 from symgeom.expectation.law import EXPONENTIAL_FAMILY, Law, described
-from symgeom.formula import Derivation
-from symgeom.geometry.manifold import Derived
+from symgeom.formula import Derivation, Derived
 
 
 def metric(law: Law, field: Field) -> Derived:
@@ -79,10 +78,7 @@ def _moment(law: Law, field: Field, order: int, by_parts: Callable[[Index], Expr
 def _of_exponential_family(form: ExponentialForm, field: Field, order: int) -> Tensor:
     """g_ij = ∂_i θ^a ∂_j η_a, and T = Γ^(m) - Γ^(e) = ∂_i ∂_j η_a ∂_k θ^a - ∂_i ∂_j θ^a ∂_k η_a."""
     coordinates = form.parameters
-    theta, eta = (
-        Tensor(field, (len(values),), lambda a, values=values: field(values[a[0]])).gradient(coordinates)  # type: ignore[misc]
-        for values in (form.natural, form.means)
-    )
+    theta, eta = (Tensor.of(field, values).gradient(coordinates) for values in (form.natural, form.means))
     if order == 2:
         return contract("ai,aj->ij", theta, eta).having(symmetric(0, 1))
     mixture = contract("aij,ak->ijk", eta.gradient(coordinates), theta)

@@ -56,8 +56,15 @@ def _with_deltas_as_masses(law: Law) -> Law:
     deltas = list(sympy.ordered(law.density.atoms(DiracDelta)))
     smooth, masses = law.density.xreplace(dict.fromkeys(deltas, S.Zero)), {}
     for delta in deltas:
-        slope, share = delta.args[0].diff(x), law.density.diff(delta)
-        if len(law.variables) > 1 or len(delta.args) > 1 or slope.has_free(x) or slope == 0 or share.has(DiracDelta):
+        marker = sympy.Dummy()
+        slope, share = delta.args[0].diff(x), law.density.xreplace({delta: marker}).diff(marker)
+        if (
+            len(law.variables) > 1
+            or len(delta.args) > 1
+            or slope.has_free(x)
+            or slope == 0
+            or share.has(DiracDelta, marker)
+        ):
             raise InputError("a point mass is written w DiracDelta(x - c), in a model of one variable")
         point = sympy.expand(x - delta.args[0] / slope)
         masses[point] = masses.get(point, 0) + share.xreplace({x: point}) / abs(slope)
@@ -79,23 +86,24 @@ def _singled_out(law: Law) -> tuple[Expr, ...]:
 def checked(law: Law) -> Law:
     """The law, if its mass is 1. Values at single points are probabilities if the mass is short without them."""
     verdict = law.verify([(S.One, S.One)])
-    if verdict.status == "refuted" and not law.masses and (points := _singled_out(law)):
+    if verdict.status == "confirmed":
+        return law
+    (mass,) = law.integrals([S.One])
+    if mass.conditions is sympy.true and mass.value is not None and seems_zero(mass.value - 1):
+        return law
+    if not law.masses and (points := _singled_out(law)):
         return checked(replace(law, masses=points))
-    if verdict.status == "refuted":
-        raise InputError(
-            f"the density is not normalised: {verdict.detail}" + " besides the point masses" * bool(law.masses)
-        )
-    if verdict.status == "inconclusive":
-        (mass,) = law.integrals([S.One])
-        if mass.conditions is sympy.false:
-            raise InputError("the density is not normalised: the mass is infinite")
-        if mass.conditions is not sympy.true:
-            raise InputError(f"the density is not normalised: the mass is finite only where {mass.conditions}")
-        if mass.value is not None and not seems_zero(mass.value - 1):
-            raise InputError(f"the density is not normalised: the mass is {mass.value.expr}, not 1")
-        if mass.value is None:
-            raise DerivationError(f"the mass of the density could not be confirmed: {verdict.detail}")
-    return law
+    if mass.conditions is sympy.false:
+        cause = "the mass is infinite"
+    elif mass.conditions is not sympy.true:
+        cause = f"the mass is finite only where {mass.conditions}"
+    elif mass.value is not None and (verdict.status != "refuted" or law.masses):
+        cause = f"the mass is {mass.value.expr}, not 1"
+    elif verdict.status == "refuted":
+        cause = verdict.detail + ("" if mass.value is None or not mass.value.atoms else f"; exactly, {mass.value.expr}")
+    else:
+        raise DerivationError(f"the mass of the density could not be confirmed: {verdict.detail}")
+    raise InputError(f"the density is not normalised: {cause}")
 
 
 def normalised(law: Law) -> Law:

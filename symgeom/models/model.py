@@ -7,14 +7,15 @@ from sympy import Expr, Symbol
 
 from symgeom.algebra.domains import Region
 from symgeom.algebra.limits import value_at
+from symgeom.algebra.memory import remembered
 from symgeom.algebra.quantity import Notation
 from symgeom.algebra.scope import Scope, Symbols
 from symgeom.algebra.tensors import Tensor
 from symgeom.errors import DivergenceError, InputError
 from symgeom.expectation.law import Law
-from symgeom.formula import Formula
+from symgeom.formula import Derived, Formula
 from symgeom.geometry.coordinates import Embedding
-from symgeom.geometry.manifold import Derived, StatisticalManifold, remembered
+from symgeom.geometry.manifold import StatisticalManifold
 from symgeom.models import fisher
 from symgeom.models.mass import checked, normalised, read_law
 
@@ -47,7 +48,10 @@ class Model(StatisticalManifold):
     def _adopt(self, law: Law, name: str) -> None:
         self._law = law
         constants = tuple(s for s in law.region.domains if s not in law.variables + law.parameters)
-        self._place(law.parameters, constants, law.field.region, name)
+        self._place(law.parameters, constants, law.field, name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model._of, (self._law, self.name)
 
     @classmethod
     def _of(cls, law: Law, name: str = "") -> "Model":
@@ -138,5 +142,4 @@ class Model(StatisticalManifold):
         (outcome,), derivation = self._law.expectations([f])
         if outcome.value is None or outcome.conditions is sympy.false:
             raise DivergenceError(f"the expectation of {f} diverges for every value of the parameters")
-        value = self._field(outcome.value)
-        return self._formula(kind, Derived(Tensor(self._field, (), lambda _: value), outcome.conditions, derivation))
+        return self._formula(kind, Derived(Tensor.of(self._field, outcome.value), outcome.conditions, derivation))

@@ -1,0 +1,32 @@
+"""Immutable objects that remember what they derive."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def remembered(method: Method) -> Method:
+    """Derive once for each object and list of arguments."""
+
+    @wraps(method)
+    def cached(self: Any, *arguments: Any) -> Any:
+        memory = self.__dict__.setdefault("_memory", {})
+        if (key := (method.__qualname__, arguments)) not in memory:
+            memory[key] = method(self, *arguments)
+        return memory[key]
+
+    return cached  # type: ignore[return-value]
+
+
+class Immutable:
+    """A public attribute is set once, and what is remembered stays out of a pickle."""
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in self.__dict__ and not name.startswith("_"):
+            raise AttributeError(f"a {type(self).__name__} is immutable")
+        super().__setattr__(name, value)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in self.__dict__.items() if name != "_memory"}
