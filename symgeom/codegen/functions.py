@@ -68,6 +68,20 @@ CONSTANTS: dict[Expr, Expr] = {
 }
 
 
+def difference_of_squares(expr: Expr) -> Expr | None:
+    """Such as 1 - alpha² in factors, which are exact where it vanishes."""
+    if len(expr.args) != 2:
+        return None
+    (scale, first), (other, second) = (addend.as_coeff_Mul(rational=True) for addend in expr.args)
+    if not all(part == 1 or (part.is_Pow and part.base.is_Symbol and part.exp == 2) for part in (first, second)):
+        return None
+    x, y, ratio = first.as_base_exp()[0], second.as_base_exp()[0], sqrt(-other / scale)
+    if not ratio.is_Rational:
+        return None
+    x, y = ratio.q * x, ratio.p * y
+    return sympy.Mul(scale / ratio.q**2, x - y, x + y, evaluate=False)
+
+
 def one_plus(term: Expr) -> Expr | None:
     """1 + term in a form that does not cancel, if one is known."""
     sign, call = term.as_coeff_Mul()

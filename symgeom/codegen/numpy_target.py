@@ -29,7 +29,7 @@ _SUMMARIES = {
     "near": "For close points: the second derivative at t along the step, and the step's reach",
 }
 _BLOCK = 16000  # points; larger blocks leave the cache, and the allocator maps fresh pages for each
-_MOST_LIVE_NUMBERS = 2**21
+_MOST_LIVE_NUMBERS = 2**20
 
 
 @dataclass(frozen=True)

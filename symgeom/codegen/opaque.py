@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-import sympy
-from sympy import Expr
+from sympy import Basic, Expr
 
 from symgeom.algebra.quantity import Quantity
 
@@ -29,11 +28,16 @@ COMPILERS: dict[type, Callable[[Sequence[Expr], Quantity], Sequence[Helper]]] = 
 
 def helpers(quantity: Quantity) -> Iterator[Helper]:
     """Helpers for the outermost opaque nodes. Translation refuses any node that is left without one."""
-    found: dict[type, dict[Expr, None]] = {}
-    walk = sympy.preorder_traversal(tuple(quantity.components.values()))
-    for node in walk if COMPILERS else ():
+    found: dict[type, list[Expr]] = {}
+    seen: set[Basic] = set()  # components share most of their parts
+    stack = [*quantity.components.values()][::-1]
+    while stack:
+        if (node := stack.pop()) in seen:
+            continue
+        seen.add(node)
         if kind := next((kind for kind in COMPILERS if isinstance(node, kind)), None):
-            found.setdefault(kind, {})[node] = None
-            walk.skip()
+            found.setdefault(kind, []).append(node)
+        else:
+            stack += node.args[::-1]
     for kind, nodes in found.items():
-        yield from COMPILERS[kind](list(nodes), quantity)
+        yield from COMPILERS[kind](nodes, quantity)

@@ -9,7 +9,17 @@ import sympy
 from sympy import Basic, Expr, S
 from sympy.logic.boolalg import BooleanAtom
 
-from symgeom.codegen.functions import CONSTANTS, DEFINITIONS, OPERATIONS, Expm1, apply, mpmath_call, one_plus, refusal
+from symgeom.codegen.functions import (
+    CONSTANTS,
+    DEFINITIONS,
+    OPERATIONS,
+    Expm1,
+    apply,
+    difference_of_squares,
+    mpmath_call,
+    one_plus,
+    refusal,
+)
 from symgeom.codegen.graph import NONNEGATIVE, Graph, Node, Range, narrowed
 from symgeom.codegen.polynomials import Term, linear, polynomial
 
@@ -95,6 +105,8 @@ class Translator:
         return Term.of(self._call(expr))
 
     def _sum(self, expr: Expr) -> Term:
+        if (factored := difference_of_squares(expr)) is not None:
+            return self.product(factored)
         addends = list(expr.args)
         constant = expr.as_coeff_Add()[0]
         for addend in addends[1:] if constant.is_Rational and constant else ():

@@ -48,13 +48,13 @@ class Evaluator:
 
     def _fill(self, out: Array, arrays: Sequence[Array], batch: Any) -> None:
         # An argument with one value stays a scalar, so that what depends on it alone is computed once a block.
-        flat = [np.float64(x.flat[0]) if x.size == 1 else _flattened(x, batch.shape) for x in arrays]
+        flat: list[Any] = [np.float64(x.flat[0]) if x.size == 1 else _flattened(x, batch.shape) for x in arrays]
         rows: list[Any] = []
         points: list[Array] = []
         waiting = 0
         for start in range(0, len(out), self.block):
             stop = start + self.block
-            block = [x if type(x) is np.float64 else x[start:stop].astype(float, copy=False) for x in flat]
+            block: list[Any] = [x if type(x) is np.float64 else x[start:stop].astype(float, copy=False) for x in flat]
             doubtful = self._fill_block(out[start:stop], block)
             if doubtful is not None:
                 rows.append(doubtful + start)
@@ -68,8 +68,8 @@ class Evaluator:
     def _fill_block(self, out: Array, block: Sequence[Any]) -> Any:
         """Returns the rows that need refinement, if any."""
         (inside, valid), accurate, values = run_in_double(self.kernel, block, self.domain)
-        if len(self.sources) > 16:
-            out[:] = tabulate(values, len(out))[self.sources].T
+        if len(self.sources) > 8:
+            np.take(tabulate(values, len(out)).T, self.sources, axis=1, out=out, mode="clip")
         else:
             for column, source in enumerate(self.sources):
                 out[:, column] = values[source]
@@ -95,6 +95,8 @@ class WithDefaults:
         if not usual.any():
             return self.general(*arguments)
         usual, *arrays = np.broadcast_arrays(usual, *arguments)
+        if count and usual.all():
+            return self.special(*arrays[:count])
         result = np.empty(usual.shape + self.general.layout.shape)
         result[usual] = self.special(*(x[usual] for x in arrays[:count]))
         result[~usual] = self.general(*(x[~usual] for x in arrays))

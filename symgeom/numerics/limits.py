@@ -12,21 +12,38 @@ from symgeom.numerics.multiprecision import Multiprecision
 _MAXIMUM_BITS = 2**15
 
 
-def limit(approach: Callable[[int, int], tuple[Any, Array]], depth: int) -> tuple[Any, Array]:
+def limit(along: Callable[[int, float], tuple[Any, Array]], distance: float) -> tuple[Any, Array]:
     """Where the limit is decided, and its value: NaN if it depends on the side.
 
-    `approach(side, depth)` tells where it is accurate, and gives the values 2^-depth towards anchor 0 or 1.
+    `along(side, distance)` tells where it is accurate, and gives the values so far towards anchor 0 or 1.
     """
-    (good, first), (also_good, second) = approach(0, depth), approach(1, depth + 6)
+    (good, first), (also_good, second) = along(0, distance), along(1, distance / 64)
     settled = good & also_good & _agree(first, second, 2e-11).all(axis=0)
     if np.all(settled) or not np.any(good & also_good & ~settled):
         return settled, second
     decided, trends = good & also_good, []
-    for side, start, values in ((0, depth, first), (1, depth + 6, second)):
-        (good, closer), (also_good, closest) = approach(side, 2 * start), approach(side, 4 * start)
+    for side, start, values in ((0, distance, first), (1, distance / 64, second)):
+        (good, closer), (also_good, closest) = along(side, start**2), along(side, start**4)
         decided = decided & good & also_good
         trends.append(_trend(values, closer, closest))
-    return settled | decided, np.where(settled, second, np.where(_agree(*trends, 1e-12), trends[0], np.nan))
+    return settled | decided, np.where(
+        settled, second, np.where(_agree(trends[0], trends[1], 1e-12), trends[0], np.nan)
+    )
+
+
+def extrapolated(along: Callable[[int, float], tuple[Any, Array]]) -> tuple[Any, Array]:
+    """The limit of what is analytic, from points far enough off for poles of higher order to cancel accurately.
+
+    Five even steps give a quartic, which must be close to a cubic.
+    """
+    accurate: Any = True
+    limits = []
+    for side in (0, 1):
+        flags, tables = zip(*(along(side, k * 2.0**-11) for k in range(1, 6)), strict=True)
+        value, last_term = np.tensordot([[5, -10, 10, -5, 1], [1, -4, 6, -4, 1]], tables, 1)
+        accurate = accurate & np.all(flags, axis=0) & (abs(last_term) <= 2e-11 * abs(value)).all(axis=0)
+        limits.append(value)
+    return accurate & _agree(limits[0], limits[1], 2e-11).all(axis=0), limits[0]
 
 
 def direction(points: Array, anchor: Sequence[float]) -> Array:
@@ -47,11 +64,11 @@ def precise_value(
     elif np.isfinite(point).all() and (values := rays[0].values(kernel, 0)):
         return np.array(values)
 
-    def approach(side: int, depth: int) -> tuple[bool, Array]:
-        values = rays[side].values(kernel, depth)
+    def along(side: int, distance: float) -> tuple[bool, Array]:
+        values = rays[side].values(kernel, -round(math.log2(distance)))
         return values is not None, np.array(values or [math.nan] * width)
 
-    decided, limits = limit(approach, 64)
+    decided, limits = limit(along, 2.0**-64)
     return np.where(decided, limits, np.nan)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from symgeom.numerics.double import HUGE, Array, Double, Kernel, Saturating, SaturatingArray
-from symgeom.numerics.limits import direction, limit, precise_value
+from symgeom.numerics.limits import direction, extrapolated, limit, precise_value
 
 DOUBLE = Double()
 _SEVERAL = 4  # fewer points cost less in mpmath than the overhead of one pass in double-double
@@ -87,7 +87,9 @@ class Refinement:
             yield _SEVERAL, self._inside_in_extended
             if self.near:
                 yield _SEVERAL, partial(self.near, self._in_extended, 3)
-            yield _SEVERAL, self._limit_in_extended
+            # A whole batch may lie on a pole, or hold 0 log 0.
+            yield _SEVERAL, lambda points: limit(partial(self._along, points), 2.0**-44)
+            yield 4 * _SEVERAL, lambda points: extrapolated(partial(self._along, points))
 
     def _in_double(self, kernel: Kernel, arguments: Sequence[Any]) -> tuple[Any, list[Any]]:
         return run_in_double(kernel, arguments)[1:]
@@ -107,13 +109,8 @@ class Refinement:
         accurate, table = self._tabulated(self._in_extended, self.careful, points)
         return accurate & self.domain(self.extended, *map(self.extended.number, points))[1], table
 
-    def _limit_in_extended(self, points: Array) -> tuple[Any, Array]:
-        """Enough for poles and for 0 log 0, of which a whole batch may consist."""
-
-        def approach(side: int, depth: int) -> tuple[Any, Array]:
-            steps = direction(points, self.anchors[side]) * 2.0**-depth
-            moved = [self.extended.number(x) + step for x, step in zip(points, steps, strict=True)]
-            accurate, values = self._in_extended(self.careful, moved)
-            return accurate, tabulate(values, points.shape[1])
-
-        return limit(approach, 44)
+    def _along(self, points: Array, side: int, distance: float) -> tuple[Any, Array]:
+        steps = direction(points, self.anchors[side]) * distance
+        moved = [self.extended.number(x) + step for x, step in zip(points, steps, strict=True)]
+        accurate, values = self._in_extended(self.careful, moved)
+        return accurate, tabulate(values, points.shape[1])

@@ -143,6 +143,24 @@ def test_limits(expr, domains, point, limit):
     np.testing.assert_allclose(function(*(np.full(9, x) for x in point)), limit, rtol=1e-10)
 
 
+@pytest.mark.parametrize(
+    ("expr", "special", "expected"),
+    [
+        ((1 - b**2) * psi(a, 1), 1, lambda x: 0 * x),
+        ((9 * b**2 - 4) * a / 2, 2, lambda x: 16 * x),
+        (a * (psi(b) - psi(2)) / (b - 2), 2, lambda x: x * (math.pi**2 / 6 - 1)),
+        (a * (log(b) - (b - 1) + (b - 1) ** 2 / 2) / (b - 1) ** 3, 1, lambda x: x / 3),
+        (a + b * log(b), 0, lambda x: x),
+        (a - log(b), 0, lambda x: x * math.inf),
+    ],
+    ids=str,
+)
+def test_a_batch_at_a_special_value_needs_no_mpmath(expr, special, expected, monkeypatch):
+    function, others = compile_function(scalar(expr, [a, b])), np.linspace(0.5, 9, 100)
+    monkeypatch.setitem(function.func.__globals__, "precise_value", None)
+    np.testing.assert_allclose(function(others, special), expected(others), rtol=1e-11)
+
+
 def test_a_true_zero_is_zero():
     function = compile_function(scalar(psi(a + 1) - psi(b) - 1 / a, [a, b]))
     assert function(0.3, 0.3) == 0

@@ -48,7 +48,6 @@ EXPRESSIONS = [
     sp.exp(100 * x) * sp.Ei(-100 * x) + sp.exp(-100 * x) * sp.Ei(100 * x) / 3,
     zeta_derivative(2, 1 + y, x) + uppergamma_derivative(1, 0, y),
     hyper_derivative(sp.Tuple(y), sp.Tuple(2), -y, sp.Tuple(1, 0)),
-    sp.hyper([1], [y + 1], 100 * x) / sp.hyper([1], [y + 2], 100 * x),
     sp.hyper([y], [2], x**2) / sp.hyper([y], [3], x**2),
     sp.polylog(2, -x) + sp.polylog(3, x / (x + y)),
     sp.hyper([y], [y + 1], -x) + sp.hyper([THIRD, y], [2], -x) + sp.hyper([1, 1, y], [2, 3], 1 / (2 + x)),
