@@ -3,6 +3,7 @@
 import codecs
 import io
 import keyword
+import re
 import sys
 import threading
 import time
@@ -83,7 +84,9 @@ def derive(model: str, out: Path | None, pdf: bool, width: str, template: Path |
     if out is None and (pdf or template):
         raise click.UsageError(f"{'--pdf' if pdf else '--template'} needs --out DIR")
     source = Path(model)
-    names = [f"{source.stem}.{suffix}" for suffix in ("tex", "py", "pdf") if pdf or suffix != "pdf"]
+    is_file = source.is_file() or not re.fullmatch(r"[\w :-]+", model)
+    stem = source.stem if is_file else re.sub(r"\W+", "_", model.strip())
+    names = [f"{stem}.{suffix}" for suffix in ("tex", "py", "pdf") if pdf or suffix != "pdf"]
     if out:
         _check([out / name for name in names], inputs=[source, *([template] if template else [])])
     with _progress() as progress:
@@ -92,7 +95,6 @@ def derive(model: str, out: Path | None, pdf: bool, width: str, template: Path |
 
         if pdf:
             tex.pdflatex()
-        is_file = source.is_file() or not model.replace("-", "_").replace(" ", "_").isidentifier()
         loaded = modelfile.load(source) if is_file else families.get(model)
         with _naming(model):
             found = report.derive(loaded, progress)
@@ -116,14 +118,19 @@ def derive(model: str, out: Path | None, pdf: bool, width: str, template: Path |
 
 @main.command("list")
 def list_families() -> None:
-    """List the families that `symgeom derive` knows by name."""
+    """List the families that `symgeom derive` knows by name.
+
+    Each has its parameters in brackets, and its constants after a semicolon. A family of any size takes the size after
+    a colon, as in dirichlet:4.
+    """
     from symgeom import families
 
-    declarations = list(families.declarations())
+    catalogue = map(families.family, families.names())
+    declarations = [family.declaration(choice) for family in catalogue for choice in family.parametrisations]
     column = max(len(declaration.key) for declaration in declarations)
     for declaration in declarations:
         constants = f"; {', '.join(declaration.constants)}" if declaration.constants else ""
-        _show(f"{declaration.key:{column}}  {declaration.name} ({', '.join(declaration.parameters)}{constants})")
+        _show(f"{declaration.key:{column}}  {declaration.name} [{', '.join(declaration.parameters)}{constants}]")
 
 
 def _show(text: str) -> None:

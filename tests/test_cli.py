@@ -56,11 +56,17 @@ def test_weibull_from_file_to_formulas_document_and_module(run):
 def test_a_family_by_name(run):
     assert run("derive", "normal", "-o", "out").exit_code == 0
     assert runpy.run_path("out/normal.py")["scalar_curvature"](0.0, 2.0, alpha=0.5) == pytest.approx(-0.75)
-    assert "gamma" in run("derive", "gama").stderr
+    assert "did you mean 'gamma'" in run("derive", "gama").stderr
+
+
+def test_a_parametrisation_by_name_gives_a_module_that_imports(run):
+    assert run("derive", "gamma:scale", "-o", "out").exit_code == 0
+    assert runpy.run_path("out/gamma_scale.py")["metric"](3.0, 2.0)[1, 1] == pytest.approx(3 / 4)
 
 
 def test_list_names_every_family(run):
-    assert [line.split()[0] for line in run("list").stdout.splitlines()] == families.names()
+    keys = [line.split()[0] for line in run("list").stdout.splitlines()]
+    assert [key for key in keys if ":" not in key] == families.names() and "gamma:scale" in keys
 
 
 def test_without_out_nothing_is_written(run):

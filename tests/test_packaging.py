@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
+SOURCES = (".py", ".toml")
 
 
 def build(kind, source, folder):
@@ -28,6 +29,6 @@ def test_the_wheel_holds_every_module_and_template(tmp_path, through_sdist):
     with zipfile.ZipFile(build("wheel", source, tmp_path)) as wheel:
         names = wheel.namelist()
     templates = [f"symgeom/{p.relative_to(ROOT).as_posix()}" for p in (ROOT / "templates").rglob("*") if p.is_file()]
-    modules = [path.relative_to(ROOT).as_posix() for path in (ROOT / "symgeom").rglob("*.py")]
+    modules = [path.relative_to(ROOT).as_posix() for path in (ROOT / "symgeom").rglob("*") if path.suffix in SOURCES]
     assert "symgeom/templates/latex/sheet.tex" in templates
     assert sorted(n for n in names if ".dist-info/" not in n) == sorted({*templates, *modules, "symgeom/py.typed"})
