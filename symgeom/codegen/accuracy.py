@@ -138,7 +138,9 @@ class ErrorAnalysis:
         return self.graph.sum([self._own_error(x), *(self._passed_on(x, i) for i in range(len(operands)))])
 
     def _relative(self, x: Node) -> Node:
-        return self.graph.number(1) if self.slack(x) <= _NEGLIGIBLE else self.bound(x) / self.size(x)
+        if self.slack(x) <= _NEGLIGIBLE:
+            return self.graph.number(max(1, round(self.slack(x))))
+        return self.bound(x) / self.size(x)
 
     def _own_error(self, x: Node) -> Node:
         """What a library function loses on exact arguments."""

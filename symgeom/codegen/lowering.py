@@ -19,6 +19,7 @@ from symgeom.codegen.graph import ANY, Graph, Node, Range
 from symgeom.codegen.near_pairs import near_form
 from symgeom.codegen.opaque import Helper, helpers
 from symgeom.codegen.schedule import reachable
+from symgeom.codegen.sensitivity import shaken, unless_sensitive
 from symgeom.codegen.translation import Translator
 from symgeom.errors import CodeGenerationError
 
@@ -85,7 +86,11 @@ def _lower(quantity: Quantity) -> Lowered:
 
     def form(translate: Translator) -> Form:
         values = tuple(translate(expr) * sign for expr, sign in distinct)
-        return Form(graph.all(map(analysis.accurate, values)), values)
+        accurate = graph.all(map(analysis.accurate, values))
+        if needed and accurate is not graph.true:
+            again = translator(shaken(bindings), translate.rescale)
+            values = unless_sensitive(values, [again(expr) * sign for expr, sign in distinct], translate(S.NaN))
+        return Form(accurate, values)
 
     entries = {index: (quantity.components[key], sign) for index, sign, key in quantity.entries()}
     everywhere = [entries.get(index, (S.Zero, 1)) for index in product(*map(range, quantity.shape))]

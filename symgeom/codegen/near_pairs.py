@@ -22,16 +22,16 @@ from symgeom.codegen.translation import Translator
 
 def near_form(
     quantity: Quantity, translator: Callable[[Mapping[Basic, Node]], Translator], analysis: ErrorAnalysis
-) -> tuple[Node, Node, Node]:
-    """Whether f''(t) is accurate, its value, and the largest step relative to its distance from the boundary.
+) -> tuple[Node, ...]:
+    """Whether f''(t) is accurate, its value, the largest step over its distance to the boundary, and whether p = q.
 
-    t is one more argument after the quantity's own. Where the method does not apply, only equal points pass.
+    t is one more argument after the quantity's own. Where the method does not apply, it is never accurate.
     """
     graph, translate = analysis.graph, translator({})
     equal = graph.all(graph.call("eq", translate(p), translate(q)) for p, q in quantity.pair)
     divergence = quantity.components.get((), sympy.S.Zero)
     if not _is_smooth(divergence, quantity) or not _is_stationary(divergence, quantity):
-        return equal, graph.number(0), graph.number(0)
+        return graph.call("false"), graph.number(0), graph.number(0), equal
     t = graph.call("argument", detail=len(quantity.arguments), within=(0.0, 1.0))
     hessian = _hessian(divergence, [q for _, q in quantity.pair])
     steps, between, shifts, reaches = {}, {}, {}, []
@@ -50,11 +50,7 @@ def near_form(
     terms = [Term.of(steps[i]) * Term.of(steps[j]) * at.product(entry) for (i, j), entry in hessian.items()]
     curvature = polynomial(graph, terms)
     reach = reduce(lambda a, b: apply("maximum", a, b), reaches or [graph.number(0)])
-    return (
-        equal | analysis.accurate(curvature),
-        graph.where(equal, 0, curvature),
-        graph.call("rough", graph.where(equal, 0, reach)),
-    )
+    return analysis.accurate(curvature), curvature, reach, equal
 
 
 def _hessian(divergence: Expr, symbols: list[Symbol]) -> dict[tuple[Symbol, Symbol], Expr]:

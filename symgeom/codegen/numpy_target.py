@@ -26,7 +26,7 @@ _SUMMARIES = {
     "domain": "Whether the point is in the domain, and whether the formula holds there",
     "direct": "Whether they are accurate, and the distinct components",
     "rescaled": "The same without needless overflow",
-    "near": "For close points: the second derivative at t along the step, and the step's reach",
+    "near": "For close points: accuracy, the second derivative at t, the step's reach, equality",
 }
 _BLOCK = 16000  # points; larger blocks leave the cache, and the allocator maps fresh pages for each
 _MOST_LIVE_NUMBERS = 2**20

@@ -176,6 +176,12 @@ class DoubleDouble:
         twos = np.frexp((x + 1.0).high * math.sqrt(0.5))[1]
         return self.log_two * (twos * 1.0) + self._small_log1p(self.where(twos == 0, x, _scaled(x + 1.0, -twos) - 1.0))
 
+    def sin(self, x: Any) -> Pair:
+        return self._sine(_pair(x), 0.0)
+
+    def cos(self, x: Any) -> Pair:
+        return self._sine(_pair(x), 0.5)
+
     def sinh(self, x: Any) -> Pair:
         return (self.expm1(x) - self.expm1(-x)) * 0.5
 
@@ -220,6 +226,15 @@ class DoubleDouble:
         for coefficient in reversed(coefficients):
             total = total * step + coefficient
         return self.where(abs(x.high) > 45 + square.high, total, np.nan)
+
+    def _sine(self, x: Pair, phase: float) -> Pair:
+        """sin(x + phase π) by Taylor's series; NaN where the error of π would show."""
+        turns = np.rint(x.high / math.pi + phase)
+        angle = x - self.pi * (turns - phase)
+        square, series = -(angle * angle), Pair(0.0)
+        for k in range(35, 0, -2):
+            series = series * square + self.ratio(1, math.factorial(k))
+        return self.where(abs(angle.high) >= 0.01 * abs(turns - phase), series * angle * (-1.0) ** turns, np.nan)
 
     def _reduced_exp(self, x: Pair) -> tuple[Any, Pair]:
         """k and r with exp(x) = 2^k (1 + r)."""

@@ -58,7 +58,8 @@ class Evaluator:
             doubtful = self._fill_block(out[start:stop], block)
             if doubtful is not None:
                 rows.append(doubtful + start)
-                points.append(tabulate([x[doubtful] if x.ndim else x for x in block], len(doubtful)))
+                whole = len(doubtful) == len(out[start:stop])
+                points.append(tabulate([x if whole or not x.ndim else x[doubtful] for x in block], len(doubtful)))
                 waiting += len(doubtful)
             if waiting and (2 * waiting >= self.block or stop >= len(out)):
                 table = self.refinement(np.concatenate(points, axis=1), max(self.sources) + 1)

@@ -19,21 +19,20 @@ DECAY = {3: 0.012, 8: 0.1}
 def taylor_remainder(kernel: Kernel, run: Callable[..., Any], nodes: int, points: Array) -> tuple[Any, Array]:
     """Where it is accurate, and the divergence. `run` gives the kernel its arithmetic.
 
-    The kernel tells where it is accurate, and gives f''(t) and the step's length over its distance to the boundary.
+    The kernel tells where it is accurate, and gives f''(t), the step's length over its distance to the boundary, and
+    whether the points are equal.
     """
     positions, projection = gauss_rule(nodes)
-    count = points.shape[1]
-    curvature = np.empty((nodes, count))
-    accurate: Any = True
-    # Few pairs take all nodes in one call.
-    for rows, t in [(slice(None), positions[:, None])] if nodes * count <= 8192 else enumerate(positions):
-        good, (curvature[rows], reach) = run(kernel, [*points, t])
-        accurate = accurate & (np.all(good, axis=0) if np.ndim(good) == 2 else good)
-    accurate = accurate & (reach <= 4 * DECAY[nodes])
-    value, *last = (np.einsum("i,ij", row, curvature) for row in projection)
-    for degree, coefficient in enumerate(last, nodes - 2):
-        accurate = accurate & (abs(coefficient) <= value * DECAY[nodes] ** degree)
-    return accurate & (value < np.inf), value[None]
+    flags, values = [], []
+    for part in np.array_split(points, 1 + points.shape[1] * nodes // 16000, axis=1):  # to stay in cache
+        good, (curvature, reach, equal) = run(kernel, [*part, positions[:, None]])
+        value, *last = projection @ np.broadcast_to(curvature, (nodes, part.shape[1]))
+        accurate = (good.all(axis=0) if np.ndim(good) == 2 else good) & (reach <= 4 * DECAY[nodes]) & (value < np.inf)
+        for degree, coefficient in enumerate(last, nodes - 2):
+            accurate &= abs(coefficient) <= value * DECAY[nodes] ** degree
+        flags.append(accurate | equal)
+        values.append(np.where(equal, 0.0, value))
+    return np.concatenate(flags), np.concatenate(values)[None]
 
 
 @cache

@@ -68,7 +68,7 @@ class Refinement:
                     accurate, values = attempt(points)
                     table[:, slice(None) if len(left) == table.shape[1] else left] = values
                     doubtful = np.flatnonzero(~(accurate & ~np.isnan(values).any(axis=0)))
-                    left, points = left[doubtful], points[:, doubtful]
+                    left, points = left[doubtful], points.take(doubtful, axis=1)
                 if not len(left):
                     return table
             distinct, copies = np.unique(points, axis=1, return_inverse=True)

@@ -208,6 +208,7 @@ def test_divergences_from_far_apart_to_equal(name, span):
     np.testing.assert_allclose(function(*first, *second), expected, rtol=1e-10)
     np.testing.assert_allclose(function(*first[:, 5], *second[:, 5]), expected[5], rtol=1e-10)
     assert not function(*first, *first).any()
+    np.testing.assert_allclose(function(*np.tile([*first, *second], 60)), np.tile(expected, 60), rtol=1e-10)
 
 
 def test_divergence_on_the_boundary():

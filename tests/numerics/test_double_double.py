@@ -15,6 +15,8 @@ CASES = {
     "sqrt": (m.sqrt, mp.sqrt, WIDE),
     "exp": (m.exp, mp.exp, BOTH_SIGNS),
     "expm1": (m.expm1, mp.expm1, BOTH_SIGNS),
+    "sin": (m.sin, mp.sin, BOTH_SIGNS),
+    "cos": (m.cos, mp.cos, BOTH_SIGNS),
     "sinh": (m.sinh, mp.sinh, BOTH_SIGNS),
     "cosh": (m.cosh, mp.cosh, BOTH_SIGNS),
     "tanh": (m.tanh, mp.tanh, BOTH_SIGNS),
