@@ -51,7 +51,9 @@ def integrate_batch(integrand: Integrand, parameters: Sequence[Any], has_unit_ma
             if has_unit_mass:  # dividing by the mass found cancels the rounding of the normaliser
                 trusted &= trusted[0] & (np.abs(value[0] - 1) <= (1e-8 if thorough else 1e-11))
                 value = value / np.where(trusted[0], value[0], 1.0)
-            results[:, :, chosen] = np.where(trusted, [value, np.maximum(error / 10, 1e-14 * size)], np.nan)
+            # The error is that of the step before the last. If it is small, the last one left little but rounding.
+            likely = np.maximum(error * np.where(error <= 1e-11 * size, 1e-3, 0.3), 1e-15 * size)
+            results[:, :, chosen] = np.where(trusted, [value, likely], np.nan)
         pending = pending[np.isnan(results[0][:, pending]).any(axis=0)]
     values, errors = results.reshape(2, integrand.integrals, *batch)
     return values, errors

@@ -86,6 +86,15 @@ def test_kinds_of_integral(name):
     np.testing.assert_allclose(compile_function(scalar(node, [a]))(points), expected(points), rtol=1e-10)
 
 
+def test_integrals_that_cancel_are_right_or_nan():
+    second, first = (expectation_node(x**k, NORMAL, {x: REALS}) for k in (2, 1))
+    precision = compile_function(scalar(1 / (second - first**2), {m: REALS, s: POSITIVE}))
+    found = precision([1, 30, 1e4, 1e6, 1e9], 1.0)
+    assert found[:2] == pytest.approx(1, rel=1e-11)
+    assert all(np.isnan(found) | (abs(found - 1) < 1e-9))
+    assert compile_function(scalar(second - first**2 - s**2, {m: REALS, s: POSITIVE}))(3, 2) == pytest.approx(0)
+
+
 def test_any_names_will_do():
     names = list(map(sympy.Symbol, ["np", "t1", "lambda", "log_of_affine", "x_offset", "a b"]))
     node = integral_node(sympy.Mul(*names[1:]) * exp(-names[0] * x) * x, {x: POSITIVE})
