@@ -22,6 +22,8 @@ _INVERSES: dict[type, Callable[[Expr], list[Expr]]] = {
     sympy.acos: lambda y: [sympy.cos(y)],
     sympy.atan: lambda y: [sympy.tan(y)],
     sympy.erf: lambda y: [sympy.erfinv(y)],
+    sympy.erfinv: lambda y: [sympy.erf(y)],
+    sympy.LambertW: lambda y: [y * exp(y)],
 }
 
 

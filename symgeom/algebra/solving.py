@@ -1,0 +1,100 @@
+"""Invert a map in closed form, on the branch that is right on a whole region.
+
+`symgeom.algebra.image.image_region(forward, inverse, region)` then gives the region of the new symbols.
+"""
+
+import cmath
+from collections.abc import Mapping, Sequence
+
+from sympy import Expr, Symbol
+
+from symgeom.algebra.domains import POSITIVE, Region
+from symgeom.algebra.field import Field
+from symgeom.algebra.fractions import Element
+from symgeom.algebra.image import TOLERANCE, Witnesses, enclosure, on_graph
+from symgeom.algebra.roots import RADIUS, roots
+from symgeom.algebra.sampling import sample
+
+_LARGEST = 3000  # terms of an equation, beyond which elimination gives up
+_SPREADS = (1.0, 3.0, 6.0)
+_CHECKS = 8  # at each spread
+
+
+def inverse_map(
+    forward: Mapping[Symbol, Expr], unknowns: Sequence[Symbol], region: Region
+) -> dict[Symbol, Expr] | None:
+    """Given new = forward(unknowns) on the region, the unknowns in terms of the new symbols, or None.
+
+    The region also holds the constants, and none of the new symbols. The result is tidiest when it is read into a
+    field over `image_region`, which knows more signs.
+    """
+    field = Field(region.extended({**enclosure(forward, region), RADIUS: POSITIVE}))
+    witnesses = Witnesses(forward, region)
+    equations = [field(function) - new for new, function in forward.items()]
+    steps: dict[Symbol, Element] = {}
+    try:
+        while left := [x for x in unknowns if x not in steps]:
+            equations = [_vanishing_factor(equation, left, witnesses) for equation in equations if equation]
+            if (step := _step(equations, left, witnesses)) is None:
+                return None
+            used, x, steps[x] = step
+            equations = [_put(equation, {x: steps[x]}) for equation in equations if equation is not used]
+        solved: dict[Symbol, Element] = {}
+        for x in reversed(steps):
+            solved[x] = _put(steps[x], solved)
+    except ZeroDivisionError:
+        return None
+    inverse = {x: solved[x].expr for x in unknowns}
+    return inverse if all(_returns(x, solved[x], forward, region) for x in unknowns) else None
+
+
+def _put(element: Element, values: Mapping[Symbol, Element]) -> Element:
+    field = element.field
+
+    def image(atom: Expr) -> Element:
+        if atom in values:
+            return values[atom]
+        return field(atom.xreplace({x: values[x].expr for x in atom.free_symbols & values.keys()}))
+
+    return element.mapped(field, image) if element.atoms_with(*values) else element
+
+
+def _vanishing_factor(equation: Element, unknowns: Sequence[Symbol], witnesses: Witnesses) -> Element:
+    primes = [prime for prime, power in equation.factors()[1] if power > 0 and prime.atoms_with(*unknowns)]
+    return primes[0] if len(primes) == 1 else next(filter(witnesses.vanishes, primes), equation.numerator)
+
+
+def _step(
+    equations: list[Element], unknowns: Sequence[Symbol], witnesses: Witnesses
+) -> tuple[Element, Symbol, Element] | None:
+    """An equation, an unknown, and the root that it has at every witness."""
+
+    def difficulty(choice: tuple[Element, Symbol]) -> tuple[int, ...]:
+        equation, x = choice
+        atoms = equation.atoms_with(x)
+        coupled = len(equation.free_symbols.intersection(unknowns)) > 1
+        return coupled, len(atoms), len(equation.coefficients(atoms[0])), atoms != [x], len(equation)
+
+    choices = [(e, x) for e in equations for x in unknowns if x in e.free_symbols and len(e) <= _LARGEST]
+    for equation, x in sorted(choices, key=difficulty):
+        for root in roots(equation, x):
+            if witnesses.vanishes(root - x):
+                return equation, x, root
+    return None
+
+
+def _returns(x: Symbol, solution: Element, forward: Mapping[Symbol, Expr], region: Region) -> bool:
+    """Whether the round trip gives x: by the normal form, or else at points of every sign and size."""
+    try:
+        if _put(solution, {new: solution.field(function) for new, function in forward.items()}) == x:
+            return True
+    except ZeroDivisionError:
+        return False
+    for point in (point for spread in _SPREADS for point in sample(region, _CHECKS, spread=spread)):
+        rough = on_graph(forward, point, 40)(solution.expr)
+        if not cmath.isclose(rough, point[x], rel_tol=TOLERANCE):
+            # Rounding the image may lose the point: only a wrong value that more digits confirm counts.
+            fine = on_graph(forward, point, 80)(solution.expr)
+            if cmath.isfinite(fine) and cmath.isclose(rough, fine, rel_tol=TOLERANCE):
+                return False
+    return True
