@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from symgeom.formula import Formula
     from symgeom.geometry.manifold import StatisticalManifold
     from symgeom.modelfile import load
+    from symgeom.models.generators import induced_structure
+    from symgeom.models.measure import Measure
     from symgeom.models.model import Model
 
 __all__ = [
@@ -26,20 +28,24 @@ __all__ = [
     "DivergenceError",
     "Formula",
     "InputError",
+    "Measure",
     "Model",
     "NotRegularError",
     "SingularMetricError",
     "StatisticalManifold",
     "SymgeomError",
     "families",
+    "induced_structure",
     "load",
 ]
 
 # Imported on first use, so that `symgeom --help` does not wait for SymPy.
 _HOMES = {
     "Formula": "formula",
+    "Measure": "models.measure",
     "Model": "models.model",
     "StatisticalManifold": "geometry.manifold",
+    "induced_structure": "models.generators",
     "load": "modelfile",
 }
 

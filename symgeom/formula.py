@@ -10,6 +10,7 @@ import sympy
 from sympy import Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
+from symgeom.algebra.conditions import closure
 from symgeom.algebra.domains import Integers
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.limits import value_at
@@ -133,10 +134,8 @@ class Formula:
         region = self.quantity.region
         scope = Scope.of(region)
         point = {known[name]: scope.expression(value, free=True) for name, value in values.items()}
-        closure = {sympy.Gt: sympy.Ge, sympy.Lt: sympy.Le}  # on the boundary the result is a limit
         for condition in region.conditions():
-            closed = closure[type(condition)](*condition.args) if type(condition) in closure else condition
-            if closed.xreplace(point) is sympy.false:
+            if closure(condition).xreplace(point) is sympy.false:  # on the boundary the result is a limit
                 raise InputError(f"{_described(point)} is outside the domain, which needs {condition}")
         for symbol, value in point.items():
             if isinstance(region.domains.get(symbol), Integers) and value.is_integer is False:

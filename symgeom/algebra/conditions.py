@@ -26,6 +26,12 @@ def positive(element: Element) -> Boolean:
     return sympy.Gt(gains.expr, (-losses).expr) if gains.atoms else sympy.Lt((-losses).expr, gains.expr)
 
 
+def closure(condition: Boolean) -> Boolean:
+    """With each strict inequality made weak."""
+    weak = {sympy.Gt: sympy.Ge, sympy.Lt: sympy.Le}
+    return condition.replace(lambda part: type(part) in weak, lambda part: weak[type(part)](*part.args))
+
+
 def all_of(field: Field, conditions: Iterable[Boolean]) -> Boolean:
     """The conjunction, without the inequalities that the region or another of them implies."""
     whole = sympy.And(*(field.sign.decide(condition) for condition in conditions))

@@ -53,6 +53,15 @@ def gap(lower: Expr, upper: Expr) -> Expr:
     return upper if upper.is_infinite else -lower if lower.is_infinite else upper - lower
 
 
+def listed(domain: Domain, most: int) -> tuple[Expr, ...] | None:
+    """The values of a finite domain, unless they are unknown in number or too many."""
+    if isinstance(domain, Points):
+        return domain.values
+    last = gap(domain.lower, domain.upper)
+    few = isinstance(domain, Integers) and last.is_Integer and last < most
+    return tuple(domain.lower + k for k in range(last + 1)) if few else None
+
+
 def substituted(domain: Domain, values: Mapping[Symbol, Expr]) -> Domain:
     """The domain with these values put into its bounds."""
     if isinstance(domain, Points):
@@ -90,6 +99,22 @@ class Region:
         bounds = (bound for s, domain in self.domains.items() if s in values for bound in domain.bounds(s))
         where = (condition.xreplace(values) for condition in (*self.where, *bounds))
         return Region(domains, tuple(condition for condition in where if condition is not sympy.true))
+
+    def renamed(self, names: Mapping[Symbol, Symbol]) -> "Region":
+        domains = {names.get(symbol, symbol): substituted(domain, names) for symbol, domain in self.domains.items()}
+        return Region(domains, tuple(condition.xreplace(names) for condition in self.where))
+
+    def intersected(self, other: "Region") -> "Region":
+        """A symbol that both have keeps its domain here, and gains the other's bounds as conditions."""
+        new = {symbol: domain for symbol, domain in other.domains.items() if symbol not in self.domains}
+        shared = [(s, domain) for s, domain in other.domains.items() if self.domains.get(s, domain) != domain]
+        narrower = {
+            s: domain
+            for s, domain in shared
+            if isinstance(self.domains[s], Interval) and not isinstance(domain, Interval)
+        }
+        bounds = (b for s, domain in shared for b in (self.domains[s] if s in narrower else domain).bounds(s))
+        return self.extended(new | narrower, (*other.where, *(bound for bound in bounds if bound is not sympy.true)))
 
     def conditions(self) -> list[Boolean]:
         """All bounds and further conditions; that a symbol is an integer is not among them."""

@@ -14,6 +14,8 @@ from flint import fmpq, fmpq_mpoly_ctx
 from flint.utils.flint_exceptions import DomainError
 from sympy import Expr, Rational, Symbol
 
+from symgeom.algebra.domains import Integers
+
 if TYPE_CHECKING:
     from symgeom.algebra.field import Field
 
@@ -307,6 +309,12 @@ class Element:
         if self._bottom or not self._polynomial.is_constant():
             return None
         return _rational(self._polynomial.leading_coefficient()) if self else Rational(0)
+
+    @property
+    def is_integer(self) -> bool:
+        """Whether it is a polynomial with whole coefficients in symbols that are integers."""
+        whole = all(isinstance(self.field.region.domains.get(atom), Integers) for atom in self.atoms)
+        return whole and not self._bottom and all(coefficient.is_Integer for coefficient, _ in self.terms())
 
     @property
     def numerator(self) -> Element:

@@ -1,7 +1,7 @@
 """Exponential families need no integral: E[∂ log p] = 0 gives the means, and derivatives give every higher moment."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations_with_replacement
 from math import comb
@@ -32,7 +32,7 @@ class ExponentialForm:
         cls, log_density: Expr, variables: tuple[Symbol, ...], parameters: tuple[Symbol, ...], field: Field
     ) -> "ExponentialForm | None":
         """None if the variables and the parameters do not separate."""
-        whole = field(_with_indicators(log_density))
+        whole = field(with_indicators(log_density))
         coefficients, below = whole.separate(*variables)
         if any(part.has_free(*parameters) for part in whole.atoms_with(*variables)):
             return None
@@ -48,10 +48,29 @@ class ExponentialForm:
             return None
         rows, pivots = _fixed_span([[w.diff(p) for w in moving.values()] for p in parameters], parameters)
         functions = [field.monomial(monomial) / divisor for monomial in moving]
-        statistics = [field.dot(zip(row, functions, strict=True)) for row in rows]
-        natural = [list(moving.values())[pivot] for pivot in pivots]
+        pairs = [
+            (list(moving.values())[pivot], field.dot(zip(row, functions, strict=True)))
+            for row, pivot in zip(rows, pivots, strict=True)
+        ]
+        pairs.sort(key=lambda pair: _rank(*pair, variables, parameters))
+        natural, statistics = (list(column) for column in zip(*pairs, strict=True))
         carrier = whole - level - field.dot(zip(natural, statistics, strict=True))
         return cls(variables, parameters, statistics, natural, carrier, -level)
+
+    def on(self, points: Sequence[Mapping[Symbol, Expr]]) -> "ExponentialForm":
+        """Without the statistics that, on these points alone, are combinations of the others: x² on {0, 1}."""
+        field = self.potential.field
+        functions = [field.one, *self.statistics]
+        try:
+            echelon = row_reduce(
+                [[function.subs(dict(point)) for function in functions] for point in points], len(functions)
+            )
+        except ZeroDivisionError:
+            return self
+        weights = [field.zero, *self.natural]
+        level, *natural = (field.dot(zip(row, weights, strict=True)) for row in echelon.rows[: len(echelon.pivots)])
+        statistics = [functions[pivot] for pivot in echelon.pivots[1:]]
+        return replace(self, statistics=statistics, natural=natural, potential=self.potential - level)
 
     @cached_property
     def jacobian(self) -> Rows:
@@ -90,7 +109,7 @@ class ExponentialForm:
     def expect(self, f: Expr) -> Element | None:
         """The expectation, if the family is full and f is a polynomial of low degree in its statistics."""
         field, count = self.potential.field, len(self.statistics)
-        target = field(_with_indicators(f))
+        target = field(with_indicators(f))
         known = {atom for statistic in self.statistics for atom in statistic.atoms}
         if not self.is_full or not known.issuperset(target.atoms_with(*self.variables)):
             return None
@@ -104,6 +123,15 @@ class ExponentialForm:
                 solved = zip(echelon.rows, echelon.pivots, strict=False)
                 return field.dot((row[-1], self._moment(indices[pivot])) for row, pivot in solved if row[-1])
         return None
+
+
+def _rank(
+    theta: Element, statistic: Element, variables: Sequence[Symbol], parameters: Sequence[Symbol]
+) -> tuple[int, ...]:
+    """Statistics come in the order of the parameters, then by degree, then in the order of the variables."""
+    degree = max(sum(power for _, power in powers) for _, powers in statistic.terms())
+    first = min(n for n, parameter in enumerate(parameters) if theta.atoms_with(parameter))
+    return first, degree, *(n for n, x in enumerate(variables) for _ in range(degree) if statistic.atoms_with(x))
 
 
 def coefficient_matrix(functions: Sequence[Element], variables: Sequence[Symbol]) -> Rows:
@@ -130,7 +158,7 @@ def _fixed_span(rows: Rows, parameters: Sequence[Symbol]) -> tuple[Rows, list[in
         rows = basis + rates
 
 
-def _with_indicators(expr: Expr) -> Expr:
+def with_indicators(expr: Expr) -> Expr:
     """Each Piecewise as a sum over indicator functions; a piece where the density is zero drops out."""
 
     def spread(*pairs: sympy.Tuple) -> Expr:

@@ -43,7 +43,10 @@ def _over(density: Expr, integrands: list[Expr], x: Symbol, domain: Domain, fiel
             weight, *own = piece.exprs
             if weight != 0:
                 route = integrals if isinstance(piece.domain, Interval) else sums
-                parts.append(route(weight, own, x, piece.domain, case))  # type: ignore[operator]
+                finite = [f for f in own if f not in (S.Zero, S.Infinity)]
+                found = dict(zip(finite, route(weight, finite, x, piece.domain, case) if finite else (), strict=True))  # type: ignore[operator]
+                found |= {S.Zero: Outcome(case.zero), S.Infinity: Outcome(None, sympy.false)}
+                parts.append([found[f] for f in own])
         return [total(case, column) for column in zip(*parts, strict=True)]
 
     return by_cases(field, solve) or [UNKNOWN] * len(integrands)

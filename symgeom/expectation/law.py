@@ -1,6 +1,6 @@
 """A density on its support, and expectations under it by the first route that gives a checked closed form."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,20 +10,23 @@ from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.calculus import derivative, logarithm
 from symgeom.algebra.conditions import all_of
-from symgeom.algebra.domains import Domain, Interval, Region
+from symgeom.algebra.domains import Domain, Interval, Region, listed, substituted
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.limits import value_at
+from symgeom.algebra.linear import Rows
 from symgeom.algebra.nodes import integral_node
+from symgeom.errors import InputError
 from symgeom.expectation.check import Verdict, check
 from symgeom.expectation.edges import moving_parameters
-from symgeom.expectation.exponential import ExponentialForm
+from symgeom.expectation.exponential import ExponentialForm, coefficient_matrix, with_indicators
 from symgeom.expectation.iterated import integrate
 from symgeom.expectation.outcome import UNKNOWN, Outcome, total
 from symgeom.expectation.unevaluated import reduced_nodes
 from symgeom.formula import Derivation
 
 EXPONENTIAL_FAMILY = "exponential family"
+_MOST_OUTCOMES = 4096
 _UNEVALUATED = "unevaluated, for quadrature"
 
 
@@ -38,6 +41,47 @@ class Law:
     def __getstate__(self) -> dict[str, object]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
+    def substituted(self, values: Mapping[Symbol, Expr], parameters: tuple[Symbol, ...], outer: Region) -> "Law":
+        """With other symbols, which range over `outer`, in place of the parameters and constants."""
+        if clashes := {symbol.name for symbol in outer.domains} & {x.name for x in self.variables}:
+            raise InputError(f"{min(clashes)} is already the name of a variable")
+        region = self.own_region.at(values).extended(outer.domains, outer.where)
+        masses = tuple(point.xreplace(values) for point in self.masses)
+        return Law(value_at(self.density, values, self.region), self.variables, parameters, region, masses)
+
+    def renamed(self, names: Mapping[Symbol, Symbol], outer: Region) -> "Law":
+        """With new names for any of the symbols, and `outer` as the region of those that are not variables."""
+        density, variables, parameters, masses = sympy.Tuple(
+            self.density, self.variables, self.parameters, self.masses
+        ).xreplace(names)
+        region = self.own_region.renamed(names).extended(outer.domains, outer.where)
+        return Law(density, tuple(variables), tuple(parameters), region, tuple(masses))
+
+    def assuming(self, conditions: Boolean) -> "Law":
+        """On the part of the region where these hold."""
+        if conditions is sympy.true:
+            return self
+        return replace(self, region=self.region.extended(where=sympy.ordered(sympy.And.make_args(conditions))))
+
+    @property
+    def own_region(self) -> Region:
+        """The domains of the variables, and the further conditions on them."""
+        return Region(dict(self.support), tuple(c for c in self.region.where if c.has_free(*self.variables)))
+
+    @cached_property
+    def outcomes(self) -> list[dict[Symbol, Expr]] | None:
+        """Every point of the variables' domains, if they can be listed."""
+        points: list[dict[Symbol, Expr]] = [{}]
+        for x, domain in self.support:
+            rows = [(point, listed(substituted(domain, point), _MOST_OUTCOMES)) for point in points]
+            if (
+                any(values is None for _, values in rows)
+                or sum(len(values or ()) for _, values in rows) > _MOST_OUTCOMES
+            ):
+                return None
+            points = [{**point, x: value} for point, values in rows for value in values or ()]
+        return points
+
     @cached_property
     def support(self) -> list[tuple[Symbol, Domain]]:
         return [(x, self.region.domains[x]) for x in self.variables]
@@ -45,7 +89,7 @@ class Law:
     @cached_property
     def cut(self) -> Boolean:
         """The conditions on the variables beyond their domains."""
-        return sympy.And(*(condition for condition in self.region.where if condition.has_free(*self.variables)))
+        return sympy.And(*self.own_region.where)
 
     @cached_property
     def weight(self) -> Expr:
@@ -85,7 +129,10 @@ class Law:
     def exponential(self) -> ExponentialForm | None:
         if self.moves or self.masses or not self.parameters:
             return None
-        return ExponentialForm.of(self.log_density, self.variables, self.parameters, self.whole)
+        form = ExponentialForm.of(self.log_density, self.variables, self.parameters, self.whole)
+        if form and self.outcomes and not form.is_full:
+            return form.on([point for point in self.outcomes if self.weight.xreplace(point) != 0])
+        return form
 
     def expectations(
         self, integrands: Sequence[Expr], equivalent: Callable[[int], Expr] | None = None, *, patient: bool = True
@@ -103,6 +150,19 @@ class Law:
             found[n] = Outcome(node, found[n].conditions, (_UNEVALUATED,))
         whole = total(self.field, (replace(outcome, value=None, conditions=sympy.true) for outcome in found))
         return found, Derivation(whole.routes, whole.substitutions, checks)
+
+    def values(self, functions: Sequence[Expr]) -> Rows:
+        """A column for each function, so that the columns have the linear relations that hold on the support."""
+        if not self.outcomes:
+            return coefficient_matrix([self.whole(with_indicators(f)) for f in functions], self.variables)
+        points = [point for point in self.outcomes if self.weight.xreplace(point) != 0]
+        return [[self.field(value_at(f, point, self.region)) for f in functions] for point in points]
+
+    def absolute_convergence(self, f: Expr, found: Outcome) -> Boolean:
+        """Integrating over one variable after another can hide a divergence: E[y] is 0 given x, but E[|y|] is not."""
+        if len(self.variables) == 1 or found.routes == (EXPONENTIAL_FAMILY,) or f.has(sympy.log) or self.whole(f).sign:
+            return sympy.true
+        return self.integrals([sympy.Abs(f, evaluate=False)])[0].conditions
 
     def verify(self, claims: Sequence[tuple[Expr, Expr]], conditions: Boolean = sympy.true) -> Verdict:
         """Hold the claims E[f] = value against quadrature."""
@@ -150,6 +210,8 @@ class Law:
         return found
 
     def _without_integrating(self, f: Expr) -> Outcome:
+        if f.has(S.Infinity):
+            return UNKNOWN
         if not f.has_free(*self.variables):
             return Outcome(self.field(f))
         mean = self.exponential.expect(f) if self.exponential else None

@@ -133,10 +133,8 @@ def _between(lower: Expr, point: Element, upper: Expr) -> bool:
 
 
 def _cut_integers(point: Element, domain: Integers) -> list[Domain]:
-    field, at = point.field, point.expr
-    whole = not point.denominator and all(c.is_Integer for c, _ in point.terms())
-    whole = whole and all(isinstance(field.region.domains.get(atom), Integers) for atom in point.atoms)
-    if not whole:
+    at = point.expr
+    if not point.is_integer:
         inside = at.is_number and _between(domain.lower, point, domain.upper)
         return [Integers(domain.lower, sympy.floor(at)), Integers(sympy.ceiling(at), domain.upper)] if inside else []
     if not _between(domain.lower - S.Half, point, domain.upper + S.Half):

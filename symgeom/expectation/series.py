@@ -8,7 +8,7 @@ from sympy import Expr, S, Symbol, gamma, oo
 from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.conditions import all_of, positive
-from symgeom.algebra.domains import UNIT, Integers, Points, gap
+from symgeom.algebra.domains import UNIT, Integers, Points, gap, listed
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element, Monomial
 from symgeom.algebra.limits import value_at
@@ -31,7 +31,7 @@ def sums(density: Expr, summands: list[Expr], x: Symbol, domain: Integers | Poin
         halves = (sums(density, summands, x, half, field) for half in (Integers(-oo, -S.One), Integers(S.Zero, oo)))
         return [total(field, pair) for pair in zip(*halves, strict=True)]
     last = gap(lower, upper)
-    points = tuple(lower + k for k in range(last + 1)) if last.is_Integer and last < _MANY else None
+    points = listed(domain, _MANY)
     if points is not None and len(points) <= _FEW:
         return _added_up(density, summands, x, points, field)
     series = _Series(Field(field.region.extended({U: Integers(S.Zero, last), EDGE: UNIT})), last)
@@ -137,6 +137,8 @@ def _in_falling_powers(polynomial: Element) -> Iterator[tuple[int, Element]]:
 def _infinite_sum(polynomial: Element, term: Element) -> Outcome:
     field = term.field
     upper, lower, z = _ratio(term)
+    if skipped := next((1 - b for b in lower if _is_natural(1 - b) and b != 1), None):  # 1/Γ(U + b) is 0 until then
+        return _infinite_sum(*(part.subs({U: U + skipped.expr}) for part in (polynomial, term)))
     missed = [
         int(b.rational) - 1 for b in lower if b.rational is not None and b.rational.is_Integer and 1 < b.rational < _FEW
     ]
@@ -164,11 +166,11 @@ def _infinite_sum(polynomial: Element, term: Element) -> Outcome:
 
 def _ends(upper: list[Element]) -> int | None:
     """The position of a parameter that is a negative whole number or zero, which makes the series finite."""
-    for position, a in enumerate(upper):
-        whole = all(isinstance(a.field.region.domains.get(atom), Integers) for atom in a.atoms)
-        if whole and not a.denominator and all(c.is_Integer for c, _ in a.terms()) and (S.Half - a).sign == 1:
-            return position
-    return None
+    return next((position for position, a in enumerate(upper) if _is_natural(-a)), None)
+
+
+def _is_natural(element: Element) -> bool:
+    return element.is_integer and (element + S.Half).sign == 1
 
 
 def _converges(upper: list[Element], lower: list[Element], z: Element, degree: int) -> Boolean:

@@ -18,14 +18,14 @@ from symgeom.expectation.law import EXPONENTIAL_FAMILY, Law, described
 from symgeom.formula import Derivation, Derived
 
 
-def metric(law: Law, field: Field) -> Derived:
+def metric(law: Law) -> Derived:
     """g_ij = E[∂_i ℓ ∂_j ℓ], which is -E[∂_i ∂_j ℓ] for a smooth density."""
     if not law.parameters:
         raise InputError("a model with no parameters has no geometry")
     if sympy.Tuple(*law.masses).has_free(*law.parameters):
         names = " and ".join(str(p) for p in law.parameters if sympy.Tuple(*law.masses).has_free(p))
         raise NotRegularError(f"no Fisher metric: a point mass moves with {names}")
-    return _moment(law, field, 2, lambda index: -_log_derivative(law, index), patient=True)
+    return _moment(law, 2, lambda index: -_log_derivative(law, index), patient=True)
 
 
 def skewness(law: Law, metric: Derived) -> Derived:
@@ -40,7 +40,7 @@ def skewness(law: Law, metric: Derived) -> Derived:
             return Mul(*(law.scores[n] for n in index))
         return 2 * _log_derivative(law, index) + (dg[j, k, i] + dg[i, k, j] + dg[i, j, k]).expr
 
-    found = _moment(law, g.field, 3, by_parts, patient=closed)
+    found = _moment(law, 3, by_parts, patient=closed)
     return Derived(found.tensor, all_of(g.field, [found.conditions, metric.conditions]), found.derivation)
 
 
@@ -51,8 +51,8 @@ def _log_derivative(law: Law, index: Index) -> Expr:
     return result
 
 
-def _moment(law: Law, field: Field, order: int, by_parts: Callable[[Index], Expr], patient: bool) -> Derived:
-    size, name = len(law.parameters), "Fisher metric" if order == 2 else "skewness"
+def _moment(law: Law, order: int, by_parts: Callable[[Index], Expr], patient: bool) -> Derived:
+    field, size, name = law.field, len(law.parameters), "Fisher metric" if order == 2 else "skewness"
     indices = list(combinations_with_replacement(range(size), order))
     products = [Mul(*(law.scores[n] for n in index)) for index in indices]
     if (form := law.exponential) and form.is_full:

@@ -24,11 +24,13 @@ def read_law(
     logarithmic: bool = False,
 ) -> Law:
     scope = Scope({"variables": variables, "parameters": parameters, "constants": constants}, where, given=[density])
+    expr = scope.expression(density)
+    return law_in(scope, _exponentiated(expr) if logarithmic else expr)
+
+
+def law_in(scope: Scope, expr: Expr) -> Law:
     if not scope.symbols["variables"]:
         raise InputError("a model needs at least one variable")
-    expr = scope.expression(density)
-    if logarithmic:
-        expr = _exponentiated(expr)
     if undefined := expr.atoms(sympy.core.function.AppliedUndef):
         raise InputError(f"the density holds the unknown function {min(map(str, undefined))}")
     law = Law(
@@ -106,14 +108,14 @@ def checked(law: Law) -> Law:
     raise InputError(f"the density is not normalised: {cause}")
 
 
-def normalised(law: Law) -> Law:
-    """The law divided by its mass, on the part of the region where that is finite."""
+def normalised(law: Law) -> tuple[Law, Expr]:
+    """The law divided by its mass, and that mass, on the part of the region where it is finite."""
     (mass,) = law.integrals([S.One])
     if mass.conditions is sympy.false:
         raise InputError("the density cannot be normalised: its mass is infinite")
-    law = replace(law, region=law.region.extended(where=set(sympy.And.make_args(mass.conditions)) - {sympy.true}))
+    law = law.assuming(mass.conditions)
     closed = mass.value is not None and law.verify([(S.One, mass.value.expr)]).status != "refuted"
     if closed and not mass.value:
         raise InputError("the density cannot be normalised: its mass is 0")
     normaliser = mass.value.expr if closed else integral_node(law.weight, dict(law.support))  # type: ignore[union-attr]
-    return checked(replace(law, density=law.density / normaliser))
+    return checked(replace(law, density=law.density / normaliser)), normaliser

@@ -53,7 +53,7 @@ _SYMPY: dict[Sequence[int], str] = {
         "besselk BesselK kv, bessely BesselY yv, KroneckerDelta, Mod mod, hermite, laguerre, legendre, "
         "Eq, Ne, Lt, Le, Gt, Ge"
     ),
-    (1, 2): "log Log, zeta ζ, LambertW lambertw W, Heaviside heaviside, harmonic",
+    (1, 2): "log Log, zeta ζ, LambertW lambertw W, Heaviside heaviside, DiracDelta, harmonic",
     (3,): "lerchphi",
     range(2, 21): "Min min, Max max",
     range(1, 101): "And, Or, Piecewise piecewise",

@@ -1,0 +1,169 @@
+"""Integrals over two densities p and q of the same variables: all that the divergences are made of."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import sympy
+from sympy import Dummy, Expr, S, Symbol, oo
+from sympy.logic.boolalg import Boolean
+
+from symgeom.algebra.conditions import all_of, closure
+from symgeom.algebra.domains import Integers, Interval, Points, Region
+from symgeom.errors import InputError
+from symgeom.expectation.law import EXPONENTIAL_FAMILY, Law, described
+from symgeom.formula import Derivation
+
+
+@dataclass(frozen=True)
+class Scalar:
+    """A value, which is infinite where its conditions fail."""
+
+    value: Expr
+    conditions: Boolean = sympy.true
+    derivation: Derivation = Derivation()  # noqa: RUF009
+
+    def __add__(self, other: "Scalar") -> "Scalar":
+        return Scalar(self.value + other.value, self.conditions & other.conditions, self.derivation + other.derivation)
+
+    def then(self, value: Expr) -> "Scalar":
+        return replace(self, value=value)
+
+
+INFINITE = Scalar(S.Zero, sympy.false)
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Both laws are in the same variables, and each has the other's parameters among its constants."""
+
+    p: Law
+    q: Law
+    within_a_family: bool
+
+    @classmethod
+    def of(cls, p: Law, q: Law, names: tuple[dict[Symbol, Symbol], ...], region: Region) -> "Comparison":
+        """`names` renames the parameters and constants of each; the region is that of the new names."""
+        if len(p.variables) != len(q.variables):
+            raise InputError(f"the models have {len(p.variables)} and {len(q.variables)} variables")
+        if clashes := {x.name for x in p.variables} & {symbol.name for symbol in region.domains}:
+            raise InputError(f"{min(clashes)} is both a variable and a constant")
+        matched = dict(zip(q.variables, p.variables, strict=True))
+        return cls(p.renamed(names[0], region), q.renamed(names[1] | matched, region), p is q)
+
+    @cached_property
+    def reverse(self) -> "Comparison":
+        return Comparison(self.q, self.p, self.within_a_family)
+
+    @cached_property
+    def singular(self) -> bool:
+        """Whether one counts where the other measures length."""
+        kinds = [[isinstance(domain, Interval) for _, domain in law.support] for law in (self.p, self.q)]
+        return kinds[0] != kinds[1]
+
+    @cached_property
+    def shared(self) -> Boolean:
+        """The condition on the variables, within the support of p, for q to be positive."""
+        q, decide = self.q, self.p.whole.sign.decide
+        bounds = [
+            b for (x, own), (_, d) in zip(self.p.support, q.support, strict=True) if d != own for b in d.bounds(x)
+        ]
+        inside = sympy.And(*bounds, *([] if q.cut == self.p.cut else [q.cut]), _positive_part(q.density))
+        if strangers := [point for point in self.p.masses if point not in q.masses]:
+            return inside & sympy.And(*(sympy.Ne(q.variables[0], point) for point in strangers))
+        return inside if self.p.masses else decide(inside)
+
+    @cached_property
+    def dominated(self) -> Boolean:
+        """Where q is positive wherever p is."""
+        if self.singular or not set(self.p.masses) <= set(self.q.masses):
+            return sympy.false
+        if self.shared is sympy.true:
+            return sympy.true
+        (own, *others), theirs = (domain for _, domain in self.p.support), self.q.support[0][1]
+        plain = not others and not any(law.weight.has(sympy.Piecewise) for law in (self.p, self.q))
+        if plain and not isinstance(own, Points) and not isinstance(theirs, Points):
+            return all_of(self.p.field, _nested(own, theirs))
+        (outside,) = self.p.integrals([sympy.Piecewise((0, self.shared), (oo, True))])
+        return closure(outside.conditions)
+
+    @cached_property
+    def log_ratio(self) -> Expr:
+        """log(q/p)."""
+        return self.q.log_density - self.p.log_density
+
+    def expect(self, f: Expr, elsewhere: Expr = oo) -> Scalar:
+        """E_p[f], for an f that has a constant value where q is zero."""
+        law, conditions = self.p, sympy.true
+        if elsewhere == oo:
+            if (conditions := self.dominated) is sympy.false:
+                return INFINITE
+            law, elsewhere = law.assuming(conditions), S.Zero
+        if self.singular:
+            return Scalar(elsewhere)
+        inside = self.shared if conditions is sympy.true or law.masses else law.whole.sign.decide(self.shared)
+        (outcome,), derivation = law.expectations([sympy.Piecewise((f, inside), (elsewhere, True))])
+        if outcome.value is None:
+            return INFINITE
+        return Scalar(outcome.value.expr, all_of(self.p.field, [conditions, outcome.conditions]), derivation)
+
+    def relative_entropy(self) -> Scalar:
+        return self.expect(-self.log_ratio)
+
+    def affinity(self, order: Expr) -> Scalar:
+        """∫ p^order q^(1 - order)."""
+        field = self.p.field
+        between = field(order).sign == 1 == field(1 - order).sign
+        if between and (found := self._by_the_potential(order)):
+            return found
+        found = self.expect(sympy.exp((1 - order) * self.log_ratio), S.Zero)
+        if found.value.has(sympy.Integral, sympy.Sum) and not between:
+            found = self._by_the_potential(order) or found
+        needs = [] if between else [(order <= 1) | self.dominated, (order >= 0) | self.reverse.dominated]
+        return replace(found, conditions=all_of(field, [found.conditions, *needs]))
+
+    def _by_the_potential(self, order: Expr) -> Scalar | None:
+        """In a full exponential family, log ∫ p^λ q^(1-λ) is ψ(λθ_p + (1-λ)θ_q) - λψ(θ_p) - (1-λ)ψ(θ_q)."""
+        from symgeom.algebra.solving import inverse_map
+
+        law, form = self.p, self.p.exponential
+        if not self.within_a_family or form is None or not form.is_full or len(form.natural) != len(law.parameters):
+            return None
+        natural = {Dummy(): theta.expr for theta in form.natural}
+        region = law.field.region
+        if (inverse := inverse_map(natural, law.parameters, region.without(self.q.parameters))) is None:
+            return None
+        across = dict(zip(law.parameters, self.q.parameters, strict=True))
+        mixed = {
+            name: law.field(order * theta + (1 - order) * theta.xreplace(across)).expr
+            for name, theta in natural.items()
+        }
+        there = {parameter: law.field(value.xreplace(mixed)).expr for parameter, value in inverse.items()}
+        psi = form.potential.expr
+        value = law.field(sympy.exp(psi.xreplace(there) - order * psi - (1 - order) * psi.xreplace(across))).expr
+        conditions = sympy.true
+        if law.field(order * (1 - order)).sign != 1:  # the natural domain is convex, so only beyond the two points
+            conditions = all_of(law.field, region.without(self.q.parameters).at(there).where)
+        verdict = law.verify([(sympy.exp((1 - order) * self.log_ratio), value)], conditions)
+        if verdict.status == "refuted":
+            return None
+        return Scalar(value, conditions, Derivation((EXPONENTIAL_FAMILY,), (), (described(verdict),)))
+
+
+def _positive_part(density: Expr) -> Boolean:
+    """False on the pieces that are written as 0."""
+    if density.is_Mul:
+        return sympy.And(*map(_positive_part, density.args))
+    if not density.is_Piecewise:
+        return S(density != 0)
+    earlier, zeros = sympy.false, []
+    for value, condition in density.args:
+        zeros.append(condition & ~earlier & ~_positive_part(value))
+        earlier |= condition
+    return ~sympy.Or(*zeros)
+
+
+def _nested(inner: Interval | Integers, outer: Interval | Integers) -> Iterator[Boolean]:
+    for low, high in ((outer.lower, inner.lower), (inner.upper, outer.upper)):
+        if low != -oo and high != oo:
+            yield sympy.false if low == oo or high == -oo else sympy.Le(low, high)

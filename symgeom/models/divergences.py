@@ -1,0 +1,286 @@
+"""Divergences between two densities, of one family or of two, normalised or not.
+
+Equation numbers are those of Amari and Nagaoka, Methods of Information Geometry (2000).
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+from sympy import Expr, S, Symbol, log, oo
+
+from symgeom.algebra.conditions import all_of
+from symgeom.algebra.domains import Region
+from symgeom.algebra.field import Field
+from symgeom.algebra.memory import remembered
+from symgeom.algebra.quantity import Notation, Quantity
+from symgeom.algebra.scope import Scope
+from symgeom.algebra.tensors import Tensor
+from symgeom.errors import InputError
+from symgeom.expectation.law import Law
+from symgeom.formula import Derived, Formula
+from symgeom.geometry.manifold import StatisticalManifold
+from symgeom.geometry.pairs import Pair
+from symgeom.models import linear
+from symgeom.models.comparison import Comparison, Scalar
+from symgeom.models.generators import Generator
+
+REPRESENTATION = Notation("alpha_representation", "Alpha-representation", r"\ell^{(\alpha)}")
+KL = Notation("kl", "Kullback-Leibler divergence", r"D_{\mathrm{KL}}(p \| q)")
+CROSS_ENTROPY = Notation("cross_entropy", "Cross-entropy", "H(p, q)")
+JEFFREYS = Notation("jeffreys_divergence", "Jeffreys divergence", "J(p, q)")
+ALPHA = Notation("alpha_divergence", "Alpha-divergence", r"D^{(\alpha)}(p \| q)")
+DEFECT = Notation("pythagorean_defect", "Pythagorean defect", r"\Delta(p, q, r)")
+RENYI = Notation("renyi_divergence", "Renyi divergence", r"D_{\mathrm{R}}(p \| q)")
+COEFFICIENT = Notation("bhattacharyya_coefficient", "Bhattacharyya coefficient", r"\mathrm{BC}(p, q)")
+BHATTACHARYYA = Notation("bhattacharyya_distance", "Bhattacharyya distance", r"D_{\mathrm{B}}(p, q)")
+HELLINGER = Notation("squared_hellinger_distance", "Squared Hellinger distance", "H^{2}(p, q)")
+CHI_SQUARE = Notation("chi_square_divergence", "Chi-square divergence", r"\chi^{2}(p \| q)")
+F_DIVERGENCE = Notation("f_divergence", "f-divergence", r"D_{f}(p \| q)")
+JENSEN_SHANNON = Notation("jensen_shannon_divergence", "Jensen-Shannon divergence", r"\mathrm{JS}(p, q)")
+CHERNOFF = Notation("chernoff_information", "Chernoff information", "C(p, q)")
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """The arguments of a formula of two points, p in one family and q in the same or another."""
+
+    names: tuple[dict[Symbol, Symbol], dict[Symbol, Symbol]]
+    masses: tuple[Expr, Expr]
+    field: Field
+    twins: tuple[tuple[Symbol, Symbol], ...]
+
+    @classmethod
+    def of(cls, first: "Densities", second: "Densities") -> "Frame":
+        constants = {symbol.name: symbol for symbol in (*second.constants, *first.constants)}
+        one, two = (Pair(m.coordinates, list(constants.values()), m.region) for m in (first, second))
+        merged = {symbol: constants[symbol.name] for symbol in second.constants}
+        here, there = one.region.without(one.q.values()), two.region.without(two.p.values()).renamed(merged)
+        points = {s: region.domains[s] for region, end in ((here, one.p), (there, two.q)) for s in end.values()}
+        region = Region(points).extended(here.domains, here.where).intersected(there)
+        names = one.p, two.q | merged
+        masses = first._mass.xreplace(names[0]), second._mass.xreplace(names[1])
+        return cls(names, masses, Field(region), one.twins if first is second else ())
+
+    def formula(self, notation: Notation, found: Scalar, *, vanishes: bool = True) -> Formula:
+        """One that `vanishes` is 0 for equal points and otherwise positive."""
+        declared = tuple(self.field.region.domains)
+        conditions = all_of(self.field, [found.conditions])
+        if conditions is sympy.false:
+            return Formula(Quantity(notation, (), {(): oo}, (), declared, self.field.region), found.derivation)
+        derived = Derived(Tensor.of(self.field, found.value), conditions, found.derivation)
+        return derived.formula(notation, declared, otherwise=oo, pair=self.twins if vanishes else ())
+
+
+class Densities(StatisticalManifold):
+    """A family of densities: a law with mass 1, times a mass.
+
+    In a divergence, p is a point of this family and q one of `other`, by default the same family. Variables match by
+    position and constants by name. The arguments are the coordinates with `_p`, those with `_q`, and the constants.
+    Where the conditions of a divergence fail, it is infinite.
+    """
+
+    _law: Law
+    _mass: Expr = S.One
+
+    def _adopt(self, law: Law, mass: Expr, name: str) -> None:
+        self._law, self._mass = law, mass
+        constants = tuple(s for s in law.field.region.domains if s not in law.parameters)
+        self._place(law.parameters, constants, law.field, name)
+
+    def _declared(self) -> tuple[Symbol, ...]:
+        return tuple(self._law.region.domains)
+
+    @property
+    def density(self) -> Expr:
+        return self._law.density * self._mass
+
+    @property
+    def variables(self) -> tuple[Symbol, ...]:
+        return self._law.variables
+
+    @property
+    def parameters(self) -> tuple[Symbol, ...]:
+        """The coordinates."""
+        return self.coordinates
+
+    @property
+    def support(self) -> Region:
+        """The domains of the variables, and the further conditions on them."""
+        return self._law.own_region
+
+    def _of_variables(self, notation: Notation, entries: Any) -> Formula:
+        law = self._law
+        declared = self.coordinates + self.constants + law.variables
+        return Derived(Tensor.of(law.whole, entries)).formula(notation, declared, self.coordinates)
+
+    def alpha_representation(self, alpha: Any) -> Formula:
+        """ℓ^(α) of (2.58): 2/(1 - α) p^((1 - α)/2), or log p for α = 1. The variables are its last arguments."""
+        return self._of_variables(REPRESENTATION, linear.representation(self._law, self._mass, self._read_alpha(alpha)))
+
+    def is_alpha_affine(self, alpha: Any) -> bool:
+        """Whether ℓ^(α) lies in an affine space of functions of the manifold's dimension (2.65)."""
+        return linear.is_affine(self._law, self._mass, self._read_alpha(alpha), up_to_a_factor=False)
+
+    def is_alpha_family(self, alpha: Any) -> bool:
+        """Whether the denormalisation is α-affine; α = 1 gives the exponential and α = -1 the mixture families."""
+        return linear.is_affine(self._law, self._mass, self._read_alpha(alpha), up_to_a_factor=True)
+
+    @remembered
+    def _frame(self, other: Any) -> Frame:
+        if other is not None and not isinstance(other, Densities):
+            raise InputError(f"expected another model, not {type(other).__name__}")
+        return Frame.of(self, other or self)
+
+    @remembered
+    def _comparison(self, other: Any) -> Comparison:
+        frame = self._frame(other)
+        return Comparison.of(self._law, (other or self)._law, frame.names, frame.field.region)
+
+    @remembered
+    def _relative_entropy(self, other: Any, reverse: bool) -> Scalar:
+        """Of the laws, without the masses."""
+        comparison = self._comparison(other)
+        if reverse and other is None:
+            forward, twins = self._relative_entropy(None, False), dict(self._frame(None).twins)
+            swap = twins | {q: p for p, q in twins.items()}
+            return Scalar(forward.value.xreplace(swap), forward.conditions.xreplace(swap), forward.derivation)
+        return (comparison.reverse if reverse else comparison).relative_entropy()
+
+    @remembered
+    def _affinity(self, other: Any, order: Expr) -> Scalar:
+        """Of the laws, without the masses."""
+        return self._comparison(other).affinity(order)
+
+    def _kl(self, other: Any, reverse: bool = False) -> Scalar:
+        """∫ (q - p + p log(p/q)) (3.79)."""
+        p, q = self._frame(other).masses[:: -1 if reverse else 1]
+        found = self._relative_entropy(other, reverse)
+        return found.then(p * (found.value + log(p / q)) + q - p)
+
+    def _power_mean(self, other: Any, order: Expr) -> Scalar:
+        """∫ p^order q^(1 - order)."""
+        p, q = self._frame(other).masses
+        found = self._affinity(other, order)
+        return found.then(p**order * q ** (1 - order) * found.value)
+
+    def _excess(self, other: Any, order: Expr) -> Scalar:
+        """∫ (order p + (1 - order) q - p^order q^(1 - order))."""
+        p, q = self._frame(other).masses
+        found = self._power_mean(other, order)
+        return found.then(order * p + (1 - order) * q - found.value)
+
+    def _number(self, other: Any, value: Any) -> Expr:
+        return Scope.of(self._frame(other).field.region).expression(value, free=True)
+
+    def kl(self, other: "Densities | None" = None) -> Formula:
+        """E_p[log(p/q)], which is D^(-1)(p‖q) of (3.26) and (3.79)."""
+        return self._frame(other).formula(KL, self._kl(other))
+
+    def cross_entropy(self, other: "Densities | None" = None) -> Formula:
+        """-∫ p log q."""
+        frame, comparison = self._frame(other), self._comparison(other)
+        (p, q), found = frame.masses, comparison.expect(-comparison.q.log_density)
+        return frame.formula(CROSS_ENTROPY, found.then(p * (found.value - log(q))), vanishes=False)
+
+    def jeffreys_divergence(self, other: "Densities | None" = None) -> Formula:
+        """KL(p‖q) + KL(q‖p)."""
+        return self._frame(other).formula(JEFFREYS, self._kl(other) + self._kl(other, reverse=True))
+
+    def alpha_divergence(self, alpha: Any, other: "Densities | None" = None) -> Formula:
+        """D^(α)(p‖q) of (3.25) and (3.78); α = -1 gives KL(p‖q) and α = 1 gives KL(q‖p)."""
+        value = self._read_alpha(alpha)
+        if value in (1, -1):
+            return self._frame(other).formula(ALPHA, self._kl(other, reverse=value == 1))
+        found = self._excess(other, (1 - value) / 2)
+        return self._frame(other).formula(ALPHA, found.then(4 * found.value / (1 - value**2)))
+
+    def pythagorean_defect(self, alpha: Any) -> Formula:
+        """D(p‖r) - D(p‖q) - D(q‖r) + c D(p‖q) D(q‖r) for D = D^(α), with the coordinates of r after those of q.
+
+        In an α-family it is 0 where the α-geodesic from p meets the (-α)-geodesic to r at a right angle (3.80).
+        There c is (1 - α²)/4; for measures whose mass varies it is 0.
+        """
+        frame, divergence = self._frame(None), self.alpha_divergence(alpha)
+        p, q = ([twin[n] for twin in frame.twins] for n in (0, 1))
+        r = [Symbol(f"{symbol.name}_r") for symbol in self.coordinates]
+        sides = [dict(zip(p + q, ends, strict=True)) for ends in (p + r, p + q, q + r)]
+        whole, first, second = (divergence.expr.xreplace(side) for side in sides)
+        curvature = 0 if self._mass.has_free(*self.coordinates) else (1 - self._read_alpha(alpha) ** 2) / 4
+        region = frame.field.region
+        field = Field(region.intersected(region.renamed(sides[2])))
+        conditions = all_of(field, (divergence.conditions.xreplace(side) for side in sides))
+        value = Tensor.of(field, whole - first - second + curvature * first * second)
+        return Derived(value, conditions, divergence.derivation).formula(DEFECT, (*p, *q, *r, *self.constants))
+
+    def renyi_divergence(self, order: Any, other: "Densities | None" = None) -> Formula:
+        """log ∫ p^order q^(1 - order) / (order - 1), of the normalised densities; order 1 gives KL."""
+        frame, value = self._frame(other), self._number(other, order)
+        if value.is_number and not (value.is_finite and value > 0):
+            raise InputError(f"the order of a Rényi divergence is a positive number, not {value}")
+        found = self._relative_entropy(other, False) if value == 1 else self._affinity(other, value)
+        if value != 1:
+            found = _logarithm(found, 1 / (value - 1))
+        return frame.formula(RENYI, found, vanishes=bool(self._mass == 1 and frame.field(value).sign == 1))
+
+    def bhattacharyya_coefficient(self, other: "Densities | None" = None) -> Formula:
+        """∫ √(pq)."""
+        return self._frame(other).formula(COEFFICIENT, self._power_mean(other, S.Half), vanishes=False)
+
+    def bhattacharyya_distance(self, other: "Densities | None" = None) -> Formula:
+        """-log ∫ √(pq)."""
+        frame = self._frame(other)
+        return frame.formula(BHATTACHARYYA, _logarithm(self._power_mean(other, S.Half), -1), vanishes=self._mass == 1)
+
+    def squared_hellinger_distance(self, other: "Densities | None" = None) -> Formula:
+        """∫ (√p - √q)²/2, which is 1 - ∫ √(pq) for probabilities."""
+        return self._frame(other).formula(HELLINGER, self._excess(other, S.Half))
+
+    def chi_square_divergence(self, other: "Densities | None" = None) -> Formula:
+        """Pearson's ∫ (p - q)²/q."""
+        found = self._excess(other, S(2))
+        return self._frame(other).formula(CHI_SQUARE, found.then(-found.value))
+
+    def f_divergence(self, f: Any, other: "Densities | None" = None) -> Formula:
+        """∫ p f(q/p), for a convex f written in `u`."""
+        generator = Generator.read(f)
+        return self._frame(other).formula(
+            F_DIVERGENCE, self._by_generator(generator, other), vanishes=generator.vanishes
+        )
+
+    def jensen_shannon_divergence(self, other: "Densities | None" = None) -> Formula:
+        """(KL(p‖m) + KL(q‖m))/2, with m = (p + q)/2."""
+        generator = Generator.read("(u log(u) - (1 + u) log((1 + u)/2))/2")
+        return self._frame(other).formula(JENSEN_SHANNON, self._by_generator(generator, other))
+
+    def _by_generator(self, generator: Generator, other: Any) -> Scalar:
+        p, q = self._frame(other).masses
+        if (terms := generator.terms()) is None:
+            # ∫ p f = E_p[f/(1 + u)] + E_q[f/(1 + u)]: each part has its weight where its own density has.
+            comparison = self._comparison(other)
+            halves = ((comparison, generator, p, q), (comparison.reverse, generator.conjugate, q, p))
+            found = [(side.expect(*f.share(side.log_ratio + log(to / mass))), mass) for side, f, mass, to in halves]
+            return sum((part.then(mass * part.value) for part, mass in found), Scalar(S.Zero))
+        total = Scalar(S.Zero)
+        for coefficient, power, logarithmic in terms:
+            if logarithmic:  # ∫ p log(q/p) or ∫ q log(q/p)
+                part = self._kl(other, reverse=power == 1)
+                part = part.then((1 if power == 1 else -1) * part.value + q - p)
+            else:
+                part = Scalar((p, q)[int(power)]) if power in (0, 1) else self._power_mean(other, 1 - power)
+            total += part.then(coefficient * part.value)
+        return total
+
+    def chernoff_information(self, other: "Densities | None" = None) -> Formula:
+        """The largest -log ∫ p^λ q^(1-λ) for 0 < λ < 1; an implicit solution unless that can be solved for."""
+        from symgeom.models.chernoff import largest_distance
+
+        frame = self._frame(other)
+        return frame.formula(CHERNOFF, largest_distance(self._law, (other or self)._law, frame))
+
+
+def _logarithm(found: Scalar, factor: Expr) -> Scalar:
+    """Densities with nothing in common are infinitely far apart."""
+    if found.value == 0:
+        return Scalar(S.Zero, sympy.false, found.derivation)
+    return found.then(factor * log(found.value))

@@ -1,0 +1,113 @@
+"""Independent variables: information adds up."""
+
+from collections.abc import Sequence
+from functools import cached_property, reduce
+from operator import add
+from typing import Any
+
+import sympy
+from sympy import Expr, S, Symbol
+
+from symgeom.algebra.conditions import all_of
+from symgeom.algebra.domains import Region
+from symgeom.algebra.field import Field
+from symgeom.algebra.memory import remembered
+from symgeom.algebra.tensors import Tensor
+from symgeom.errors import InputError
+from symgeom.expectation.law import Law
+from symgeom.formula import Derivation, Derived, Formula
+from symgeom.models.comparison import Scalar
+from symgeom.models.model import ENTROPY, Model
+
+_MOST_VARIABLES = 200
+
+
+class Product(Model):
+    """Independent models, each some number of times. A parameter or constant of one name is one symbol."""
+
+    def __init__(self, factors: Sequence[tuple[Model, Expr]], counts: Region, name: str) -> None:
+        named: dict[str, Symbol] = {}
+        region, self._factors = Region(), []
+        for model, count in factors:
+            same = {s: named.setdefault(s.name, s) for s in model.region.domains}
+            if any(old is not new for old, new in same.items()):
+                model = Model._of(model._law.renamed(same, model.region.renamed(same)), model.name)
+            region = region.intersected(model.region)
+            self._factors.append((model, count))
+        coordinates = tuple(dict.fromkeys(s for model, _ in self._factors for s in model.coordinates))
+        if mixed := [s for model, _ in self._factors for s in model.constants if s in coordinates]:
+            raise InputError(f"{mixed[0]} is a parameter of one factor and a constant of another")
+        self._counts, region = counts, region.intersected(counts)
+        self._place(coordinates, tuple(s for s in region.domains if s not in coordinates), Field(region), name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Product, (self._factors, self._counts, self.name)
+
+    def _declared(self) -> tuple[Symbol, ...]:
+        return tuple(symbol for model, _ in self._factors for symbol in model._declared()) + self.constants
+
+    @cached_property
+    def _law(self) -> Law:  # type: ignore[override]
+        """Variables keep their names if those differ, and are otherwise numbered."""
+        if not all(count.is_Integer and count <= _MOST_VARIABLES for _, count in self._factors):
+            raise InputError(
+                f"this needs the joint density, so the number of copies must be given, up to {_MOST_VARIABLES}"
+            )
+        laws = [model._law for model, count in self._factors for _ in range(count)]
+        if any(law.masses for law in laws):
+            raise InputError("this needs the joint density, which a factor with point masses does not have")
+        names = [symbol.name for symbol in (*(x for law in laws for x in law.variables), *self.region.domains)]
+        if len(set(names)) < len(names):
+            numbered = ({x: Symbol(f"{x.name}_{n}") for x in law.variables} for n, law in enumerate(laws, 1))
+            laws = [law.renamed(new, self.region) for law, new in zip(laws, numbered, strict=True)]
+        variables = tuple(x for law in laws for x in law.variables)
+        if clashes := {x.name for x in variables} & {symbol.name for symbol in self.region.domains}:
+            raise InputError(f"{min(clashes)} would be both a variable and a parameter")
+        support = Region(
+            dict(pair for law in laws for pair in law.support),
+            tuple(law.cut for law in laws if law.cut is not sympy.true),
+        )
+        density = sympy.Mul(*(law.density for law in laws))
+        return Law(density, variables, self.coordinates, support.extended(self.region.domains, self.region.where))
+
+    def _added(self, parts: list[Derived], rank: int) -> Derived:
+        def component(index: tuple[int, ...]) -> Any:
+            symbols = [self.coordinates[i] for i in index]
+            return self._field.sum(
+                self._field(part.tensor[tuple(map(model.coordinates.index, symbols))]) * count
+                for part, (model, count) in zip(parts, self._factors, strict=True)
+                if set(symbols) <= set(model.coordinates)
+            )
+
+        conditions = all_of(self._field, (part.conditions for part in parts))
+        return Derived(self._symmetric(rank, component), conditions, reduce(add, (part.derivation for part in parts)))
+
+    @remembered
+    def _metric(self) -> Derived:
+        return self._added([model._metric() if model.coordinates else _NOTHING for model, _ in self._factors], 2)
+
+    @remembered
+    def _skewness(self) -> Derived:
+        return self._added([model._skewness() if model.coordinates else _NOTHING for model, _ in self._factors], 3)
+
+    def entropy(self) -> Formula:
+        parts = [(model.entropy(), count) for model, count in self._factors]
+        total = reduce(add, (Scalar(count * h.expr, h.conditions, h.derivation) for h, count in parts))
+        return self._formula(ENTROPY, Derived(Tensor.of(self._field, total.value), total.conditions, total.derivation))
+
+    @remembered
+    def _relative_entropy(self, other: Any, reverse: bool) -> Scalar:
+        if other is not None:
+            return super()._relative_entropy(other, reverse)
+        parts = [(model._relative_entropy(None, reverse), count) for model, count in self._factors]
+        return reduce(add, (part.then(count * part.value) for part, count in parts))
+
+    @remembered
+    def _affinity(self, other: Any, order: Expr) -> Scalar:
+        if other is not None:
+            return super()._affinity(other, order)
+        parts = [(model._affinity(None, order), count) for model, count in self._factors]
+        return reduce(add, (part for part, _ in parts)).then(sympy.Mul(*(part.value**count for part, count in parts)))
+
+
+_NOTHING = Derived(Tensor.of(Field(Region()), S.Zero), sympy.true, Derivation())

@@ -1,0 +1,140 @@
+"""The law of a statistic, or of the output of a Markov kernel."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import sympy
+from sympy import Expr, S, Symbol, oo
+
+from symgeom.algebra.calculus import derivative
+from symgeom.algebra.domains import REALS, Domain, Integers, Interval, Points, Region
+from symgeom.algebra.field import Field
+from symgeom.algebra.inversion import preimages
+from symgeom.algebra.limits import value_at
+from symgeom.algebra.nodes import integral_node
+from symgeom.algebra.sampling import approximate, sample
+from symgeom.errors import DerivationError
+from symgeom.expectation.iterated import integrate
+from symgeom.expectation.law import Law
+from symgeom.expectation.outcome import Undecided
+from symgeom.expectation.pieces import Piece, pieces
+from symgeom.models.mass import checked
+from symgeom.models.sources import tabulated
+
+Support = Sequence[tuple[Symbol, Domain]]
+
+
+def image(law: Law, statistic: Expr, y: Symbol) -> Law:
+    """The law of y = statistic."""
+    try:
+        masses, terms, discrete = _enumerated(law, statistic) if law.outcomes else _by_pieces(law, statistic, y)
+    except Undecided as doubt:
+        raise DerivationError(
+            f"the law of {statistic} depends on the sign of {doubt.expr}; narrow the domain"
+        ) from None
+    outer = law.field.region
+    masses = {point: law.field(mass).expr for point, mass in masses.items()}
+    if not terms:
+        density, domains = tabulated({(point,): mass for point, mass in masses.items()}, (y,))
+        return checked(Law(density, (y,), law.parameters, Region(domains).extended(outer.domains, outer.where)))
+    if discrete:
+        terms += [sympy.Piecewise((mass, sympy.Eq(y, point)), (0, True)) for point, mass in masses.items()]
+    density, domain = _tightened(sympy.Add(*terms), y, Integers() if discrete else REALS, outer)
+    if masses and not discrete:
+        density = sympy.Piecewise(*((mass, sympy.Eq(y, point)) for point, mass in masses.items()), (density, True))
+        domain = replace(domain, lower_closed=domain.lower in masses, upper_closed=domain.upper in masses)  # type: ignore[call-arg, type-var, union-attr]
+    region = Region({y: domain}).extended(outer.domains, outer.where)
+    return checked(Law(density, (y,), law.parameters, region, () if discrete else tuple(masses)))
+
+
+def _enumerated(law: Law, statistic: Expr) -> tuple[dict[Expr, Expr], list[Expr], bool]:
+    masses: dict[Expr, Expr] = defaultdict(lambda: S.Zero)
+    for point in law.outcomes or ():
+        if (mass := value_at(law.weight, point, law.region)) != 0:
+            masses[law.field(statistic.xreplace(point)).expr] += mass
+    return masses, [], True
+
+
+def _by_pieces(law: Law, statistic: Expr, y: Symbol) -> tuple[dict[Expr, Expr], list[Expr], bool]:
+    """Solve for the last variable of the statistic on each piece where it is monotone, and integrate the others out."""
+    last = max(n for n, x in enumerate(law.variables) if statistic.has_free(x))
+    others, (x, domain) = law.support[:last], law.support[last]
+    outer = law.field.region.extended(dict(others))
+    weight = _marginal(law.weight, law.support[last + 1 :], outer.extended({x: domain}))
+    discrete = not isinstance(domain, Interval)
+    masses: dict[Expr, Expr] = defaultdict(lambda: S.Zero)
+    for point in law.masses:
+        masses[law.field(statistic.xreplace({x: point})).expr] += value_at(law.density, {x: point}, law.region)
+    slope, pole = (
+        sympy.sign(part, evaluate=not part.has_free(x))
+        for part in (derivative(statistic, x), statistic.as_numer_denom()[1])
+    )
+    terms = []
+    for piece in (
+        single for whole in pieces((weight, statistic, slope, pole), x, domain, outer) for single in _singly(whole, x)
+    ):
+        density, value = piece.exprs[:2]
+        if density != 0 and not value.has_free(*law.variables):
+            masses[law.field(value).expr] += _marginal(density, [*others, (x, piece.domain)], law.field.region, True)
+        elif density != 0:
+            terms.append(_changed(piece, x, y, outer))
+    region = law.field.region.extended({y: Integers() if discrete else REALS})
+    return masses, [_marginal(term, others, region) for term in terms], discrete
+
+
+def _singly(piece: Piece, x: Symbol) -> Iterator[Piece]:
+    if not isinstance(piece.domain, Points):
+        yield piece
+        return
+    for point in piece.domain.values:
+        yield Piece(Points((point,)), (piece.exprs[0], piece.exprs[1].xreplace({x: point})))
+
+
+def _marginal(density: Expr, support: Support, region: Region, or_integral: bool = False) -> Expr:
+    if not support:
+        return density
+    (mass,) = integrate(density, [S.One], support, Field(region))
+    if mass.value is None and not or_integral:
+        raise DerivationError(f"{', '.join(str(x) for x, _ in support)} cannot be integrated out in closed form")
+    return integral_node(density, dict(support)) if mass.value is None else mass.value.expr
+
+
+def _changed(piece: Piece, x: Symbol, y: Symbol, outer: Region) -> Expr:
+    """The density of y on the image of a piece where the statistic is monotone, and 0 elsewhere."""
+    density, statistic, slope, _ = piece.exprs
+    region = outer.extended({x: piece.domain})
+    if isinstance(piece.domain, Points) or not (direction := Field(region)(slope).sign):
+        raise DerivationError(f"cannot tell where {statistic} rises and falls")
+    point = next(sample(region, 1))
+    value = {**point, y: approximate(statistic, point)}
+    inverse = next((c for c in preimages(statistic, x, y) if abs(approximate(c, value) - point[x]) < 1e-15), None)
+    if inverse is None:
+        raise DerivationError(f"cannot solve {y} = {statistic} for {x}")
+    ends = (piece.domain.lower, piece.domain.upper)[::direction]
+    lower, upper = (_end_value(statistic, x, end, region) for end in ends)
+    if isinstance(piece.domain, Interval):
+        density, within = density.xreplace({x: inverse}) * direction * derivative(inverse, y), Interval(lower, upper)
+    elif derivative(statistic, x) == direction and Field(region)(statistic).is_integer:
+        density, within = density.xreplace({x: inverse}), Integers(lower, upper)  # type: ignore[assignment]
+    else:
+        raise DerivationError(f"the values of {statistic} are not a run of integers")
+    return sympy.Piecewise((density, sympy.And(*within.bounds(y))), (0, True))
+
+
+def _end_value(statistic: Expr, x: Symbol, end: Expr, region: Region) -> Expr:
+    value = value_at(statistic, {x: end}, region)
+    if value not in (oo, -oo) and value.has(oo, -oo, S.ComplexInfinity, sympy.AccumBounds, sympy.Limit):
+        raise DerivationError(f"cannot tell the limit of {statistic} at {x} = {end}")
+    return value
+
+
+def _tightened(density: Expr, y: Symbol, domain: Domain, outer: Region) -> tuple[Expr, Domain]:
+    """Without the outer parts of the domain on which the density is zero."""
+    parts = list(pieces((density,), y, domain, outer))
+    used = [n for n, piece in enumerate(parts) if piece.exprs[0] != 0]
+    parts = parts[used[0] : used[-1] + 1]
+    ends = [p.domain.values if isinstance(p.domain, Points) else (p.domain.lower, p.domain.upper) for p in parts]
+    below = sympy.Lt if isinstance(domain, Interval) else sympy.Le
+    cases = [(piece.exprs[0], below(y, end[-1])) for piece, end in zip(parts[:-1], ends, strict=False)]
+    return sympy.Piecewise(*cases, (parts[-1].exprs[0], True)), type(domain)(ends[0][0], ends[-1][-1])  # type: ignore[call-arg]
