@@ -50,6 +50,8 @@ def lower(quantity: Quantity) -> Lowered:
         return _lower(quantity)
     except OverflowError:
         raise CodeGenerationError("cannot generate code: a number is beyond the range of floating point") from None
+    except RecursionError:
+        raise CodeGenerationError("cannot generate code: the formula is nested too deeply") from None
 
 
 def with_defaults(quantity: Quantity) -> Quantity:

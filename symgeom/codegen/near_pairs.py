@@ -38,15 +38,14 @@ def near_form(
     for first, second in quantity.pair:
         p, q = translate(first), translate(second)
         steps[second] = q - p
-        if p.sign:  # then a small step cannot cancel it
-            between[second] = narrowed(p + (q - p) * t, (min(p.low, q.low), max(p.high, q.high)))
+        offset = sympy.Dummy(f"offset{len(steps)}")
+        shifts[second], between[offset] = first + offset, (q - p) * t
+        between[second] = narrowed(p + between[offset], (min(p.low, q.low), max(p.high, q.high)))
+        if between[second].sign:  # then a small step cannot cancel it
             analysis.trust(between[second])
-        else:  # as a sum, so that a difference of locations comes out exact
-            offset = sympy.Dummy(f"offset{len(steps)}")
-            shifts[second], between[offset] = first + offset, (q - p) * t
         reaches += [analysis.size(q - p) / analysis.size(p - end) for end in (p.low, p.high) if math.isfinite(end)]
     at = translator(between)
-    hessian = {key: entry.xreplace(shifts) for key, entry in hessian.items()}
+    hessian = {key: entry.xreplace(_differences(entry, shifts)) for key, entry in hessian.items()}
     terms = [Term.of(steps[i]) * Term.of(steps[j]) * at.product(entry) for (i, j), entry in hessian.items()]
     curvature = polynomial(graph, terms)
     reach = reduce(lambda a, b: apply("maximum", a, b), reaches or [graph.number(0)])
@@ -59,6 +58,13 @@ def _hessian(divergence: Expr, symbols: list[Symbol]) -> dict[tuple[Symbol, Symb
     return {
         (a, b): derivative(gradient[i], b) * (1 if a == b else 2) for i, a in enumerate(symbols) for b in symbols[i:]
     }
+
+
+def _differences(expr: Expr, shifts: Mapping[Symbol, Expr]) -> dict[Expr, Expr]:
+    """The sums such as q - p that get shorter with q as p + offset, and so come out exact."""
+    linear = (add for add in expr.atoms(sympy.Add) if all(term.as_coeff_Mul()[1].is_Atom for term in add.args))
+    shifted = {add: add.xreplace(shifts) for add in linear}
+    return {add: new for add, new in shifted.items() if len(sympy.Add.make_args(new)) < len(add.args)}
 
 
 def _is_smooth(divergence: Expr, quantity: Quantity) -> bool:

@@ -52,6 +52,7 @@ class Term:
         return Term(Fraction(-1), {-node: 1}) if node.operation == "neg" else Term(powers={node: 1})
 
 
+_DEEPEST = 16  # brackets within brackets; later passes over the graph are recursive
 _Factor = tuple[Node, bool]  # and whether it divides
 _Monomial = tuple[int, dict[_Factor, int]]  # with its sign in front
 
@@ -84,10 +85,10 @@ def _monomial(graph: Graph, term: Term) -> _Monomial:
     return (1 if term.coefficient > 0 else -1), factors
 
 
-def _horner(graph: Graph, monomials: list[_Monomial]) -> Node:
+def _horner(graph: Graph, monomials: list[_Monomial], depth: int = 0) -> Node:
     """Greedily, the factor that most terms share comes out first."""
     parts = []
-    while len(monomials) > 1:
+    while len(monomials) > 1 and depth < _DEEPEST:
         counts = Counter(factor for _, factors in monomials for factor in factors)
         best = max(counts, key=counts.__getitem__, default=None)
         if best is None or counts[best] == 1:
@@ -95,7 +96,7 @@ def _horner(graph: Graph, monomials: list[_Monomial]) -> Node:
         sharing = [monomial for monomial in monomials if best in monomial[1]]
         monomials = [monomial for monomial in monomials if best not in monomial[1]]
         common = _common(sharing)
-        parts.append(_times(_horner(graph, _without(sharing, common)), common))
+        parts.append(_times(_horner(graph, _without(sharing, common), depth + 1), common))
     parts += [_times(graph.number(sign), factors) for sign, factors in monomials]
     added = [part for part in parts if not _is_negated(part)]
     return graph.sum(added) - graph.sum(-part for part in parts if _is_negated(part))

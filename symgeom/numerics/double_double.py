@@ -6,6 +6,7 @@ Sums and products are split exactly as in Dekker, Numerische Mathematik 18 (1971
 import math
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -120,6 +121,7 @@ class DoubleDouble:
         return _pair(x)
 
     @staticmethod
+    @cache
     def ratio(numerator: int, denominator: int) -> Pair:
         high = numerator / denominator
         return Pair(high, float(Fraction(numerator, denominator) - Fraction(high)))
@@ -254,9 +256,25 @@ class DoubleDouble:
         return value
 
     def _small_log1p(self, x: Pair) -> Pair:
-        """One Newton step from the double."""
-        guess = np.log1p(x.high)
-        return _normalised(guess, (x - self._small_expm1(Pair(guess))).high / (1 + x.high))
+        """For |x| < 1/2: from a table, and the series for what lies between its entries."""
+        steps = np.rint(x.high * 512)
+        known = Pair(*_log_table().take(steps.astype(int) + 256, axis=1, mode="clip"))
+        return known + _log_series((x - steps / 512) / (x + (2 + steps / 512)), 5)
+
+
+@cache
+def _log_table() -> Any:
+    x = np.arange(-256, 257) / 512
+    logs = _log_series(Pair(x) / (2 + x), 35)
+    return np.array([logs.high, logs.low])
+
+
+def _log_series(z: Pair, terms: int) -> Pair:
+    """log((1 + z)/(1 - z))."""
+    square, series = z * z, DoubleDouble.ratio(2, 2 * terms - 1)
+    for k in range(2 * terms - 3, 0, -2):
+        series = series * square + DoubleDouble.ratio(2, k)
+    return series * z
 
 
 def _pair(x: Any) -> Pair:

@@ -127,8 +127,11 @@ def _agree(x: Array, y: Array, tolerance: float) -> Array:
 
 
 def _trend(first: Array, second: Array, third: Array) -> Array:
-    """The limit that three values suggest, each at the square of the last one's distance."""
-    vanishes = (abs(third) < 0.6 * abs(second)) & (abs(second) < 0.6 * abs(first))
-    diverges = (third - second) / (second - first) > 0.99
+    """The limit that three values suggest, each at the square of the last one's distance.
+
+    What moves more slowly than a logarithm may yet turn round, and stays undecided.
+    """
+    vanishes = (abs(third) < 0.500001 * abs(second)) & (abs(second) < 0.500001 * abs(first))
+    diverges = (third - second) / (second - first) > 1.9999999
     cases = [_agree(second, third, 1e-13), vanishes, diverges]
     return np.select(cases, [third, 0.0, np.copysign(np.inf, third - second)], np.nan)

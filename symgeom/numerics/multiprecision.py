@@ -66,6 +66,31 @@ class Multiprecision:
         columns = zip(orders, *(self.polygammas(y, orders) for y in points), strict=True)
         return [near + (-1) ** (order % 2) * (far - back) for order, near, far, back in columns]
 
+    def scaled_besseli(self, order: Any, x: Any) -> Any:
+        return self._debye(order, x, 1) or self.besseli(order, x) * self.exp(-abs(x))
+
+    def scaled_besselk(self, order: Any, x: Any) -> Any:
+        return self._debye(abs(order), x, -1) or self.besselk(order, x) * self.exp(x)
+
+    def _debye(self, order: Any, x: Any, sign: int) -> Any:
+        """Scaled I (sign 1) or K (sign -1) by DLMF 10.41, if the order is large; mpmath takes minutes on those."""
+        context = self.context
+        if not (3 * context.prec < order < self.inf and 0 < x < self.inf):
+            return None
+        with context.extraprec(context.mag(order) + 20):
+            radius = context.hypot(order, x)
+            p, total, terms = order / radius, 0, {0: self.number(1)}
+            while sum(map(abs, terms.values())) > self.epsilon:  # the monomials of U_k(p) / (sign order)^k
+                total += sum(terms.values())
+                following: dict[int, Any] = {}
+                for j, term in terms.items():
+                    part = term * sign / (8 * radius)
+                    following[j + 1] = following.get(j + 1, 0) + part * (2 * j + 1) ** 2 / (j + 1)
+                    following[j + 3] = -part * p * p * (2 * j + 1) * (2 * j + 5) / (j + 3)
+                terms = following
+            growth = context.exp(sign * order * (order / (radius + x) - context.asinh(self.number(order) / x)))
+            return total * growth / context.sqrt(2 * radius * context.pi**sign)
+
     def opaque(self, helper: Callable[..., Any], *arguments: Any) -> list[Any]:
         return [self.number(float(value)) for value in helper(*map(np.float64, arguments))]
 
@@ -80,8 +105,6 @@ _RENAMED: dict[str, Callable[..., Any]] = {
     "dawson": lambda c, x: c.sqrt(c.pi) / 2 * c.erfi(x) * c.exp(-c.fmul(x, x, exact=True)),
     "erfcx": lambda c, x: c.erfc(x) * c.exp(c.fmul(x, x, exact=True)),
     "scaled_ei": lambda c, x: c.ei(x) * c.exp(-x),
-    "scaled_besseli": lambda c, v, x: c.besseli(v, x) * c.exp(-abs(x)),
-    "scaled_besselk": lambda c, v, x: c.besselk(v, x) * c.exp(x),
     "uppergamma": lambda c, a, x: c.gammainc(a, x),
     "lowergamma": lambda c, a, x: c.gammainc(a, 0, x),
     "hurwitz": lambda c, s, a: c.zeta(s, a),

@@ -161,6 +161,10 @@ def test_a_batch_at_a_special_value_needs_no_mpmath(expr, special, expected, mon
     np.testing.assert_allclose(function(others, special), expected(others), rtol=1e-11)
 
 
+def test_a_slow_limit_is_not_taken_for_infinity():
+    assert not np.isinf(compile_function(scalar(a**b * log(a), [a, b]))(0, [1, 0.1, 1e-3, 1e-6])).any()
+
+
 def test_a_true_zero_is_zero():
     function = compile_function(scalar(psi(a + 1) - psi(b) - 1 / a, [a, b]))
     assert function(0.3, 0.3) == 0

@@ -43,6 +43,7 @@ EXPRESSIONS = [
     sp.besseli(y + 1, 100 * x) / sp.besseli(y, 100 * x),
     sp.besselk(y + 1, 100 * x) / sp.besselk(y, 100 * x),
     sp.besseli(300, y) / sp.besseli(299, y),
+    sp.log(sp.besseli(700, x)),
     sp.log(sp.besseli(0, 100 * x)),
     sp.exp(x**2) * sp.erfc(x - 1),
     sp.exp(100 * x) * sp.Ei(-100 * x) + sp.exp(-100 * x) * sp.Ei(100 * x) / 3,
@@ -69,6 +70,18 @@ def test_derivatives_that_sympy_cannot_take():
     function = compile_function(scalar(sp.Derivative(sp.zeta(x), (x, 2)) + inner + sp.besselk(x, y).diff(x), [x, y]))
     by_order = mpmath.quad(lambda t: t * mpmath.sinh(1.5 * t) * mpmath.exp(-2 * mpmath.cosh(t)), [0, 2, 6])
     assert function(1.5, 2) == pytest.approx(float(mpmath.zeta(1.5, 1, 2) + mpmath.zeta(4, 1, 1) + by_order), rel=1e-12)
+
+
+@pytest.mark.parametrize(("order", "z"), [(600.5, 3.0), (1e4, 1e3), (1e5, 1e5), (1e8, 1e-8), (1e7, 1e8)])
+def test_bessel_functions_of_large_order(order, z):
+    """By their Wronskian, which needs both right in size."""
+    wronskian = sp.besseli(y, x) * sp.besselk(y + 1, x) + sp.besseli(y + 1, x) * sp.besselk(y, x)
+    assert compile_function(scalar(wronskian, [x, y]))(z, order) == pytest.approx(1 / z, rel=1e-13)
+
+
+def test_a_polynomial_of_high_degree():
+    function = compile_function(scalar(sp.Add(*((-x) ** k / k for k in range(1, 200))), [x]))
+    assert function(0.5) == pytest.approx(-np.log(1.5), rel=1e-14)
 
 
 def test_lerch_transcendent():
