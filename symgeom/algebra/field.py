@@ -153,6 +153,8 @@ class Field(Ring):
                 return self(exponent)
             if exponent != 1:
                 return self(exponent) * self.log(self(base))
+            if isinstance(expr, sympy.LambertW) and prime.sign:
+                return self.log(self(expr.args[0])) - prime
             if isinstance(expr, sympy.gamma) and prime.sign:
                 return self.atom(sympy.loggamma(*expr.args, evaluate=False))
         return self.atom(sympy.log(expr, evaluate=False))
@@ -163,6 +165,8 @@ class Field(Ring):
 
     def _exp_of_term(self, term: Element) -> Element:
         powers = term.terms()[0][1] if len(term) == 1 else ()
+        if powers and isinstance(w := powers[0][0], sympy.LambertW) and term == self.atom(w):
+            return self(w.args[0]) / term
         logs = [(atom, power) for atom, power in powers if isinstance(atom, sympy.log | sympy.loggamma)]
         if len(logs) != 1 or logs[0][1] != 1:
             return self.atom(sympy.exp(term.expr, evaluate=False) if term != 1 else S.Exp1)

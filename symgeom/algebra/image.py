@@ -1,7 +1,7 @@
 """Where a one-to-one map takes a connected region."""
 
 import cmath
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from math import prod
@@ -12,11 +12,12 @@ from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.conditions import positive
 from symgeom.algebra.domains import REALS, Domain, Interval, Region
+from symgeom.algebra.emptiness import is_empty
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.inversion import preimages
 from symgeom.algebra.limits import value_at
-from symgeom.algebra.precise import evaluator
+from symgeom.algebra.precise import evaluator, real_part
 from symgeom.algebra.sampling import Point, approximate, sample
 
 Map = Mapping[Symbol, Expr]
@@ -24,7 +25,8 @@ Values = Callable[[Expr], complex]
 
 TOLERANCE = 1e-9
 _DIGITS = 50
-_SIMPLE = 30  # terms of a function whose bounds are sought
+_SIMPLE = 5  # atoms of a function whose sign is worth trying to prove
+_INEQUALITY = sympy.Gt | sympy.Lt | sympy.Ge | sympy.Le
 
 
 def on_graph(forward: Map, point: Point, digits: int = _DIGITS) -> Values:
@@ -55,61 +57,58 @@ class Witnesses:
     def vanishes(self, element: Element) -> bool:
         return bool(self._points) and not any(self._sums(element.numerator))
 
-    def sign(self, element: Element) -> int | None:
+    def sign(self, expr: Expr) -> int | None:
         """The sign at all of them, if it is one."""
-        seen = [values(element.expr) for values in self._points]
-        signs = {0 if not abs(value.imag) < abs(value.real) * TOLERANCE else value.real > 0 or -1 for value in seen}
-        return int(signs.pop()) or None if len(signs) == 1 else None
+        seen = [real_part(values(expr)) for values in self._points]
+        return next((sign for sign in (1, -1) if seen and all(sign * value > 0 for value in seen)), None)
+
+    def enclosure(self) -> dict[Symbol, Domain]:
+        """For each new symbol, an interval that provably holds its values, and that is cheap to find."""
+        field = Field(self._region)
+
+        def end(new: Symbol, side: int) -> Expr:
+            value = field(self._forward[new])
+            bound = next((S(side * b) for b in (1, 0, -1) if self.sign(new - side * b) == side), None)
+            for b in (bound, S.Zero) if bound == side else (bound,):
+                if b is not None and len(value.atoms) <= _SIMPLE and (value - b).sign == side:
+                    return b
+            return -side * S.Infinity
+
+        return {new: Interval(end(new, 1), end(new, -1)) for new in self._forward}
 
 
-def enclosure(forward: Map, region: Region) -> dict[Symbol, Domain]:
-    """For each new symbol, an interval that provably holds its values, and that is cheap to find."""
-    field = Field(region)
-    found: dict[Symbol, Domain] = {}
-    for new, function in forward.items():
-        value, ends = field(function), {1: -S.Infinity, -1: S.Infinity}
-        for bound in (S.Zero, S.One, S.NegativeOne) if len(value) <= _SIMPLE else ():
-            if side := (value - bound).sign:
-                ends[side] = (max if side > 0 else min)(ends[side], bound)
-        found[new] = Interval(ends[1], ends[-1])
-    return found
-
-
-def image_region(forward: Map, inverse: Map, region: Region) -> Region:
+def image_region(forward: Map, inverse: Map | None, region: Region, unknowns: Sequence[Symbol] = ()) -> Region:
     """The open region of the new symbols, then the constants: intervals, and further conditions where they are needed.
 
-    `forward` gives each new symbol, and `inverse` each old one, as from `inverse_map`.
+    `forward` gives each new symbol, and `inverse` each old one, as from `inverse_map`. Without an inverse, name the
+    `unknowns`: the result is then a box that holds the image, exact in each new symbol that depends on one old one.
     """
-    witnesses = Witnesses(forward, region)
-    constants = region.without(inverse)
-    image = Region(enclosure(forward, region)).extended(constants.domains, constants.where)
-    for margin in (margin for value in inverse.values() for margin in _margins(value)):
-        image = _narrowed(image, margin, forward, witnesses)
-    for condition in region.conditions():
-        if isinstance(condition, sympy.Gt | sympy.Lt | sympy.Ge | sympy.Le) and condition.has_free(*inverse):
-            image = _narrowed(image, (condition.gts - condition.lts).xreplace(inverse), forward, witnesses)
-        elif condition.has_free(*inverse):
-            image = image.extended(where=[condition.xreplace(inverse)])
-    # The inverse may go on past the image, as the square does past the values of a root.
-    field = Field(image)
-    for new, function in forward.items():
-        if back := field(function.xreplace(inverse)) - new:
-            for atom in (atom for atom in back.atoms if isinstance(atom, sympy.sign)):
-                image = _narrowed(image, atom.args[0], forward, witnesses)
-            for margin in _range(new, function, list(inverse), region):
-                image = _narrowed(image, margin, forward, witnesses)
-    return _pruned(image)
-
-
-def outer_region(forward: Map, unknowns: list[Symbol], region: Region) -> Region:
-    """Without an inverse: a box that holds the image, and is the image if each new symbol depends on one old one."""
+    unknowns = list(inverse or unknowns)
     witnesses = Witnesses(forward, region)
     constants = region.without(unknowns)
-    image = Region(enclosure(forward, region)).extended(constants.domains, constants.where)
-    for new, function in forward.items():
-        for margin in _range(new, function, unknowns, region):
+    image = Region(witnesses.enclosure()).extended(constants.domains, constants.where)
+    doubtful = list(forward)
+    if inverse is not None:
+        for margin in (margin for value in inverse.values() for margin in _margins(value)):
             image = _narrowed(image, margin, forward, witnesses)
-    return _pruned(image)
+        for condition in (condition for condition in region.conditions() if condition.has_free(*unknowns)):
+            if isinstance(condition, _INEQUALITY):
+                image = _narrowed(image, (condition.gts - condition.lts).xreplace(inverse), forward, witnesses)
+            else:
+                image = image.extended(where=[condition.xreplace(inverse)])
+        # The inverse may go on past the image, as the square does past the values of a root.
+        field = Field(image)
+        misses = {new: field(function.xreplace(inverse)) - new for new, function in forward.items()}
+        for atom in (atom for miss in misses.values() for atom in miss.atoms if isinstance(atom, sympy.sign)):
+            image = _narrowed(image, atom.args[0], forward, witnesses)
+        image = _pruned(image)
+        alone = [condition.free_symbols & forward.keys() for condition in image.where]
+        doubtful = [new for new in forward if misses[new] or {new} in alone]
+    for new in doubtful:
+        if exact := _range(new, forward[new], unknowns, region, witnesses):
+            others = tuple(condition for condition in image.where if condition.free_symbols & forward.keys() != {new})
+            image = Region({**image.domains, new: exact}, others)
+    return image
 
 
 def _margins(expr: Expr) -> Iterator[Expr]:
@@ -123,38 +122,38 @@ def _margins(expr: Expr) -> Iterator[Expr]:
             yield from (part.args[0] + 1 / S.Exp1, part.args[0])[: len(part.args)]
 
 
-def _range(new: Symbol, function: Expr, unknowns: list[Symbol], region: Region) -> Iterator[Expr]:
-    """A function of one unknown is monotone, so it stays between its limits."""
+def _range(new: Symbol, function: Expr, unknowns: list[Symbol], region: Region, seen: Witnesses) -> Interval | None:
+    """A function of one unknown that is free in its interval is monotone, so it takes the values between its limits."""
     own = [x for x in unknowns if function.has_free(x)]
     domain = region.domains.get(own[0], REALS) if len(own) == 1 else None
-    if not isinstance(domain, Interval) or any(condition.has_free(*own) for condition in region.where):
-        return
-    for end in (domain.lower, domain.upper):
-        if not end.has_free(*unknowns):
-            try:
-                limit = value_at(function, {own[0]: end}, region)
-            except (NotImplementedError, ValueError, sympy.PoleError):
-                continue
-            if not limit.has(S.Infinity, -S.Infinity, S.ComplexInfinity, S.NaN, sympy.Limit, sympy.AccumBounds):
-                yield new - limit
+    if not isinstance(domain, Interval) or sympy.Tuple(domain.lower, domain.upper).has_free(*unknowns):
+        return None
+    if any(condition.has_free(*own) for condition in region.conditions() if condition not in domain.bounds(*own)):
+        return None
+    try:
+        limits = [value_at(function, {own[0]: end}, region) for end in (domain.lower, domain.upper)]
+    except (NotImplementedError, ValueError, sympy.PoleError):
+        return None
+    if any(limit.has(S.NaN, S.ComplexInfinity, sympy.Limit, sympy.AccumBounds) for limit in limits):
+        return None
+    ends = {seen.sign(new - limit): limit for limit in limits}
+    infinite = {side: -side * S.Infinity for side, end in ends.items() if side and end.has(S.Infinity, -S.Infinity)}
+    return Interval((ends | infinite)[1], (ends | infinite)[-1]) if ends.keys() == {1, -1} else None
 
 
 def _narrowed(image: Region, margin: Expr, forward: Map, witnesses: Witnesses) -> Region:
     """With the sign of a margin that never vanishes on the image. Then no factor of it does, and each has one sign."""
-    field = Field(image)
+    field = Field(Region(image.domains))
     whole = field(margin)
-    if not whole.atoms_with(*forward):
-        return image
-    primes = [prime for prime, _ in whole.factors()[1] if prime.atoms_with(*forward) and prime.sign is None]
-    signs = [witnesses.sign(prime) for prime in primes]
-    if not all(signs):
-        if not (sign := witnesses.sign(whole)):
-            return image
-        primes, signs = [whole], [sign]
-    for prime, sign in zip(primes, signs, strict=True):
+    primes = [prime for prime, _ in whole.factors()[1] if prime.atoms_with(*forward)]
+    if not all(witnesses.sign(prime.expr) for prime in primes):
+        primes = [] if field.signum(whole).rational else [whole]
+    for prime in primes:
+        if prime.sign is not None or not (sign := witnesses.sign(prime.expr)):
+            continue
         own = [new for new in forward if new in prime.free_symbols]
         for root in preimages(prime.expr, own[0], S.Zero) if len(own) == 1 else ():
-            if not root.has(sympy.I) and (side := witnesses.sign(field(own[0] - root))):
+            if side := witnesses.sign(own[0] - root):
                 end = "lower" if side > 0 else "upper"
                 old = getattr(image.domains[own[0]], end)
                 if old.is_infinite or (field(root - old) * side).sign == 1:
@@ -167,7 +166,8 @@ def _pruned(image: Region) -> Region:
     """Less each condition that the others imply."""
     kept: list[Boolean] = list(image.where)
     for condition in sorted(kept, key=sympy.count_ops, reverse=True):
-        others = [other for other in kept if other != condition]
-        if Field(Region(image.domains, tuple(others))).sign.decide(condition) is sympy.true:
-            kept = others
+        rest = Region(image.domains, tuple(other for other in kept if other != condition))
+        provable = len(condition.free_symbols) <= _SIMPLE and Field(rest).sign.decide(condition) is sympy.true
+        if provable or is_empty(rest.extended(where=[~condition])):
+            kept.remove(condition)
     return Region(image.domains, tuple(kept))

@@ -100,7 +100,7 @@ class Signs:
         for fact in self._facts:
             if any(factor == prime and power % 2 for factor, power in fact.factors()[1]):
                 yield (fact / prime).sign
-        if len(prime) > _LARGEST:
+        if len(prime) > _LARGEST or any(self._flips(prime, atom) for atom in prime.atoms):
             return
         # An atom whose bounds hold other symbols goes first, as those take its place.
         ranked = sorted(
@@ -111,6 +111,18 @@ class Signs:
             for low, high in product(lower or [None], upper or [None]):
                 yield _common(_between(prime.coefficients(atom), low, high))
         yield from self._by_comparison(prime)
+
+    def _flips(self, prime: Element, atom: Expr) -> bool:
+        """Whether it has odd degree in a symbol that nothing restricts, so that no proof need be sought."""
+        unrestricted = atom.is_Symbol and self._field.region.domains.get(atom, REALS) == REALS and atom not in self._tied
+        return unrestricted and prime.atoms_with(atom) == [atom] and len(prime.coefficients(atom)) % 2 == 0
+
+    @cached_property
+    def _tied(self) -> set[Expr]:
+        """The symbols that occur in a further condition, or in the bounds of another."""
+        region = self._field.region
+        bounds = (bound for domain in region.domains.values() for bound in domain.bounds(sympy.Dummy()))
+        return sympy.Tuple(*region.where, *bounds).free_symbols
 
     def _by_comparison(self, prime: Element) -> Iterator[int | None]:
         field = self._field
@@ -183,6 +195,8 @@ class Signs:
         if isinstance(atom, sympy.log):
             return {1: ([0], []), -1: ([], [0])}.get((last - 1).sign or 0, ([], []))
         first = field(atom.args[0]) if isinstance(atom.args[0], Expr) else field.zero
+        if isinstance(atom, sympy.LambertW):
+            return ([0 if positive else -1], [0] if last.sign == -1 else []) if len(atom.args) == 1 else ([], [-1])
         if isinstance(atom, sympy.uppergamma) and positive:
             return [0], [sympy.gamma(atom.args[0])] if first.sign == 1 else []
         if isinstance(atom, sympy.polygamma) and positive and first.rational:

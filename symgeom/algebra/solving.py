@@ -5,17 +5,19 @@
 
 import cmath
 from collections.abc import Mapping, Sequence
+from itertools import combinations
 
 from sympy import Expr, Symbol
 
 from symgeom.algebra.domains import POSITIVE, Region
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
-from symgeom.algebra.image import TOLERANCE, Witnesses, enclosure, on_graph
+from symgeom.algebra.image import TOLERANCE, Witnesses, on_graph
 from symgeom.algebra.roots import RADIUS, roots
 from symgeom.algebra.sampling import sample
 
 _LARGEST = 3000  # terms of an equation, beyond which elimination gives up
+_CANCELLATIONS = 3  # terms that two equations share, tried for a linear combination
 _SPREADS = (1.0, 3.0, 6.0)
 _CHECKS = 8  # at each spread
 
@@ -28,13 +30,14 @@ def inverse_map(
     The region also holds the constants, and none of the new symbols. The result is tidiest when it is read into a
     field over `image_region`, which knows more signs.
     """
-    field = Field(region.extended({**enclosure(forward, region), RADIUS: POSITIVE}))
     witnesses = Witnesses(forward, region)
+    field = Field(region.extended({**witnesses.enclosure(), RADIUS: POSITIVE}))
     equations = [field(function) - new for new, function in forward.items()]
     steps: dict[Symbol, Element] = {}
     try:
         while left := [x for x in unknowns if x not in steps]:
             equations = [_vanishing_factor(equation, left, witnesses) for equation in equations if equation]
+            equations = _combined(equations, left, witnesses)
             if (step := _step(equations, left, witnesses)) is None:
                 return None
             used, x, steps[x] = step
@@ -60,8 +63,30 @@ def _put(element: Element, values: Mapping[Symbol, Element]) -> Element:
 
 
 def _vanishing_factor(equation: Element, unknowns: Sequence[Symbol], witnesses: Witnesses) -> Element:
-    primes = [prime for prime, power in equation.factors()[1] if power > 0 and prime.atoms_with(*unknowns)]
+    """The shortest one. The normal form hides a factor that is a root: √g (a + b√g) is a√g + bg."""
+    field = equation.field
+    hidden = [field(atom) for atom in equation.atoms_with(*unknowns) if field.relations.get(atom, (0,))[0] == 2]
+    factors = (factor for root in (1, *hidden) for factor in (equation.numerator * root).factors()[1])
+    primes = sorted((prime for prime, _ in factors if prime.atoms_with(*unknowns)), key=len)
     return primes[0] if len(primes) == 1 else next(filter(witnesses.vanishes, primes), equation.numerator)
+
+
+def _combined(equations: list[Element], unknowns: Sequence[Symbol], witnesses: Witnesses) -> list[Element]:
+    """If none is linear in an unknown, one gives way to a combination of two that is, as in a radial potential."""
+
+    def is_linear(equation: Element) -> bool:
+        return any(equation.atoms_with(x) == [x] and len(equation.coefficients(x)) == 2 for x in unknowns)
+
+    if any(map(is_linear, equations)):
+        return equations
+    terms = [equation.separate(*unknowns)[0] for equation in equations]
+    for i, j in combinations(range(len(equations)), 2):
+        for shared in [monomial for monomial in terms[i] if monomial in terms[j]][:_CANCELLATIONS]:
+            if difference := equations[i] * terms[j][shared] - equations[j] * terms[i][shared]:
+                simpler = _vanishing_factor(difference, unknowns, witnesses)
+                if is_linear(simpler):
+                    return [simpler if k == j else equation for k, equation in enumerate(equations)]
+    return equations
 
 
 def _step(
