@@ -83,7 +83,8 @@ class Report:
             )
             for title, quantity, derivation in self._shown()
         ]
-        values = [model.density, *(value for f in self.formulas for value in f.quantity.components.values())]
+        shown = (formula.quantity for formula in self.formulas if not _is_vast(formula.quantity))
+        values = [model.density, *(value for quantity in shown for value in quantity.components.values())]
         return _render(
             template,
             title=escape.text(model.name),
@@ -157,8 +158,12 @@ def _refusal(source: Callable[[list[Quantity]], str], quantity: Quantity) -> str
     return ""
 
 
+def _is_vast(quantity: Quantity) -> bool:
+    return plain.is_larger(Tuple(*quantity.components.values()), _MOST_NODES)
+
+
 def _display(quantity: Quantity, names: Names, width: str, domain: bool) -> str:
-    if plain.is_larger(Tuple(*quantity.components.values()), _MOST_NODES):
+    if _is_vast(quantity):
         return ""
     # One spelling throughout, even where only some of the symbols occur.
     symbols = {symbol: names[symbol] for symbol in quantity.arguments}

@@ -20,15 +20,17 @@ def domain(region: Region, symbols: Sequence[Symbol]) -> list[Phrase]:
             ranges[-1] = (*ranges[-1][:-2], ",", *phrase)
         else:
             ranges.append(phrase)
-    return [*ranges, *(phrase for condition in region.where for phrase in conditions(condition))]
+    return [*ranges, *(phrase for condition in region.where for phrase in conditions(condition, alone=False))]
 
 
-def conditions(condition: Basic) -> list[Phrase]:
-    """Things that all hold."""
+def conditions(condition: Basic, alone: bool = True) -> list[Phrase]:
+    """Things that all hold. Alternatives get brackets unless they stand alone."""
     if condition == sympy.true:
         return []
     if isinstance(condition, sympy.And):
-        return [phrase for part in condition.args for phrase in conditions(part)]
+        return [phrase for part in condition.args for phrase in conditions(part, alone=False)]
+    if isinstance(condition, sympy.Or) and not alone:
+        return [("(", condition, ")")]
     return [(condition.reversed if condition.is_Relational and condition.lhs.is_number else condition,)]
 
 

@@ -54,7 +54,7 @@ def expression(expr: Basic, symbols: Iterable[sympy.Symbol] = ()) -> str:
 
 def phrases(found: Sequence[facts.Phrase]) -> str:
     spaced = (" ".join(part if isinstance(part, str) else expression(part) for part in phrase) for phrase in found)
-    return re.sub(r"(?<=\{) | (?=[,}])", "", ", ".join(spaced))
+    return re.sub(r"(?<=[{(]) | (?=[,})])", "", ", ".join(spaced))
 
 
 def printable(text: str) -> str:

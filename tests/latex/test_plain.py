@@ -18,6 +18,10 @@ def test_components_symmetry_and_conditions():
     assert readable(tensor(RIEMANN, {})) == "all components vanish"
 
 
+def test_alternatives_among_other_conditions_have_brackets():
+    assert readable(scalar(a, conditions=(a > 1) & ((a > 2) | (b > 0)))).endswith("if a > 1, (a > 2 or b > 0)")
+
+
 def test_a_symbol_named_gamma_is_not_confused_with_the_constant():
     assert readable(scalar(Symbol("gamma") + EulerGamma)) == "R = γ + EulerGamma"
 
