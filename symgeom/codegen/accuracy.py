@@ -8,7 +8,7 @@ import math
 from functools import cache
 
 from symgeom.codegen.functions import apply
-from symgeom.codegen.graph import NONNEGATIVE, Graph, Node, is_double
+from symgeom.codegen.graph import NONNEGATIVE, Graph, Node, Operand, is_double
 
 _NEGLIGIBLE = 8  # a relative error that counts as one rounding
 _HARMLESS = 2048  # a relative error that needs no check in a final result
@@ -55,8 +55,8 @@ class ErrorAnalysis:
             return (condition & self.accurate(then)) | (self.graph.call("not", condition) & self.accurate(otherwise))
         if x.operation == "exp":
             (power,) = x.operands
-            vanishes = (power < -2 * _LARGEST_EXPONENT) & self.accurate(power)
-            return (self.bound(power) <= self._tolerance) | vanishes
+            out_of_range = (self.graph.number(2 * _LARGEST_EXPONENT) < self.size(power)) & self.accurate(power)
+            return (self.bound(power) <= self._tolerance) | out_of_range
         return self.bound(x) <= self.size(x) * self._tolerance
 
     def _slack(self, x: Node) -> float:
@@ -103,10 +103,18 @@ class ErrorAnalysis:
         first, last = operands[0], operands[-1]
         if operation in ("neg", "abs"):
             return self.bound(first)
-        if operation in ("add", "sub", "maximum", "minimum"):
+        if operation == "maximum":
+            bound = self._choice(self._exceeds(last, first), self.bound(last), self.bound(first) + self.bound(last))
+            return self._choice(self._exceeds(first, last), self.bound(first), bound)
+        if (
+            operation == "sub" and 1 < len(_rivals(last)) <= 4 and first in (rivals := _rivals(last))
+        ):  # exactly 0 where it is the largest
+            leads = self.graph.all(self._exceeds(first, rival) for rival in rivals if rival is not first)
+            return self._choice(leads, 0, self.bound(first) + self.bound(last))
+        if operation in ("add", "sub", "minimum"):
             return self.bound(first) + self.bound(last)
         if operation == "where":
-            return self.graph.call("rough", self.graph.where(first, *map(self.bound, operands[1:])), within=NONNEGATIVE)
+            return self._choice(first, self.bound(operands[1]), self.bound(last))
         if operation == "mul":
             clean, other = sorted(operands, key=self.slack)
             if self.slack(clean) <= _NEGLIGIBLE:
@@ -137,6 +145,13 @@ class ErrorAnalysis:
             return size * (self._relative(last) * (2 if first.value in (0, 1) else 16 + 2 * first.value))
         return self.graph.sum([self._own_error(x), *(self._passed_on(x, i) for i in range(len(operands)))])
 
+    def _choice(self, condition: Node, then: Operand, otherwise: Operand) -> Node:
+        return self.graph.call("rough", self.graph.where(condition, then, otherwise), within=NONNEGATIVE)
+
+    def _exceeds(self, x: Node, y: Node) -> Node:
+        """Whether x is above y by more than their errors."""
+        return (self.bound(x) + self.bound(y)) * self._epsilon * 16 < self.graph.call("rough", x - y)
+
     def _relative(self, x: Node) -> Node:
         if self.slack(x) <= _NEGLIGIBLE:
             return self.graph.number(max(1, round(self.slack(x))))
@@ -150,7 +165,7 @@ class ErrorAnalysis:
                 order = x.detail if isinstance(x.detail, int) else 0
                 peak = 0 if order > 0 and order % 2 else 24 if order < 0 else math.factorial(order) * 2 ** (order + 3)
                 counts = self.graph.true if order <= 0 else x.operands[0] < 0
-                return size + self.graph.call("rough", self.graph.where(counts, peak, 0))
+                return size + self._choice(counts, peak, 0)
             case "erfc":
                 return size * (last * last + 4)
             case "scaled_besseli" | "scaled_besselk":
@@ -158,7 +173,7 @@ class ErrorAnalysis:
             case "uppergamma" | "lowergamma":
                 return size * (first * 8 + last + 32)
             case "ei" | "scaled_ei":  # it has a zero at 0.37
-                return size * 32 + self.graph.call("rough", self.graph.where(-x.operands[0] < 0, 1, 0))
+                return size * 32 + self._choice(-x.operands[0] < 0, 1, 0)
             case "dawson" | "erfcx" | "hurwitz" | "lambert_w":
                 return size * 32
         return size
@@ -171,6 +186,11 @@ class ErrorAnalysis:
         step = self._epsilon * 256
         moved = [*x.operands[:position], operand + operand * step, *x.operands[position + 1 :]]
         return self.size(apply(x.operation, *moved, detail=x.detail) - x) / step * self._relative(operand)
+
+
+def _rivals(x: Node) -> list[Node]:
+    """What `x` is the largest of."""
+    return [rival for operand in x.operands for rival in _rivals(operand)] if x.operation == "maximum" else [x]
 
 
 def _largest(x: Node) -> float:

@@ -131,12 +131,15 @@ class Translator:
             if not any(leader.outgrows(term) for leader in leaders):
                 leaders = [*(leader for leader in leaders if not term.outgrows(leader)), term]
         exponent = leaders[0].exponent
-        if len(leaders) > 1:
+        if all(term.exponent == exponent for term in terms):
+            return terms, exponent
+        if len(leaders) == 1:
+            rests = [linear(self.graph, (term * Term(exponent=exponent) ** -1).exponent) for term in terms]
+        else:
             logs = (linear(self.graph, leader.exponent) for leader in leaders)
-            exponent = {reduce(lambda a, b: apply("maximum", a, b), logs): Fraction(1)}
-        if any(term.exponent != exponent for term in terms):
-            rests = (linear(self.graph, (term * Term(exponent=exponent) ** -1).exponent) for term in terms)
-            terms = [term * Term.of(apply("exp", rest)) for term, rest in zip(terms, rests, strict=True)]
+            largest = reduce(lambda a, b: apply("maximum", a, b), logs)
+            rests, exponent = [linear(self.graph, term.exponent) - largest for term in terms], {largest: Fraction(1)}
+        terms = [term * Term.of(apply("exp", rest)) for term, rest in zip(terms, rests, strict=True)]
         return terms, exponent
 
     def _one_plus(self, term: Expr) -> Expr | None:
