@@ -104,9 +104,10 @@ class _Ray:
                 return values
             # A true zero never looks accurate. It shows as a value that stays below the range of doubles, unless
             # some function's value is so large or small that more bits may yet bring out what has cancelled.
-            thorough = bits > 1400 + 2 * depth + (2 * m.reach if m.reach < _MAXIMUM_BITS // 4 else 0)
+            reach = max(abs(exponent) for exponent in m.exponents if abs(exponent) < _MAXIMUM_BITS // 4)
+            thorough = bits > 1400 + 2 * depth + 2 * reach
             if values == earlier and thorough:
-                return [value + 0.0 for value in values]
+                return [value + 0.0 for value in values] if max(m.exponents) <= reach else None
             if not defined and (thorough or not depth):
                 return None
             earlier = values

@@ -18,7 +18,7 @@ class Multiprecision:
         self.epsilon = context.ldexp(1, -bits)
         self.tolerance = context.ldexp(1, bits - 56)
         self.inf, self.nan, self.pi, self.euler = context.inf, context.nan, +context.pi, +context.euler
-        self.reach = 0  # the largest binary exponent of any function's value
+        self.exponents = {0}  # the binary ones of all values of functions
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         return partial(self.mpmath, name)
@@ -40,7 +40,7 @@ class Multiprecision:
             return self.nan
         value = self.number(value.real)
         if context.isnormal(value):
-            self.reach = max(self.reach, abs(context.mag(value)))
+            self.exponents.add(context.mag(value))
         return value
 
     def ratio(self, numerator: int, denominator: int) -> Any:

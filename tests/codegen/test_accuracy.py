@@ -165,6 +165,11 @@ def test_a_slow_limit_is_not_taken_for_infinity():
     assert not np.isinf(compile_function(scalar(a**b * log(a), [a, b]))(0, [1, 0.1, 1e-3, 1e-6])).any()
 
 
+def test_cancellation_beyond_any_precision_is_nan_and_not_zero():
+    function = compile_function(scalar(sympy.Max(1, 2 * sympy.cosh(t)) - 2 * sympy.cosh(t) + sympy.atan(t), {t: REALS}))
+    np.testing.assert_allclose(function([2000, 1e7]), [math.atan(2000), math.nan], rtol=1e-12)
+
+
 def test_a_true_zero_is_zero():
     function = compile_function(scalar(psi(a + 1) - psi(b) - 1 / a, [a, b]))
     assert function(0.3, 0.3) == 0
