@@ -11,6 +11,7 @@ from sympy import Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.conditions import closure
+from symgeom.algebra.derivation import Derivation as Derivation
 from symgeom.algebra.domains import Integers
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.limits import value_at
@@ -18,23 +19,6 @@ from symgeom.algebra.quantity import Index, Notation, Quantity
 from symgeom.algebra.scope import Scope
 from symgeom.algebra.tensors import Tensor
 from symgeom.errors import DivergenceError, InputError
-
-
-@dataclass(frozen=True)
-class Derivation:
-    """How a result was found."""
-
-    routes: tuple[str, ...] = ()
-    substitutions: tuple[str, ...] = ()
-    checks: tuple[str, ...] = ()  # each begins with its verdict: "confirmed" or "inconclusive"
-
-    def __add__(self, other: "Derivation") -> "Derivation":
-        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
-        return Derivation(*(tuple(dict.fromkeys(own + more)) for own, more in pairs))
-
-    def __str__(self) -> str:
-        parts = {"route": self.routes or ("exact algebra",), "substitution": self.substitutions, "check": self.checks}
-        return "\n".join(f"{name}: {'; '.join(values)}" for name, values in parts.items() if values)
 
 
 class Components(Mapping[Index, Expr]):

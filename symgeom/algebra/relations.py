@@ -47,7 +47,7 @@ def _steps(base: Element, n: int) -> list[Element]:
 
 def _leans_negative(z: Element) -> bool:
     """True for exactly one of z and -z."""
-    return z.sign == -1 if z.sign is not None else z.expr.could_extract_minus_sign()
+    return (z.sign if z.sign is not None else z.terms()[-1][0]) < 0
 
 
 @reduces(sympy.gamma)
@@ -142,7 +142,14 @@ def _order_derivative(derived: type[OrderDerivative]) -> Relation:
 
 
 def _odd(function: type) -> Relation:
-    return lambda field, z: -field.call(function, -z) if _leans_negative(z) else field.call(function, z)
+    def relation(field: Field, z: Element) -> Element:
+        sign = -1 if _leans_negative(z) else 1
+        value = function((sign * z).expr)
+        if not value.has(function):
+            return sign * field(value)
+        return sign * field.atom(function((sign * z).expr, evaluate=False))  # SymPy has its own idea of the sign
+
+    return relation
 
 
 def _cosine_and_sine(field: Field, angle: Element) -> tuple[Element, Element]:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 Bounds = tuple[list[Element], list[Element]]  # from below and from above, tightest first
 
 _LARGEST = 40  # terms of a polynomial worth trying
-_EFFORT = 60  # polynomials examined for one question
+_EFFORT = 40  # polynomials examined for one question
 _MARGIN = Rational(1, 1000)  # an integer takes the values at its bounds, so a strict sign must hold just past them
 
 
@@ -31,7 +31,7 @@ class Signs:
         self._field = field
         self._known: dict[str, int | None] = {}
         self._ranges: dict[Expr, Bounds] = {}
-        self._depth = self._effort = 0
+        self._depth = self._effort = self._comparing = 0
 
     def __call__(self, element: Element) -> int | None:
         if (value := element.rational) is not None:
@@ -114,7 +114,9 @@ class Signs:
 
     def _flips(self, prime: Element, atom: Expr) -> bool:
         """Whether it has odd degree in a symbol that nothing restricts, so that no proof need be sought."""
-        unrestricted = atom.is_Symbol and self._field.region.domains.get(atom, REALS) == REALS and atom not in self._tied
+        unrestricted = (
+            atom.is_Symbol and self._field.region.domains.get(atom, REALS) == REALS and atom not in self._tied
+        )
         return unrestricted and prime.atoms_with(atom) == [atom] and len(prime.coefficients(atom)) % 2 == 0
 
     @cached_property
@@ -135,14 +137,29 @@ class Signs:
                 case [a, b] if field.relations.get(atom, (0,))[0] == 2 and field.atom(atom).sign == 1:
                     if larger := (a**2 - (b * field.atom(atom)) ** 2).sign:
                         yield (a if larger > 0 else b).sign
+        if self._comparing > 2:
+            return
+        self._comparing += 1
+        try:
+            sign = self._by_logarithms(prime)
+        finally:
+            self._comparing -= 1
+        yield sign
+
+    def _by_logarithms(self, prime: Element) -> int | None:
+        """A - B has the sign of log A - log B, and a sum with logarithms that of its exponential less 1."""
+        field = self._field
         terms = [c * field.monomial(powers) for c, powers in prime.terms()]
-        if any(atom.is_Pow or isinstance(atom, sympy.exp) for atom in prime.atoms):
-            if len(terms) == 2 and terms[0].sign and terms[0].sign == (-terms[1]).sign:
-                yield (terms[0] * field.log(-terms[0] / terms[1])).sign
-        elif all(isinstance(atom, sympy.log) for atom in prime.atoms) and all(
-            len(powers) == 1 and powers[0][1] == 1 and abs(c) < 9 for c, powers in prime.terms()
-        ):
-            yield (field.exp(prime) - 1).sign
+        logs = [atom for atom in prime.atoms if isinstance(atom, sympy.log)]
+        if len(terms) == 2 and not logs and any(atom.as_base_exp()[1] != 1 for atom in prime.atoms):
+            opposed = terms[0].sign and terms[0].sign == (-terms[1]).sign
+            return (terms[0] * field.log(-terms[0] / terms[1])).sign if opposed else None
+        weights = [
+            part.rational for powers, part in prime.collect(logs).items() if powers and sum(dict(powers).values()) == 1
+        ]
+        if logs and len(terms) <= 4 and len(weights) == len(logs) and all(w and abs(w) < 9 for w in weights):
+            return (field.exp(prime) - 1).sign
+        return None
 
     def _bounds(self, atom: Expr) -> Bounds:
         if atom not in self._ranges:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
+from typing import Any
 
 import sympy
 from sympy import Dummy, Expr, S, Symbol, oo, pi
@@ -16,7 +17,20 @@ U = Dummy("u")  # the variable of every chart; each chart has a field of its own
 EDGE = Dummy("edge")  # the distance to an end of its interval
 
 
-@dataclass(frozen=True)
+_INVOLVED = 12  # operations
+
+Move = tuple[Any, ...]  # a step, as a method of a chart, and its arguments
+
+# Steps that would undo the one before, or do with it what a single step does.
+_FUTILE_AFTER = {
+    "_around": ("_around",),
+    "_power": ("_power", "_logarithm"),
+    "_exponential": ("_power", "_logarithm"),
+    "_logarithm": ("_exponential",),
+}
+
+
+@dataclass(frozen=True, eq=False)
 class Chart:
     """Part of the domain of x, as the image of an interval of U under one or more maps."""
 
@@ -28,10 +42,10 @@ class Chart:
     slope: Expr  # |dx/dU|, the same on each
     forward: Expr  # U in terms of x, for the record
     period: Expr | None = None  # that an integrand must have in x
+    last: str = ""  # the kind of step that led here
 
     @classmethod
-    def of(cls, exprs: Iterable[Expr], x: Symbol, interval: Interval, outer: Region) -> "Chart":
-        features = tuple(dict.fromkeys(feature for expr in exprs for feature in _features(expr, x)))
+    def of(cls, features: tuple[Expr, ...], x: Symbol, interval: Interval, outer: Region) -> "Chart":
         return cls(x, outer, features, Interval(interval.lower, interval.upper), (U,), S.One, x)
 
     @cached_property
@@ -84,9 +98,16 @@ class Chart:
             parts = dict.fromkeys(part for feature in self.features for part in self._parts(feature))
         except ZeroDivisionError:
             return []
-        moves = [*self._angles(), *(move for part in parts for move in self._moves(part)), *self._from_ends()]
-        unique = {tuple(chart.branches for chart in move): move for move in moves if move}
-        return [move for branches, move in unique.items() if branches != (self.branches,)]
+        moves = dict.fromkeys([*(move for part in parts for move in self._moves(part)), *self._from_ends()])
+        covers = [*self._angles()]
+        for step, *arguments in moves:
+            if step.__name__ not in _FUTILE_AFTER.get(self.last, ()):
+                covers.append([replace(chart, last=step.__name__) for chart in step(*arguments)])
+        return [c for c in covers if c and c[0].branches != self.branches and all(chart._is_plain() for chart in c)]
+
+    def _is_plain(self) -> bool:
+        """An interval with involved ends is the mark of a wrong turn."""
+        return sympy.count_ops([self.interval.lower, self.interval.upper]) <= _INVOLVED
 
     def _parts(self, feature: Expr) -> Iterator[Element]:
         """What a call or a power is applied to: as it was typed, and within its normal form."""
@@ -95,39 +116,41 @@ class Chart:
                 yield from _within(self.pulled(argument, self.branches[0]))
         yield from islice(_within(self.pulled(feature, self.branches[0])), 1, None)
 
-    def _moves(self, part: Element) -> Iterator[list["Chart"]]:
+    def _moves(self, part: Element) -> Iterator[Move]:
         u = self.field(U)
         coefficients, below = part.separate(U)
         monomials = [self.field.monomial(powers) for powers in coefficients]
         polynomial = part.numerator.atoms_with(U) == [U] and not below
         if polynomial and (degree := len(c := part.coefficients(U)) - 1) in (1, 2) and c[-2]:
-            yield self._around((-c[-2] / c[-1] / degree).expr)
+            yield self._around, (-c[-2] / c[-1] / degree).expr
         divisor = self.field.product(prime**power for prime, power in below if len(prime) == 1)
         for monomial in [*(m / monomials[0] for m in monomials[1:]), *(m / divisor for m in monomials)]:
             rate = monomial.diff(U) / monomial
             if rate and not rate.atoms_with(U):
-                yield from (self._exponential(k) for k in sorted((rate, -rate), key=self._grows))
+                yield from ((self._exponential, k) for k in sorted((rate, -rate), key=self._grows))
             elif rate and not (rate * u).atoms_with(U) and rate * u != 1:
-                yield self._power(rate * u)
+                yield self._power, rate * u
         for atom in part.atoms_with(U):
             if isinstance(atom, sympy.log) and atom.args[0] == U:
-                yield self._logarithm()
+                yield (self._logarithm,)
             if atom.is_Pow and atom.exp == S.Half and self.field(atom.base).atoms_with(U) == [U]:
                 match self.field(atom.base).coefficients(U):
                     case [c, b, a] if not b and (c / a).sign == 1:
-                        yield self._hyperbolic(self.field.sqrt(c / a).expr)
+                        yield self._hyperbolic, self.field.sqrt(c / a).expr
 
     def _grows(self, rate: Element) -> bool:
         return (self.interval.upper == oo) == (rate.sign == 1) and self.interval != REALS
 
-    def _from_ends(self) -> Iterator[list["Chart"]]:
+    def _from_ends(self) -> Iterator[Move]:
+        ends = [end for end in (self.interval.lower, self.interval.upper) if not end.is_infinite]
+        yield from ((self._around, point) for point in (*ends, S.Zero))
+        if len(ends) == 2:
+            yield (self._odds,)
+
+    def _odds(self) -> list["Chart"]:
         lower, upper = self.interval.lower, self.interval.upper
-        yield from (self._around(end) for end in (lower, upper) if not end.is_infinite)
-        if self._side(S.Zero, lower) == -1:
-            yield self._around(S.Zero)
-        if not (lower.is_infinite or upper.is_infinite):
-            width = upper - lower
-            yield [self._step((U - lower) / (upper - U), lower + width * U / (1 + U), width / (1 + U) ** 2, 0, oo)]
+        width = upper - lower
+        return [self._step((U - lower) / (upper - U), lower + width * U / (1 + U), width / (1 + U) ** 2, 0, oo)]
 
     def _around(self, centre: Expr) -> list["Chart"]:
         """The distance to a point, on each side of it that the interval has."""
@@ -216,13 +239,26 @@ class Chart:
         return []
 
 
-def _features(expr: Expr, x: Symbol) -> Iterator[Expr]:
-    """The calls and powers of x that are not polynomials, outermost first."""
-    if expr.has_free(x):
-        if isinstance(expr, sympy.Function) or (expr.is_Pow and not (expr.exp.is_Integer and expr.exp > 0)):
-            yield expr
-        for argument in expr.args:
-            yield from _features(argument, x)
+def features(exprs: Iterable[Expr], x: Symbol) -> tuple[Expr, ...]:
+    """The calls and powers of x that are not polynomials, outermost first; a logarithm or 1/f adds nothing to f^c."""
+    found: dict[object, Expr] = {}
+    seen: set[Expr] = set()
+    pending = list(exprs)[::-1]
+    while pending:
+        if (expr := pending.pop()) in seen or not expr.has_free(x):
+            continue
+        seen.add(expr)
+        pending += expr.args[::-1]
+        if isinstance(expr, sympy.log) and isinstance(expr.args[0], sympy.Abs):
+            expr = sympy.log(pending.pop().args[0], evaluate=False)
+            pending.append(expr.args[0])
+        if isinstance(expr, sympy.log) or (expr.is_Pow and not expr.exp.has_free(x)):
+            plain = isinstance(expr, sympy.log) or expr.exp.is_Integer
+            if not (expr.is_Pow and plain and expr.exp > 0):
+                found.setdefault(expr.args[0] if plain or expr.args[0] not in found else expr, expr)
+        elif isinstance(expr, sympy.Function) or expr.is_Pow:
+            found.setdefault(expr, expr)
+    return tuple(found.values())
 
 
 def _within(element: Element) -> Iterator[Element]:

@@ -12,7 +12,7 @@ from sympy.logic.boolalg import Boolean
 from symgeom.algebra.domains import REALS, Region
 from symgeom.algebra.precise import evaluator
 from symgeom.algebra.sampling import Point, sample
-from symgeom.expectation.comparison import Comparison, Finding, described
+from symgeom.expectation.findings import Comparison, Finding, described
 
 _CANDIDATES = 12
 _MOST_ROUNDS = 4

@@ -10,8 +10,10 @@ from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.calculus import derivative, logarithm
 from symgeom.algebra.conditions import all_of
+from symgeom.algebra.derivation import Derivation, Moment, by
 from symgeom.algebra.domains import Domain, Interval, Region, listed, substituted
 from symgeom.algebra.field import Field
+from symgeom.algebra.forms import compact
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.limits import value_at
 from symgeom.algebra.linear import Rows
@@ -23,7 +25,6 @@ from symgeom.expectation.exponential import ExponentialForm, coefficient_matrix,
 from symgeom.expectation.iterated import integrate
 from symgeom.expectation.outcome import UNKNOWN, Outcome, total
 from symgeom.expectation.unevaluated import reduced_nodes
-from symgeom.formula import Derivation
 
 EXPONENTIAL_FAMILY = "exponential family"
 _MOST_OUTCOMES = 4096
@@ -134,6 +135,13 @@ class Law:
             return form.on([point for point in self.outcomes if self.weight.xreplace(point) != 0])
         return form
 
+    @cached_property
+    def by_the_means(self) -> Derivation:
+        """The record of the route for a full exponential family."""
+        assert self.exponential is not None
+        means = tuple(map(Moment, self.exponential.statistics, self.exponential.means))
+        return Derivation((EXPONENTIAL_FAMILY,), used=means)
+
     def expectations(
         self, integrands: Sequence[Expr], equivalent: Callable[[int], Expr] | None = None, *, patient: bool = True
     ) -> tuple[list[Outcome], Derivation]:
@@ -147,9 +155,8 @@ class Law:
             checks += self._ask_sympy(integrands, found, left)
         left = _unsettled(found)
         for n, node in zip(left, self._nodes([integrands[n] for n in left]), strict=True):
-            found[n] = Outcome(node, found[n].conditions, (_UNEVALUATED,))
-        whole = total(self.field, (replace(outcome, value=None, conditions=sympy.true) for outcome in found))
-        return found, Derivation(whole.routes, whole.substitutions, checks)
+            found[n] = Outcome(node, found[n].conditions, by(_UNEVALUATED))
+        return found, sum((outcome.derivation for outcome in found), checks)
 
     def values(self, functions: Sequence[Expr]) -> Rows:
         """A column for each function, so that the columns have the linear relations that hold on the support."""
@@ -160,7 +167,12 @@ class Law:
 
     def absolute_convergence(self, f: Expr, found: Outcome) -> Boolean:
         """Integrating over one variable after another can hide a divergence: E[y] is 0 given x, but E[|y|] is not."""
-        if len(self.variables) == 1 or found.routes == (EXPONENTIAL_FAMILY,) or f.has(sympy.log) or self.whole(f).sign:
+        if (
+            len(self.variables) == 1
+            or found.derivation.routes == (EXPONENTIAL_FAMILY,)
+            or f.has(sympy.log)
+            or self.whole(f).sign
+        ):
             return sympy.true
         return self.integrals([sympy.Abs(f, evaluate=False)])[0].conditions
 
@@ -178,7 +190,7 @@ class Law:
             for n, outcome in zip(left, turned, strict=True):
                 found[n] = outcome if outcome.settled else found[n]
         if self.masses:
-            points = [Outcome(self.field(self._at_masses(f)), routes=("point masses",)) for f in integrands]
+            points = [Outcome(self.field(self._at_masses(f)), derivation=by("point masses")) for f in integrands]
             return [total(self.field, pair) for pair in zip(found, points, strict=True)]
         return found
 
@@ -215,24 +227,24 @@ class Law:
         if not f.has_free(*self.variables):
             return Outcome(self.field(f))
         mean = self.exponential.expect(f) if self.exponential else None
-        return UNKNOWN if mean is None else Outcome(self.field(mean), routes=(EXPONENTIAL_FAMILY,))
+        return UNKNOWN if mean is None else Outcome(self.field(mean), derivation=self.by_the_means)
 
-    def _keep_confirmed(self, integrands: Sequence[Expr], found: list[Outcome]) -> tuple[str, ...]:
+    def _keep_confirmed(self, integrands: Sequence[Expr], found: list[Outcome]) -> Derivation:
         """Check the closed forms, and forget them if quadrature refutes one."""
         closed = {n: o.value for n, o in enumerate(found) if o.value is not None and o.conditions is not sympy.false}
         if not closed:
-            return ()
+            return Derivation()
         conditions = all_of(self.field, (found[n].conditions for n in closed))
-        verdict = self.verify([(integrands[n], value.expr) for n, value in closed.items()], conditions)
+        verdict = self.verify([(integrands[n], compact(value)) for n, value in closed.items()], conditions)
         if verdict.status == "refuted":
             for n in closed:
                 found[n] = UNKNOWN
-        return (described(verdict),)
+        return recorded(verdict)
 
-    def _ask_sympy(self, integrands: Sequence[Expr], found: list[Outcome], left: list[int]) -> tuple[str, ...]:
+    def _ask_sympy(self, integrands: Sequence[Expr], found: list[Outcome], left: list[int]) -> Derivation:
         from symgeom.expectation.fallback import by_sympy
 
-        checks = []
+        checks = Derivation()
         answers = by_sympy([integrands[n] * self.weight for n in left], self.support, self.field)
         for n, answer in zip(left, answers, strict=True):
             if answer is None:
@@ -242,9 +254,9 @@ class Law:
             verdict = self.verify(claim, conditions)
             remote = (self.verify(claim, conditions & end) for end in _remote(self.field.region, answer))
             if verdict.status == "confirmed" and all(other.status != "refuted" for other in remote):
-                found[n] = Outcome(self.field(answer), conditions, ("SymPy",))
-                checks.append(described(verdict))
-        return tuple(checks)
+                found[n] = Outcome(self.field(answer), conditions, by("SymPy"))
+                checks += recorded(verdict)
+        return checks
 
     def _nodes(self, integrands: list[Expr]) -> list[Element]:
         if self.masses:
@@ -253,8 +265,8 @@ class Law:
         return reduced_nodes(self.weight, integrands, dict(self.support), self.field) if integrands else []
 
 
-def described(verdict: Verdict) -> str:
-    return f"{verdict.status}: {verdict.detail}"
+def recorded(verdict: Verdict) -> Derivation:
+    return Derivation(checks=(f"{verdict.status}: {verdict.detail}",))
 
 
 def _unsettled(found: list[Outcome]) -> list[int]:

@@ -2,7 +2,8 @@
 
 from sympy import Dummy, Expr, S
 
-from symgeom.algebra.domains import UNIT, Domain
+from symgeom.algebra.derivation import Derivation, Moment
+from symgeom.algebra.domains import UNIT, Integers, Interval
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element, Monomial
 from symgeom.algebra.limits import finite_part
@@ -18,15 +19,15 @@ _RATES = {1: "p", -1: "q", 2: "r"}
 
 
 class Moments:
-    def __init__(self, field: Field, domain: Domain) -> None:
+    def __init__(self, field: Field, domain: Interval | Integers) -> None:
         self._field, self._domain = field, domain
         self._u = field(U)
         self._fractions: dict[tuple[int, Denominator], list[tuple[Element, dict[Element, int]]]] = {}
-        self._moments: dict[object, tuple[Element, str] | None] = {}
+        self._moments: dict[object, tuple[Moment, str] | None] = {}
         self._terms: dict[Monomial, Term] = {}
 
-    def __call__(self, integrand: Element) -> tuple[Element, tuple[str, ...]]:
-        """The value where it converges, and the kernels used; raises NotStandard."""
+    def __call__(self, integrand: Element) -> tuple[Element, Derivation]:
+        """The value where it converges, and how it was found; raises NotStandard."""
         summands, denominator = split(integrand)
         for _, _, monomial in summands:
             if monomial not in self._terms:
@@ -40,12 +41,14 @@ class Moments:
                 weights.setdefault(term.key, (term, []))[1].append((coefficient, share))
         present = [(term, weight) for term, pairs in weights.values() if (weight := self._field.dot(pairs))]
         found = [(weight, *self._moment(term)) for term, weight in present]
-        return self._field.dot((weight, value) for weight, value, _ in found), tuple({name: 0 for *_, name in found})
+        record = Derivation(tuple({name: 0 for *_, name in found}), used=tuple(moment for _, moment, _ in found))
+        return self._field.dot((weight, moment.value) for weight, moment, _ in found), record
 
-    def _moment(self, term: Term) -> tuple[Element, str]:
+    def _moment(self, term: Term) -> tuple[Moment, str]:
         if term.key not in self._moments:
             self._moments[term.key] = None
-            self._moments[term.key] = self._by_a_kernel(term)
+            value, name = self._by_a_kernel(term)
+            self._moments[term.key] = Moment(term.element(self._u), value, (U, self._domain)), name
         if (found := self._moments[term.key]) is None:
             raise NotStandard
         return found

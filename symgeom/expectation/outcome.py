@@ -8,6 +8,7 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.conditions import all_of, positive
+from symgeom.algebra.derivation import Derivation
 from symgeom.algebra.domains import Region
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
@@ -21,8 +22,7 @@ class Outcome:
 
     value: Element | None
     conditions: Boolean = sympy.true
-    routes: tuple[str, ...] = ()
-    substitutions: tuple[str, ...] = ()
+    derivation: Derivation = Derivation()
 
     @property
     def settled(self) -> bool:
@@ -38,8 +38,7 @@ def total(field: Field, outcomes: Iterable[Outcome]) -> Outcome:
     return Outcome(
         field.sum(values) if len(values) == len(parts) else None,
         all_of(field, (part.conditions for part in parts)),
-        tuple(dict.fromkeys(route for part in parts for route in part.routes)),
-        tuple(dict.fromkeys(step for part in parts for step in part.substitutions)),
+        sum((part.derivation for part in parts), Derivation()),
     )
 
 
@@ -82,5 +81,4 @@ def _joined(field: Field, switch: Expr, sides: list[Field], pair: tuple[Outcome,
     if known and len(known) == len(values):
         same = known[0] == known[-1]
         value = known[0] if same else field(sympy.Piecewise((known[0].expr, case), (known[1].expr, True)))
-    both = total(field, [Outcome(None, sympy.true, part.routes, part.substitutions) for part in pair])
-    return Outcome(value, conditions, both.routes, both.substitutions)
+    return Outcome(value, conditions, above.derivation + below.derivation)

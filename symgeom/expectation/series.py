@@ -8,6 +8,7 @@ from sympy import Expr, S, Symbol, gamma, oo
 from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.conditions import all_of, positive
+from symgeom.algebra.derivation import by
 from symgeom.algebra.domains import UNIT, Integers, Points, gap, listed
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element, Monomial
@@ -51,7 +52,7 @@ def _added_up(density: Expr, summands: list[Expr], x: Symbol, points: tuple[Expr
     for f in summands:
         try:
             found.append(
-                Outcome(field.dot((mass, at(f, point)) for point, mass in masses.items()), routes=("finite sum",))
+                Outcome(field.dot((mass, at(f, point)) for point, mass in masses.items()), derivation=by("finite sum"))
             )
         except ZeroDivisionError:
             found.append(Outcome(None, sympy.false))
@@ -77,7 +78,7 @@ class _Series:
         value, kernels = self._moments(summand)
         if self._last == oo:
             return Outcome(value, convergence(summand, NATURALS), kernels)
-        return Outcome(value - self._moments(summand.subs({U: U + self._last + 1}))[0], routes=kernels)
+        return Outcome(value - self._moments(summand.subs({U: U + self._last + 1}))[0], derivation=kernels)
 
     def _hypergeometric(self, summand: Element) -> Outcome:
         field = self._field
@@ -96,7 +97,7 @@ class _Series:
         if upper == [1] and not lower and z == 1:
             count = self._field(self._last + 1)
             parts = (c * _falling(count, j + 1) / (j + 1) for j, c in _in_falling_powers(polynomial))
-            return Outcome(term * self._field.sum(parts), routes=("polynomial sum",))
+            return Outcome(term * self._field.sum(parts), derivation=by("polynomial sum"))
         if len(upper) > len(lower):
             raise NotStandard
         onward = {U: U + self._last + 1}
@@ -159,7 +160,7 @@ def _infinite_sum(polynomial: Element, term: Element) -> Outcome:
             _falling(b + j - 1, j) for b in lower
         )
         value, name = _closed([a + j for a in upper], [b + j for b in lower], z, _ends(upper))
-        parts.append(Outcome(coefficient * first * share * z**j * value, routes=(f"{name} series",)))
+        parts.append(Outcome(coefficient * first * share * z**j * value, derivation=by(f"{name} series")))
     conditions = _converges(upper, lower, z, len(polynomial.coefficients(U)) - 1)
     return total(field, [*parts, Outcome(field.zero, conditions)])
 

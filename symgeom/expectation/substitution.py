@@ -2,17 +2,19 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 
 import sympy
 from sympy import Expr, Symbol
 from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.conditions import all_of
+from symgeom.algebra.derivation import Derivation
 from symgeom.algebra.domains import Interval
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.functions import hyper_derivative
-from symgeom.expectation.charts import Chart
+from symgeom.expectation.charts import Chart, features
 from symgeom.expectation.convergence import convergence
 from symgeom.expectation.moments import Moments
 from symgeom.expectation.outcome import UNKNOWN, Outcome, Undecided, total
@@ -22,14 +24,14 @@ Found = dict[Expr, Outcome]  # by integrand
 Attempt = Callable[[Chart, Expr], Outcome | None]
 
 _DEPTH = 4
-_CHARTS = 80  # that one search may visit
+_CHARTS = 60  # that one search may visit
 _PROMISING = 6  # of those, how many in which a kernel fits the density
 
 
 def integrals(density: Expr, integrands: list[Expr], x: Symbol, interval: Interval, field: Field) -> list[Outcome]:
     """Of each integrand times the density. Elementary results are preferred, then few steps."""
-    root = Chart.of([density, *integrands], x, interval, field.region)
-    search = _Search(density, field)
+    marks = features([density, *integrands], x)
+    root, search = _begun(density, marks, x, interval, field)
     found: Found = {}
 
     def extend(attempt: Attempt, deepest: int = _DEPTH) -> None:
@@ -43,6 +45,13 @@ def integrals(density: Expr, integrands: list[Expr], x: Symbol, interval: Interv
     extend(search.regardless, 0)
     extend(search.conditions)
     return [found.get(f, UNKNOWN) for f in integrands]
+
+
+@lru_cache(maxsize=8)  # other forms of an integrand, and the next order of moments, search the same charts
+def _begun(
+    density: Expr, marks: tuple[Expr, ...], x: Symbol, interval: Interval, field: Field
+) -> tuple[Chart, "_Search"]:
+    return Chart.of(marks, x, interval, field.region), _Search(density, field)
 
 
 class _Search:
@@ -89,8 +98,8 @@ class _Search:
                 if chart.key not in self._engines:
                     self._engines[chart.key] = Moments(chart.field, chart.interval)
                 value, kernels = self._engines[chart.key](chart.field.sum(parts))
-                steps = () if chart.forward == chart.x else (f"u = {chart.forward}",)
-                self._outcomes[chart.key, f] = Outcome(value, _converging(chart, parts), kernels, steps)
+                steps = Derivation(substitutions=() if chart.forward == chart.x else (chart.forward,))
+                self._outcomes[chart.key, f] = Outcome(value, _converging(chart, parts), kernels + steps)
         return self._outcomes[chart.key, f]
 
     def conditions(self, chart: Chart, f: Expr) -> Outcome | None:

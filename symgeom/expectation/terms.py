@@ -30,6 +30,13 @@ class Term:
         merged = self.powers | {base: base.field(e) + self.powers.get(base, 0) for base, e in powers.items()}
         return Term({base: e for base, e in merged.items() if e}, self.logs, self.rates, self.rest)
 
+    def element(self, u: Element) -> Element:
+        field = u.field
+        powers = [field.power(base, exponent) for base, exponent in self.powers.items()]
+        logs = [field.log(base) ** count for base, count in self.logs.items()]
+        exponential = field.exp(field.dot((rate, u**n) for n, rate in self.rates.items()))
+        return field.product([*powers, *logs, exponential, *map(field, self.rest)])
+
     @cached_property
     def key(self) -> tuple[object, ...]:
         return frozenset(self.powers.items()), frozenset(self.logs.items()), frozenset(self.rates.items()), self.rest

@@ -9,10 +9,10 @@ from sympy import Dummy, Expr, S, Symbol, oo
 from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.conditions import all_of, closure
+from symgeom.algebra.derivation import Derivation, by
 from symgeom.algebra.domains import Integers, Interval, Points, Region
 from symgeom.errors import InputError
-from symgeom.expectation.law import EXPONENTIAL_FAMILY, Law, described
-from symgeom.formula import Derivation
+from symgeom.expectation.law import EXPONENTIAL_FAMILY, Law, recorded
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Scalar:
 
     value: Expr
     conditions: Boolean = sympy.true
-    derivation: Derivation = Derivation()  # noqa: RUF009
+    derivation: Derivation = Derivation()
 
     def __add__(self, other: "Scalar") -> "Scalar":
         return Scalar(self.value + other.value, self.conditions & other.conditions, self.derivation + other.derivation)
@@ -147,7 +147,7 @@ class Comparison:
         verdict = law.verify([(sympy.exp((1 - order) * self.log_ratio), value)], conditions)
         if verdict.status == "refuted":
             return None
-        return Scalar(value, conditions, Derivation((EXPONENTIAL_FAMILY,), (), (described(verdict),)))
+        return Scalar(value, conditions, by(EXPONENTIAL_FAMILY) + recorded(verdict))
 
 
 def _positive_part(density: Expr) -> Boolean:

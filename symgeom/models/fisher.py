@@ -9,13 +9,14 @@ from sympy import Expr, Mul, S
 from symgeom.algebra.calculus import derivative
 from symgeom.algebra.conditions import all_of
 from symgeom.algebra.field import Field
+from symgeom.algebra.forms import compact
 from symgeom.algebra.quantity import Index
 from symgeom.algebra.tensors import Tensor, contract, symmetric
 from symgeom.errors import InputError, NotRegularError
 from symgeom.expectation.edges import regularity
 from symgeom.expectation.exponential import ExponentialForm
-from symgeom.expectation.law import EXPONENTIAL_FAMILY, Law, described
-from symgeom.formula import Derivation, Derived
+from symgeom.expectation.law import Law, recorded
+from symgeom.formula import Derived
 
 
 def metric(law: Law) -> Derived:
@@ -57,9 +58,9 @@ def _moment(law: Law, order: int, by_parts: Callable[[Index], Expr], patient: bo
     products = [Mul(*(law.scores[n] for n in index)) for index in indices]
     if (form := law.exponential) and form.is_full:
         tensor = _of_exponential_family(form, field, order)
-        verdict = law.verify([(f, tensor[index].expr) for f, index in zip(products, indices, strict=True)])
+        verdict = law.verify([(f, compact(tensor[index])) for f, index in zip(products, indices, strict=True)])
         if verdict.status != "refuted":
-            return Derived(tensor, sympy.true, Derivation((EXPONENTIAL_FAMILY,), (), (described(verdict),)))
+            return Derived(tensor, sympy.true, law.by_the_means + recorded(verdict))
     edges = regularity(law.weight, law.support, law.parameters, field, order) if law.moves else sympy.true
     for parameter, score in zip(law.parameters, law.scores, strict=True) if law.moves and order == 2 else ():
         if law.verify([(score, S.Zero)], edges).status == "refuted":

@@ -10,7 +10,7 @@ from sympy import Expr, Symbol
 from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.domains import Domain, Integers, Interval, Points
-from symgeom.algebra.integrand import plan
+from symgeom.algebra.integrals.planning import plan
 from symgeom.algebra.precise import evaluator, real_part
 from symgeom.algebra.sampling import Point
 from symgeom.errors import InputError
