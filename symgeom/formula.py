@@ -13,6 +13,7 @@ from sympy.logic.boolalg import Boolean
 from symgeom.algebra.conditions import closure
 from symgeom.algebra.derivation import Derivation as Derivation
 from symgeom.algebra.domains import Integers
+from symgeom.algebra.forms import compact
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.limits import value_at
 from symgeom.algebra.quantity import Index, Notation, Quantity
@@ -28,7 +29,7 @@ class Components(Mapping[Index, Expr]):
         self._elements = {index: element for index, element in elements.items() if element}
 
     def __getitem__(self, index: Index) -> Expr:
-        return self._elements[index].expr
+        return compact(self._elements[index])
 
     def __contains__(self, index: object) -> bool:
         return index in self._elements

@@ -1,0 +1,79 @@
+"""A linear combination of atoms, with its logarithms joined: log(σ/τ), log B(a, b), log(2πe σ²)/2."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import combinations
+from typing import TYPE_CHECKING
+
+import sympy
+from sympy import Expr, Rational, S
+
+from symgeom.algebra.forms.layout import Product, exact
+from symgeom.algebra.fractions import Element
+
+if TYPE_CHECKING:
+    from symgeom.algebra.forms.planner import Planner
+
+Weights = dict[Expr, Rational]  # of each atom, and of 1
+
+_HIGHEST_POWER = 4  # inside a logarithm, where it might overflow
+_LOG_PI = sympy.log(sympy.pi, evaluate=False)
+
+
+def linear_terms(combination: Element, planner: Planner) -> list[Product]:
+    position = planner.atoms.position
+    pairs = [(powers[0][0] if powers else S.One, c) for c, powers in combination.terms()]
+    weights = dict(sorted(pairs[::-1], key=lambda pair: position(pair[0])))
+    terms = list(_log_betas(weights, planner))
+    logs = {atom: c for atom, c in weights.items() if type(atom) is sympy.log and planner.field(atom.args[0]).sign == 1}
+    if len(logs) > 1:
+        if _LOG_PI in logs and weights.get(S.One) == logs[_LOG_PI]:
+            logs[S.One] = logs[_LOG_PI]
+        weights = {atom: c for atom, c in weights.items() if atom not in logs}
+        terms += min(_arrangements(logs, planner), key=lambda found: sum(term.cost + 1 for term in found))
+    return terms + [
+        _times(c, planner.atom(atom)) if atom != 1 else Product(exact(c), {}) for atom, c in weights.items()
+    ]
+
+
+def _times(weight: Rational, form: Product) -> Product:
+    return Product(exact(weight) * form.coefficient, form.powers)
+
+
+def _log_betas(weights: Weights, planner: Planner) -> Iterator[Product]:
+    """Takes each log Γ(a) + log Γ(b) - log Γ(a + b) out of the weights; log π is 2 log Γ(1/2)."""
+    field = planner.field
+    arguments = {atom: field(atom.args[0]) for atom in weights if isinstance(atom, sympy.loggamma)}
+    arguments = {atom: z for atom, z in arguments.items() if z.sign == 1}
+    if len(arguments) > 1 and _LOG_PI in weights:
+        arguments[_LOG_PI] = field(S.Half)
+    for (first, a), (second, b) in combinations(arguments.items(), 2):
+        third = next((atom for atom, z in arguments.items() if z == a + b), None)
+        if not {first, second, third} <= weights.keys():
+            continue
+        weight = weights[first]
+        if weight == weights[second] * (2 if second == _LOG_PI else 1) == -weights[third]:
+            del weights[first], weights[second], weights[third]
+            beta = planner.atoms.spelled(sympy.beta(*sympy.ordered([a.expr, b.expr]), evaluate=False))
+            yield _times(weight, planner.call(sympy.log, beta))
+
+
+def _arrangements(logs: Weights, planner: Planner) -> Iterator[list[Product]]:
+    """One logarithm for each size of weight, or one for all."""
+    by_size: dict[Rational, Weights] = defaultdict(dict)
+    for atom, weight in logs.items():
+        by_size[abs(weight)][atom] = weight
+    yield [_joined(group, size, planner) for size, group in by_size.items()]
+    unit = min(by_size)
+    if len(by_size) > 1 and all((size / unit).is_Integer and size <= _HIGHEST_POWER * unit for size in by_size):
+        yield [_joined(logs, unit, planner)]
+
+
+def _joined(logs: Weights, unit: Rational, planner: Planner) -> Product:
+    field = planner.field
+    varying = [weight for atom, weight in logs.items() if atom.free_symbols] or list(logs.values())
+    unit = unit if any(weight > 0 for weight in varying) else -unit
+    powers = (field(atom.args[0] if atom.args else S.Exp1) ** int(weight / unit) for atom, weight in logs.items())
+    return _times(unit, planner.call(sympy.log, field.product(powers)))

@@ -1,0 +1,212 @@
+"""The search for a short form. The number of splits tried falls as an element grows, so the effort is bounded."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache, partial
+from itertools import islice
+from operator import attrgetter
+
+import sympy
+from sympy import Expr, Rational
+
+from symgeom.algebra.field import Field
+from symgeom.algebra.forms import splits
+from symgeom.algebra.forms.atoms import Atoms, replaced
+from symgeom.algebra.forms.grouping import grouped
+from symgeom.algebra.forms.layout import CALL, SYMBOL, Leaf, Product, added, exact, flattened, multiplied, single
+from symgeom.algebra.forms.logarithms import linear_terms
+from symgeom.algebra.forms.products import joined
+from symgeom.algebra.forms.spellings import respellings
+from symgeom.algebra.fractions import Element
+from symgeom.algebra.tidy import Factors, known_sign, with_conjugates_joined
+
+_SMALL = 14  # terms, up to which every split is tried
+_MEDIUM = 60  # up to which the likeliest few are
+_LARGE = 300  # beyond which terms are only collected
+_OPAQUE = 10.0  # the cost of an integral or the like
+_MARGIN = 0.15  # that a sum must save, as a product cancels less in floating point
+
+_cost = attrgetter("cost")
+
+
+class Planner:
+    def __init__(self, field: Field) -> None:
+        self.field, self.atoms = field, Atoms(field)
+        self._wholes: dict[str, Product] = {}
+        self._forms: dict[str, Product] = {}
+        self._sums: dict[str, Product | None] = {}
+        self._leaves: dict[object, Product] = {}
+
+    def whole(self, element: Element) -> Product:
+        """The best form, in whichever functions suit it."""
+        if element.key not in self._wholes:
+            others = respellings(element, self.atoms) if len(element) <= _LARGE else []
+            plain = [element] if not others or len(element) <= _MEDIUM else []
+            self._wholes[element.key] = min(map(self.form, plain + others), key=_cost)
+        return self._wholes[element.key]
+
+    def form(self, element: Element) -> Product:
+        """The best form in the atoms that it has."""
+        if element.key not in self._forms:
+            self._forms[element.key] = self._form(element)
+        return self._forms[element.key]
+
+    def call(self, function: type, *arguments: Element) -> Product:
+        key = function, *(argument.key for argument in arguments)
+        if key not in self._leaves:
+            forms = [self.whole(argument) for argument in arguments]
+            evaluate = function in (sympy.Pow, sympy.exp)
+            self._leaves[key] = single(
+                Leaf(
+                    CALL + sum(form.cost for form in forms if form.powers),
+                    lambda: function(*(form.expr for form in forms), evaluate=evaluate),
+                    not any(argument.free_symbols for argument in arguments),
+                )
+            )
+        return self._leaves[key]
+
+    def atom(self, atom: Expr) -> Product:
+        if atom not in self._leaves:
+            self._leaves[atom] = self._atom(atom)
+        return self._leaves[atom]
+
+    def _atom(self, atom: Expr) -> Product:
+        if combination := self.atoms.combination(atom):
+            return self.form(combination)
+        expr = self.atoms.spelling(atom)
+        if all(argument.is_Atom for argument in expr.args):
+            cost = CALL + SYMBOL * len(expr.free_symbols) if expr.args else SYMBOL
+            return single(Leaf(cost, lambda: expr, self.atoms.is_constant(atom)))
+        if isinstance(expr, sympy.Piecewise):
+            return single(Leaf(_OPAQUE, lambda: sympy.Piecewise(*((self._branch(v), c) for v, c in expr.args))))
+        if isinstance(expr, sympy.Function) and all(isinstance(argument, Expr) for argument in expr.args):
+            return self.call(expr.func, *map(self.field, expr.args))
+        return single(Leaf(_OPAQUE, lambda: expr))
+
+    def _branch(self, value: Expr) -> Expr:
+        try:
+            return self.whole(self.field(value)).expr
+        except ZeroDivisionError:  # the value is not finite
+            return value
+
+    def _form(self, element: Element) -> Product:
+        if (value := element.rational) is not None:
+            return Product(exact(value), {})
+        content, factors = element.factors()
+        best = self._product(content, factors)
+        above = with_conjugates_joined([(prime, 1) for prime, power in factors if power == 1 and len(prime) > 1])
+        if not above or not element.denominator:
+            return best
+        # The largest sum may do better with those divisors inside it that have symbols in common with it.
+        main = max((prime for prime, _ in above), key=len)
+        own = set(main.atoms).union(*map(self.atoms.symbols, main.atoms))
+        below = [
+            (p, n) for p, n in element.denominator if any(a in own or self.atoms.symbols(a) & own for a in p.atoms)
+        ]
+        if not below or (len(main) == 2 and self._is_plain(main) and all(len(prime) > 1 for prime, _ in below)):
+            return best
+        core = self.field.product([main, *(prime**-power for prime, power in below)])
+        if not (opened := self._sum(core)):
+            return best
+        other = self._product(*(element / core).factors()) * opened
+        return other if other.cost < best.cost - _MARGIN else best
+
+    def _product(self, content: Rational, factors: Factors) -> Product:
+        calls, factors = joined(factors, self)
+        parts = [(self._polynomial(prime), power) for prime, power in with_conjugates_joined(factors)]
+        return multiplied(exact(content), [*parts, (calls, 1)])
+
+    def _polynomial(self, polynomial: Element) -> Product:
+        return self.atom(polynomial.atoms[0]) if len(polynomial) == 1 else self._sum(polynomial)  # type: ignore[return-value]
+
+    def _sum(self, element: Element) -> Product | None:
+        """The best form as a sum. A polynomial always has one."""
+        if element.key not in self._sums:
+            self._sums[element.key] = best = min(self._candidates(element), key=_cost, default=None)
+            if best and (node := best.bare_sum) and not element.denominator:
+                node.preferred = cache(partial(self._orientation, element if best.coefficient > 0 else -element))
+        return self._sums[element.key]
+
+    def _candidates(self, element: Element) -> Iterator[Product]:
+        size, polynomial = len(element), not element.denominator
+        if polynomial and size <= _LARGE and all(sum(n for _, n in powers) <= 1 for _, powers in element.terms()):
+            yield added(flattened(linear_terms(element, self)))
+            return
+        if 2 < size <= _LARGE and (shorter := self._abbreviated(element)):
+            yield self.form(shorter)
+            return
+        atoms = element.numerator.atoms
+        if polynomial and (size == 2 or (len(atoms) == 1 and self._is_plain(element))):
+            yield added(flattened(self._terms(element)))
+            return
+        groupings = [parts for parts in self._splits(element) if len(parts) > 1]
+        if polynomial and (size <= _SMALL or not groupings):
+            yield grouped(self._terms(element))
+        for parts in groupings:
+            yield grouped(map(self.form, parts))
+        if 2 < size <= _MEDIUM:
+            likeliest = sorted(atoms, key=lambda atom: (self.atoms.is_symbol(atom), self.atoms.is_constant(atom)))
+            completed = filter(None, (splits.completed_power(element, atom) for atom in likeliest))
+            for shifted, coefficients in islice(completed, 1):
+                base = self.form(shifted)
+                yield grouped(multiplied(1, [(self.form(c), 1), (base, k)]) for k, c in enumerate(coefficients) if c)
+
+    def _terms(self, polynomial: Element) -> list[Product]:
+        atom = self.field.atom
+        return [self._product(c, [(atom(a), n) for a, n in powers]) for c, powers in polynomial.terms()]
+
+    def _splits(self, element: Element) -> Iterator[list[Element]]:
+        size, counts = len(element), splits.frequencies(element)
+        bound = {atom for prime, _ in element.denominator if len(prime) > 1 for atom in prime.atoms}
+        free = [atom for atom in element.numerator.atoms if atom not in bound]
+        others = [atom for atom in free if not self.atoms.is_symbol(atom)]
+        functions = [atom for atom in others if not self.atoms.is_constant(atom)] or others
+        orders = [atom for atom in free if type(atom) is sympy.Symbol and not self.atoms.is_declared(atom)]
+        choices = [atoms for atoms in (orders, functions) if atoms]
+        if not element.denominator and 2 < size <= _LARGE:
+            likeliest = sorted((atom for atom in free if counts[atom] > 1), key=counts.__getitem__)
+            wanted = 3 if size <= _SMALL else 2 if size <= _MEDIUM else 1
+            singles = [[atom] for atom in dict.fromkeys(likeliest[-1:] + likeliest[:1]) if [atom] not in choices]
+            choices = (choices + singles)[:wanted]
+        for atoms in choices[: 1 if size > _MEDIUM else None]:
+            parts = splits.by_atoms(element, atoms)
+            if element.denominator or len(parts) < size:
+                yield parts
+        if size <= _SMALL or (size <= _MEDIUM and not choices):
+            for prime, power in element.denominator[:3]:
+                yield from splits.partial_fractions(element, prime, power)
+
+    def _abbreviated(self, element: Element) -> Element | None:
+        """With one atom for each sum, such as x - μ or ψ(a) - ψ(b), whose terms occur only together."""
+        atoms, field = self.atoms, self.field
+        inside = {symbol for atom in element.atoms if not atoms.is_symbol(atom) for symbol in atoms.symbols(atom)}
+        loose = [atom for atom in element.atoms if atom not in inside and not self._is_power(atom)]
+        images = {}
+        for weights in splits.combinations(element, loose) if len(loose) > 1 else ():
+            first, *rest = weights
+            ratios = {atom: Rational(*(weight / weights[first]).as_integer_ratio()) for atom, weight in weights.items()}
+            images[first] = atoms.abbreviated(field.sum(field.atom(atom) * ratio for atom, ratio in ratios.items()))
+            images |= dict.fromkeys(rest, field.zero)
+        return replaced(element, images) if images else None
+
+    def _is_power(self, atom: Expr) -> bool:
+        return bool(self.atoms.spelling(atom).as_base_exp()[1] != 1)
+
+    def _is_plain(self, element: Element) -> bool:
+        return all(map(self.atoms.is_symbol, element.atoms))
+
+    def _orientation(self, polynomial: Element) -> int | None:
+        """Positive if its sign is known; else 1 - α, 1 - t² and x - μ rather than their negatives."""
+        polynomial = self.atoms.opened(polynomial)
+        if sign := known_sign(polynomial):
+            return sign
+        if len(polynomial) != 2 or not self._is_plain(polynomial):
+            return None
+        (first, powers), (second, others) = polynomial.terms()
+        if others:
+            earliest = [min(self.atoms.position(atom) for atom, _ in monomial) for monomial in (powers, others)]
+            leader = first if earliest[0] < earliest[1] else second
+        else:
+            leader = second if powers[0][1] > 1 or not self.atoms.is_declared(powers[0][0]) else first
+        return 1 if leader.p > 0 else -1

@@ -1,0 +1,89 @@
+"""Ways to write an element as a sum of smaller ones. None of them brings a new divisor."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from fractions import Fraction
+from math import comb
+
+from sympy import Expr
+
+from symgeom.algebra.forms.layout import exact
+from symgeom.algebra.fractions import Element
+
+_HIGHEST_COMPLETED = 6
+
+
+def by_atoms(element: Element, atoms: Collection[Expr]) -> list[Element]:
+    """One part for each monomial in these atoms."""
+    return [part * element.field.monomial(powers) for powers, part in element.collect(atoms).items()]
+
+
+def frequencies(element: Element) -> Counter[Expr]:
+    """In how many terms of the numerator each atom occurs."""
+    return Counter(atom for _, powers in element.terms() for atom, _ in powers)
+
+
+def adds_no_divisor(new: Element, old: Element) -> bool:
+    known = {prime.key for prime, _ in old.denominator}
+    return all(prime.key in known or not prime.free_symbols for prime, _ in new.denominator)
+
+
+def completed_power(element: Element, atom: Expr) -> tuple[Element, list[Element]] | None:
+    """A shifted atom u and the coefficients of its powers, of which the second highest is 0; if that saves terms."""
+    if any(atom in prime.atoms for prime, _ in element.denominator) or atom in element.field.relations:
+        return None
+    c = element.coefficients(atom)
+    n = len(c) - 1
+    if not 2 <= n <= _HIGHEST_COMPLETED or not c[-2] or len(c[-1]) > len(c[-2]):
+        return None
+    field, shift = element.field, c[-2] / (n * c[-1])
+    if not adds_no_divisor(shift, element):
+        return None
+    c = [field.dot((c[k], comb(k, j) * (-shift) ** (k - j)) for k in range(j, n + 1)) for j in range(n + 1)]
+    return (field.atom(atom) + shift, c) if sum(map(len, c)) + len(shift) < len(element) else None
+
+
+def partial_fractions(element: Element, prime: Element, power: int) -> Iterator[list[Element]]:
+    """What has the prime's highest power as a divisor, and the rest."""
+    field = element.field
+    if len(prime) == 1:
+        (atom,) = prime.atoms
+        low = field.sum(c * prime**k for k, c in enumerate(element.coefficients(atom)[:power]))
+        poles = [low]
+    else:
+        linear = (atom for atom in reversed(prime.atoms) if _has_fixed_slope(prime, atom))
+        if (atom := next(linear, None)) is None:
+            return
+        constant, slope = prime.coefficients(atom)
+        root, rest = -constant / slope, element * prime**power
+        top, bottom = (_at(part, atom, root) for part in (rest.numerator, rest.numerator / rest))
+        poles = [top / bottom / prime**power] if bottom else []
+    for pole in poles:
+        other = element - pole
+        if pole and other and len(pole) + len(other) <= len(element) and adds_no_divisor(pole, element):
+            yield [pole, other]
+
+
+def _has_fixed_slope(prime: Element, atom: Expr) -> bool:
+    coefficients = prime.coefficients(atom)
+    return len(coefficients) == 2 and coefficients[1].rational is not None
+
+
+def _at(polynomial: Element, atom: Expr, value: Element) -> Element:
+    return polynomial.field.dot((c, value**k) for k, c in enumerate(polynomial.coefficients(atom)))
+
+
+def combinations(element: Element, atoms: Collection[Expr]) -> list[dict[Expr, Fraction]]:
+    """Groups of atoms that enter only through one weighted sum, as their partial derivatives are proportional."""
+    gradients: dict[Expr, dict[object, Fraction]] = {atom: {} for atom in atoms}
+    for n, polynomial in enumerate([element.numerator, *(prime for prime, _ in element.denominator)]):
+        for coefficient, powers in polynomial.terms():
+            for k, (atom, power) in enumerate(powers):
+                if atom in gradients:
+                    lowered = (*powers[:k], *[(atom, power - 1)][: power - 1], *powers[k + 1 :])
+                    gradients[atom][n, lowered] = Fraction(exact(coefficient) * power)
+    groups: dict[object, dict[Expr, Fraction]] = defaultdict(dict)
+    for atom, gradient in gradients.items():
+        weight = next(iter(gradient.values()))  # a monomial order survives differentiation
+        groups[tuple((monomial, c / weight) for monomial, c in gradient.items())][atom] = weight
+    return [group for group in groups.values() if len(group) > 1]
