@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from symgeom import families
     from symgeom.formula import Formula
     from symgeom.geometry.manifold import StatisticalManifold
+    from symgeom.geometry.potential import Potential
     from symgeom.modelfile import load
     from symgeom.models.generators import induced_structure
     from symgeom.models.measure import Measure
@@ -31,6 +32,7 @@ __all__ = [
     "Measure",
     "Model",
     "NotRegularError",
+    "Potential",
     "SingularMetricError",
     "StatisticalManifold",
     "SymgeomError",
@@ -44,6 +46,7 @@ _HOMES = {
     "Formula": "formula",
     "Measure": "models.measure",
     "Model": "models.model",
+    "Potential": "geometry.potential",
     "StatisticalManifold": "geometry.manifold",
     "induced_structure": "models.generators",
     "load": "modelfile",

@@ -15,6 +15,7 @@ from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.domains import REALS, Integers, Points
 from symgeom.algebra.fractions import Element
+from symgeom.algebra.implicit import ImplicitRoot
 
 if TYPE_CHECKING:
     from symgeom.algebra.field import Field
@@ -189,6 +190,11 @@ class Signs:
         field = self._field
         if atom.is_number and (value := atom.evalf(20)).is_Float:
             return [Rational(str(value - abs(value) / 10**9))], [Rational(str(value + abs(value) / 10**9))]
+        if isinstance(atom, ImplicitRoot):
+            lower, upper = atom.system.box[atom.index :: len(atom.system.unknowns)]
+            return [atom.there(lower)], [atom.there(upper)]
+        if isinstance(atom, sympy.atan2):
+            return [-sympy.pi], [sympy.pi]
         base, exponent = atom.as_base_exp()
         if exponent != 1:
             # An even root is never negative; another power of a base that may be negative has no fixed sign.

@@ -9,6 +9,7 @@ from sympy import Basic, Symbol
 from sympy.printing.str import StrPrinter
 
 from symgeom.algebra.domains import REALS, Domain, Integers, Points
+from symgeom.algebra.implicit import systems_in
 from symgeom.algebra.quantity import Quantity
 
 _WIDTH = 110
@@ -39,6 +40,9 @@ def describe(quantity: Quantity, name: str, arguments: Sequence[str]) -> list[st
         lines.append(f"    and {hidden} more distinct components")
     if not quantity.components:
         lines.append(f"    {name} = 0")
+    for system in systems_in(quantity.components.values()):
+        equations = ", ".join(f"{show(equation.lhs)} = {show(equation.rhs)}" for equation in system.equations)
+        lines.append(f"    with {', '.join(map(show, system.solution().values()))} from {equations}")
     if quantity.shape:
         lines.append(f"Each index runs over {', '.join(map(show, quantity.labels))}.")
         for s in quantity.notation.symmetries:

@@ -98,7 +98,8 @@ def _lower(quantity: Quantity) -> Lowered:
     everywhere = [entries.get(index, (S.Zero, 1)) for index in product(*map(range, quantity.shape))]
     distinct = {entry: place for place, entry in enumerate(dict.fromkeys(everywhere))}
     translate = translator({})
-    inside = _closure(region, quantity, translate)
+    exist = [translate(helper.nodes[0]) <= translate(S.Infinity) for helper in needed if helper.bounds_domain]
+    inside = graph.all([_closure(region, quantity, translate), *exist])
     direct = careful = form(translate)
     if any(
         node.operation in ("exp", "expm1", "power", "sinh", "cosh", "ei", "erfc") for node in reachable(direct.values)

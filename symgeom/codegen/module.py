@@ -4,15 +4,18 @@ from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import Any
 
+from symgeom.algebra.implicit import ImplicitRoot
 from symgeom.algebra.nodes import Node
 from symgeom.algebra.quantity import Quantity
 from symgeom.codegen.compiled import CompiledFunction
+from symgeom.codegen.implicit import root_helpers
 from symgeom.codegen.integrals import integral_helpers
 from symgeom.codegen.opaque import COMPILERS
 from symgeom.errors import InputError
 
 TARGETS = ("numpy",)  # each has a file `<target>_target.py` with a function `module`
 COMPILERS[Node] = integral_helpers
+COMPILERS[ImplicitRoot] = root_helpers
 
 
 def source(quantities: Sequence[Quantity], target: str = "numpy", *, title: str = "") -> str:

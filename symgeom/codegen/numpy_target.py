@@ -73,6 +73,15 @@ def module(quantities: Sequence[Quantity], title: str) -> tuple[str, list[str]]:
     return _with_exemptions(text + "\n", [name for own in arguments for name in own]), names
 
 
+def inner_function(lowered: Lowered, stem: str) -> tuple[str, str, str]:
+    """For a helper that evaluates a formula itself: the name of an evaluator, its kernels, and its assignment."""
+    arguments = argument_names(lowered.quantity.arguments)
+    variant = _variant(lowered, stem, arguments, set(arguments))
+    functions = [{"variants": [variant], "dispatcher": None}]
+    kernels, assignment = (render("numpy.py.jinja", part, functions=functions) for part in ("kernels", "evaluators"))
+    return variant["name"], kernels, assignment
+
+
 def _variant(lowered: Lowered, stem: str, arguments: Sequence[str], taken: set[str]) -> dict[str, Any]:
     own = arguments[: len(lowered.quantity.arguments)]
     helpers = [_claim(f"_{stem}_helper_{i}", taken) for i, _ in enumerate(lowered.helpers, 1)]

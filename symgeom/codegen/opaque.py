@@ -20,6 +20,7 @@ class Helper:
     arguments: tuple[Expr, ...]
     source: Callable[[str, str], str]  # its definition, from the name that it must have and the target
     runtime: tuple[str, ...] = ()  # the modules of `symgeom.numerics` that the definition draws on, imports first
+    bounds_domain: bool = False  # whether its NaN means that the point is outside, so that no limit is sought there
 
 
 # For a class of nodes, what makes helpers for all those that a quantity holds.

@@ -6,6 +6,7 @@ import sympy
 from sympy import Basic, Symbol, oo
 
 from symgeom.algebra.domains import REALS, Integers, Interval, Region
+from symgeom.algebra.implicit import systems_in
 from symgeom.algebra.quantity import Quantity, orbits
 
 # Expressions and signs in reading order, such as (0, "<", p, "<", 1). The signs are those of plain text.
@@ -32,6 +33,15 @@ def conditions(condition: Basic, alone: bool = True) -> list[Phrase]:
     if isinstance(condition, sympy.Or) and not alone:
         return [("(", condition, ")")]
     return [(condition.reversed if condition.is_Relational and condition.lhs.is_number else condition,)]
+
+
+def implicit(quantity: Quantity) -> list[tuple[list[Phrase], str, list[Phrase]]]:
+    """Functions without a formula, a verb, and the equations that define them."""
+    return [
+        ([(root,) for root in roots], "solve" + "s" * (len(roots) == 1), [(equation,) for equation in system.equations])
+        for system in systems_in(quantity.components.values())
+        if (roots := system.solution().values())
+    ]
 
 
 def exchanges(quantity: Quantity, taken: Callable[[str], bool]) -> list[tuple[str, list[str]]]:

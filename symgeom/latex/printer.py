@@ -13,6 +13,7 @@ from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 from sympy.printing.latex import LatexPrinter, accepted_latex_functions
 
+from symgeom.algebra.implicit import ImplicitRoot
 from symgeom.latex.escape import upright
 from symgeom.latex.measure import measure
 from symgeom.latex.names import Names, has_script, primed, scripted, written
@@ -199,6 +200,8 @@ class Printer(LatexPrinter):
     def _head(self, expr: Basic) -> str | None:
         if isinstance(expr, AppliedUndef):
             return written(expr.name)
+        if isinstance(expr, ImplicitRoot):
+            return self.names[expr.unknown]
         if isinstance(expr, sympy.polygamma):
             psi, order = self.names.special("polygamma"), expr.args[0]
             return primed(psi, int(order)) if order in (0, 1, 2, 3) else f"{psi}^{{({self.small(order)})}}"

@@ -59,6 +59,10 @@ def latex(
     cutter = Cutter(printer, room - left)
     notes = [
         *(_unlisted(quantity, printer) if form == "components" else []),
+        *(
+            [*words("where"), *listed(roots, cutter), *after(words(verb), 0, r"\ "), *listed(equations, cutter)]
+            for roots, verb, equations in facts.implicit(quantity)
+        ),
         *_validity(quantity, domain, cutter),
         *_renamed(quantity, printer),
     ]

@@ -1,0 +1,179 @@
+"""The inverse of a convex function's gradient, where it has no closed form: exact SymPy functions that
+differentiate by the inverse function theorem, and evaluate by Newton's method."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
+from typing import Any, ClassVar
+
+import mpmath
+import sympy
+from sympy import Basic, Expr, S, Symbol
+from sympy.logic.boolalg import Boolean
+
+from symgeom.algebra.domains import Domain, Interval, Region
+from symgeom.algebra.precise import evaluator, real_part
+from symgeom.algebra.sampling import approximate, holds, sample
+from symgeom.errors import DerivationError
+
+_STARTS = 4
+_GUARD_DIGITS = 20
+
+
+@dataclass(frozen=True)
+class GradientEquations:
+    """target_i = ∂ψ/∂unknown_i, for a ψ that is strictly convex in the unknowns. Its symbols are all bound."""
+
+    psi: Expr
+    unknowns: tuple[Symbol, ...]
+    targets: tuple[Symbol, ...]
+    constants: tuple[Symbol, ...]
+    domains: tuple[tuple[Symbol, Domain], ...]
+    where: tuple[Boolean, ...]
+
+    @classmethod
+    def of(
+        cls, psi: Expr, unknowns: Sequence[Symbol], targets: Sequence[Symbol], region: Region
+    ) -> "GradientEquations":
+        constants = tuple(symbol for symbol in region.domains if symbol not in unknowns)
+        return cls(psi, tuple(unknowns), tuple(targets), constants, tuple(region.domains.items()), region.where)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.psi, self.unknowns, self.targets, self.constants, self.domains, self.where)
+
+    @property
+    def region(self) -> Region:
+        return Region(dict(self.domains), self.where)
+
+    def solution(self, arguments: Sequence[Expr] = ()) -> dict[Symbol, Expr]:
+        """Each unknown as a function of the targets and then the constants, or of these values for them."""
+        arguments = arguments or (*self.targets, *self.constants)
+        return {unknown: _root(self, index, *arguments) for index, unknown in enumerate(self.unknowns)}
+
+    @cached_property
+    def _gradient(self) -> list[Any]:
+        from symgeom.algebra.field import Field  # whose signs know of our roots
+
+        psi = Field(self.region)(self.psi)
+        return [psi.diff(unknown) for unknown in self.unknowns]
+
+    @property
+    def equations(self) -> list[Boolean]:
+        return [sympy.Eq(y, slope.expr, evaluate=False) for y, slope in zip(self.targets, self._gradient, strict=True)]
+
+    @cached_property
+    def jet(self) -> list[Expr]:
+        """The function, its gradient, and its Hessian by rows."""
+        hessian = (slope.diff(unknown) for slope in self._gradient for unknown in self.unknowns)
+        return [self.psi, *(element.expr for element in (*self._gradient, *hessian))]
+
+    @cached_property
+    def rates(self) -> list[list[Expr]]:
+        """Of each unknown, in each argument: H⁻¹ for the targets, and -H⁻¹ ∂∇ψ/∂c for a constant c."""
+        from symgeom.algebra.linear import row_reduce
+
+        n = len(self.unknowns)
+        rows = [
+            [*map(g.diff, self.unknowns), *(g.field(int(i == j)) for j in range(n)), *map((-g).diff, self.constants)]
+            for i, g in enumerate(self._gradient)
+        ]
+        return [[rate.expr for rate in row[n:]] for row in row_reduce(rows, n).rows]
+
+    @cached_property
+    def box(self) -> list[Expr]:
+        """The lower bounds, then the upper ones, as far as the constants give them."""
+        domains: list[Any] = [dict(self.domains)[unknown] for unknown in self.unknowns]
+        ends = [(getattr(d, end), getattr(Interval(), end)) for end in ("lower", "upper") for d in domains]
+        return [far if end.has_free(*self.unknowns) else end for end, far in ends]
+
+    @cached_property
+    def starts(self) -> list[list[float]]:
+        if points := [[float(point[x]) for x in self.unknowns] for point in sample(self.region, _STARTS)]:
+            return points
+        raise DerivationError(
+            "no point of the domain is found for Newton's method to start from; tighten the intervals"
+        )
+
+
+class ImplicitRoot(sympy.Function):
+    """One unknown of some `GradientEquations`, as a function of their targets and constants; NaN where none exists."""
+
+    system: ClassVar[GradientEquations]
+    index: ClassVar[int]
+
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        return _root, (self.system, self.index, *self.args)
+
+    @property
+    def unknown(self) -> Symbol:
+        return self.system.unknowns[self.index]
+
+    def there(self, expr: Expr) -> Expr:
+        """An expression in the unknowns and the constants, at this solution."""
+        system = self.system
+        constants = dict(zip(system.constants, self.args[len(system.targets) :], strict=True))
+        return expr.xreplace(system.solution(self.args) | constants)
+
+    def fdiff(self, argindex: int = 1) -> Expr:
+        return self.there(self.system.rates[self.index][argindex - 1])
+
+    def _eval_evalf(self, prec: int) -> Expr | None:
+        digits = mpmath.libmp.prec_to_dps(prec) + _GUARD_DIGITS
+        return _solve(self.system, self.args, digits)[self.index]._eval_evalf(prec) if self.is_number else None
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"{printer._print(self.unknown)}({printer.stringify(self.args, ', ')})"
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        call = f"{printer._print(self.unknown)}({', '.join(map(printer._print, self.args))})"
+        return f"{call}^{{{exp}}}" if exp else call
+
+
+def systems_in(expressions: Iterable[Basic]) -> list[GradientEquations]:
+    roots = sympy.ordered(sympy.Tuple(*expressions).atoms(ImplicitRoot))
+    return list(dict.fromkeys(root.system for root in roots))
+
+
+def _root(system: GradientEquations, index: int, *arguments: Expr) -> Expr:
+    return _function(system, index)(*arguments)
+
+
+@cache
+def _function(system: GradientEquations, index: int) -> type[ImplicitRoot]:
+    """The equations belong to the class, where no substitution can reach their symbols."""
+    return type(ImplicitRoot)(f"implicit_root_{index + 1}", (ImplicitRoot,), {"system": system, "index": index})
+
+
+@lru_cache(maxsize=1024)
+def _solve(system: GradientEquations, arguments: tuple[Expr, ...], digits: int) -> list[Expr]:
+    """In double precision with all safeguards, and then to these digits."""
+    import numpy as np
+
+    from symgeom.numerics.newton import gradient_root
+
+    n = len(system.unknowns)
+    values = [argument.evalf(digits) for argument in arguments]
+    constants = dict(zip(system.constants, values[n:], strict=True))
+    conditions = system.region.conditions()
+
+    def jet(*x: Any) -> Any:
+        point = {s: sympy.Float(value[0], digits) for s, value in zip(system.unknowns, x, strict=False)} | constants
+        inside = all(holds(condition, point) for condition in conditions)
+        return np.array([*map(real_part, map(evaluator(point, 40), system.jet))]) * (1 if inside else math.nan)
+
+    given = [real_part(evaluator(constants, 20)(value)) for value in (*values[:n], *system.box)]
+    rough = gradient_root(jet, system.starts, given)
+    if np.isnan(rough).any():
+        return [S.NaN] * n
+    root = [sympy.Float(x, digits) for x in rough]
+    for _ in range(math.ceil(math.log2(digits / 4))):  # each step doubles the digits, from at least 4
+        point = dict(zip(system.unknowns, root, strict=True)) | constants
+        slopes = [approximate(entry, point, digits) for entry in system.jet[1:]]
+        if not all(slope.is_Number and slope.is_finite for slope in slopes):  # on a removable singularity
+            break
+        residual = [slope - target for slope, target in zip(slopes[:n], values, strict=False)]
+        if not any(residual):
+            break
+        root = list(sympy.Matrix(root) - sympy.Matrix(n, n, slopes[n:]).LUsolve(sympy.Matrix(residual)))
+    return root

@@ -1,0 +1,42 @@
+"""The Legendre transform of a convex function (Amari and Nagaoka, section 3.3)."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain, count
+
+from sympy import Expr, Symbol
+
+from symgeom.algebra.domains import Region
+from symgeom.algebra.field import Field
+from symgeom.algebra.image import image_region
+from symgeom.algebra.implicit import GradientEquations
+from symgeom.algebra.solving import inverse_map
+from symgeom.algebra.text.names import normal_name
+
+
+@dataclass(frozen=True)
+class Transform:
+    """φ(η) = θ·η - ψ(θ) at the θ where ∇ψ = η, as in (3.37)."""
+
+    field: Field  # over the region of the η and of every symbol that is not transformed
+    inverse: Mapping[Symbol, Expr]  # θ(η), implicit if it has no closed form
+    phi: Expr
+
+    @classmethod
+    def of(cls, psi: Expr, pairs: Mapping[Symbol, Symbol], field: Field, image: Region | None = None) -> "Transform":
+        """`pairs` has the η of each θ that is transformed; the `image` of the gradient is sought unless it is given."""
+        thetas, region = list(pairs), field.region
+        forward = {eta: field(psi).diff(theta).expr for theta, eta in pairs.items()}
+        closed = inverse_map(forward, thetas, region)
+        there = Field(image or image_region(forward, closed, region, thetas))
+        inverse = closed or GradientEquations.of(psi, thetas, list(forward), region).solution()
+        inverse = {theta: there(value).expr for theta, value in inverse.items()}
+        pairing = there.dot((there(inverse[theta]), there(eta)) for theta, eta in pairs.items())
+        return cls(there, inverse, (pairing - psi.xreplace(inverse)).expr)
+
+
+def numbered(stems: Sequence[str], size: int, taken: Sequence[Symbol]) -> tuple[Symbol, ...]:
+    """stem_1, stem_2, ... for the first of these stems that gives no name already taken."""
+    names = {normal_name(symbol.name) for symbol in taken}
+    rows = ([f"{stem}_{i + 1}" for i in range(size)] for stem in chain(stems, (f"{stems[0]}{n}" for n in count())))
+    return tuple(map(Symbol, next(row for row in rows if names.isdisjoint(map(normal_name, row)))))

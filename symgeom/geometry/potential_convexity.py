@@ -1,0 +1,168 @@
+"""Whether a function is convex on its domain: a proof where the signs allow one, and else a search for a witness."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import sympy
+from sympy import Expr, Rational, S, Symbol
+from sympy.logic.boolalg import Boolean
+
+from symgeom.algebra.domains import Interval, Region
+from symgeom.algebra.field import Field
+from symgeom.algebra.fractions import Element
+from symgeom.algebra.linear import Rows
+from symgeom.algebra.precise import evaluator, real_part
+from symgeom.algebra.sampling import Point, holds, sample
+from symgeom.algebra.tensors import Tensor
+from symgeom.errors import CodeGenerationError, InputError
+from symgeom.formula import Formula
+
+_SPREADS = (1.0, 4.0, 10.0)
+_LARGEST = 150  # terms of a pivot
+_FEW_ATOMS = 6  # of a pivot whose sign is worth trying to prove
+_CHAINS, _PROPOSALS, _ROUNDS = 16, 12, 16  # of the search
+_FARTHEST = 1e6
+
+
+def pivots(hessian: Rows) -> list[Element] | None:
+    """The diagonal of its LDLᵀ factorisation, unless that grows large or meets a zero."""
+    found = []
+    while hessian:
+        (pivot, *top), *rest = hessian
+        if not pivot or any(len(entry) > _LARGEST for row in hessian for entry in row):
+            return None
+        found.append(pivot)
+        hessian = [[b - row[0] * a / pivot if a else b for a, b in zip(top, row[1:], strict=True)] for row in rest]
+    return found
+
+
+def is_positive(diagonal: list[Element] | None) -> bool:
+    """Whether these pivots prove the Hessian positive definite almost everywhere."""
+    return diagonal is not None and all(len(pivot.atoms) <= _FEW_ATOMS and pivot.sign == 1 for pivot in diagonal)
+
+
+def nondegenerate(diagonal: list[Element], coordinates: Sequence[Symbol]) -> Boolean:
+    """That no factor of the determinant vanishes, for those that change sign or vanish at the origin."""
+    field = diagonal[0].field
+    points = [evaluator(point, 30) for point in sample(field.region, 8, spread=2)]
+    origin = dict.fromkeys(coordinates, S.Zero)
+    has_origin = all(holds(c, origin) for c in field.region.conditions() if c.has_free(*coordinates))
+
+    def has_zero(prime: Element) -> bool:
+        if not prime.atoms_with(*coordinates) or isinstance(prime.expr, sympy.sign):
+            return False
+        signs = {math.copysign(1, value) for values in points if abs(value := real_part(values(prime.expr))) > 0}
+        return len(signs) > 1 or (has_origin and prime.expr.xreplace(origin) == 0)
+
+    factors = [(prime, power) for prime, power in field.product(diagonal).factors()[1] if has_zero(prime)]
+    if any(power < 0 for _, power in factors):  # 0/0, as in the potential of a truncated exponential law
+        return sympy.true
+    return sympy.And(*(sympy.Ne(prime.expr, 0) for prime, _ in factors))
+
+
+def carried(conditions: Boolean, values: Mapping[Symbol, Expr], field: Field) -> Boolean:
+    """Conditions from `nondegenerate`, in the dual coordinates."""
+    sides = (field(part.lhs.xreplace(values)) for part in conditions.atoms(sympy.Ne))
+    bases = (prime.expr.as_base_exp()[0] for side in sides for prime, power in side.factors()[1] if power > 0)
+    zeros = (base.args[0] if isinstance(base, sympy.Abs | sympy.sign) else base for base in bases)
+    return sympy.And(*(sympy.Ne(zero, 0) for zero in zeros))
+
+
+def seems_singular(hessian: Tensor) -> bool:
+    """Whether it is so at a generic point, which is far cheaper to see than its determinant."""
+    entries = [entry.expr for row in hessian.rows() for entry in row]
+    for point in sample(hessian.field.region, 1):
+        matrix = np.reshape([*map(real_part, map(evaluator(point, 30), entries))], hessian.shape)
+        return bool(np.isfinite(matrix).all() and np.linalg.matrix_rank(matrix) < len(matrix))
+    return False
+
+
+def check_real(psi: Expr, region: Region) -> None:
+    conditions = region.conditions()
+    for point in (point for spread in _SPREADS for point in sample(region, 6, spread=spread)):
+        if math.isnan(_value(psi, point)):
+            short = _rounded(point, 2, conditions)
+            shown = _shown(short if math.isnan(_value(psi, short)) else point)
+            raise InputError(f"the potential is not a real number at {shown}; narrow its domain")
+
+
+def check_chords(psi: Expr, coordinates: Sequence[Symbol], region: Region) -> None:
+    """What a Hessian cannot show: a pole, a concave kink, a domain with a dent."""
+    conditions = region.conditions()
+    for spread in _SPREADS:
+        points = [_rounded(point, 3, conditions) for point in sample(region, 6, spread=spread)]
+        for p, other in combinations(points, 2):
+            q = {**p, **{x: other[x] for x in coordinates}}
+            middle = {symbol: (p[symbol] + q[symbol]) / 2 for symbol in p}
+            if not all(holds(condition, q) for condition in conditions):
+                continue
+            ends = f"halfway between {_shown(p)} and {_shown(q)}"
+            if not all(holds(c, middle) for c in conditions if not isinstance(c, sympy.Ne)):
+                raise InputError(f"the domain is not convex: it lacks the point {ends}")
+            values = [_value(psi, point) for point in (p, middle, q)]
+            if 2 * values[1] - values[0] - values[2] > 1e-8 * sum(map(abs, values)):
+                raise InputError(f"the potential is not convex: it is above its chord at {_shown(middle)}, {ends}")
+
+
+def check_hessian(hessian: Formula) -> None:
+    """Searches for a negative eigenvalue: at scattered points, and downhill from them."""
+    region = hessian.quantity.region
+    conditions = region.conditions()
+    points = [point for spread in _SPREADS for point in sample(region, _CHAINS, spread=spread)]
+
+    def refuse_at(suspects: Iterable[Point]) -> None:
+        for suspect in suspects:
+            if _bends_down(hessian.expr, suspect) and all(holds(condition, suspect) for condition in conditions):
+                rounded = (_rounded(suspect, digits, conditions) for digits in range(1, 17))
+                point = next((point for point in rounded if _bends_down(hessian.expr, point)), suspect)
+                raise InputError(
+                    f"the potential is not convex: its Hessian has a negative eigenvalue at {_shown(point)}"
+                )
+
+    refuse_at(points[:4])
+    try:
+        function = hessian.compile()
+    except CodeGenerationError:
+        return refuse_at(points)
+    symbols, generator = hessian.arguments, np.random.default_rng(0)
+    continuous = np.array([isinstance(region.domains[symbol], Interval) for symbol in symbols])
+    chains = np.array([[float(point[symbol]) for symbol in symbols] for point in points]).reshape(-1, 1, len(symbols))
+    for _ in range(_ROUNDS if points else 0):
+        scales = (abs(chains) + 1e-3) * 10 ** generator.uniform(-3, 0.7, (len(chains), _PROPOSALS, 1))
+        steps = scales * generator.normal(size=scales.shape) * continuous
+        trials = np.concatenate([chains, np.clip(chains + steps, -_FARTHEST, _FARTHEST)], axis=1)
+        matrices = function(*np.moveaxis(trials, -1, 0))
+        usable = np.isfinite(matrices).all(axis=(-1, -2))
+        eigenvalues = np.linalg.eigvalsh(np.where(usable[..., None, None], matrices, 0))
+        rounding = 1e-10 * abs(eigenvalues).max(axis=-1)
+        least = np.where(usable, eigenvalues[..., 0] + rounding, np.inf)
+        refuse_at(dict(zip(symbols, map(Rational, row), strict=True)) for row in trials[least < 0][:3])
+        chains = np.take_along_axis(trials, least.argmin(axis=1)[:, None, None], axis=1)
+    return None
+
+
+def _bends_down(hessian: Any, point: Point) -> bool:
+    """Only what two precisions agree on counts, as the entries may cancel."""
+    rough, fine = (np.array([*map(real_part, map(evaluator(point, digits), hessian))]) for digits in (30, 60))
+    if not np.isfinite(fine).all() or not np.allclose(rough, fine, rtol=1e-12, atol=0):
+        return False
+    matrix = fine.reshape(hessian.shape)
+    scale = np.sqrt(np.where(matrix.diagonal() == 0, 1, abs(matrix.diagonal())))
+    return bool(np.linalg.eigvalsh(matrix / scale / scale[:, None])[0] < -1e-8)
+
+
+def _value(psi: Expr, point: Point) -> float:
+    return real_part(evaluator(point, 40)(psi))
+
+
+def _rounded(point: Point, digits: int, conditions: list[Boolean]) -> Point:
+    """To these significant digits, if that keeps it inside."""
+    short = {symbol: x if x.is_Integer else Rational(f"{float(x):.{digits}g}") for symbol, x in point.items()}
+    return short if all(holds(condition, short) for condition in conditions) else point
+
+
+def _shown(point: Point) -> str:
+    return f"({', '.join(f'{symbol} = {float(value):.15g}' for symbol, value in point.items())})"

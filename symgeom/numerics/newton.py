@@ -1,0 +1,132 @@
+"""The point where a convex function has a given gradient, by a safeguarded Newton iteration on a whole batch."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from symgeom.numerics.double import Array
+
+# From the coordinates and the constants, a row for each point: the value, the gradient, and the Hessian by rows.
+Jet = Callable[..., Array]
+
+_ROUNDING = 2.0**-52
+_MOST_TRIALS = 400
+_LOST = 1e-4  # a root that the rounding of the gradient moves by more than this is no root
+_LAST_ROOTS: dict[str, tuple[list[Any], Array]] = {}
+
+
+class _Iterate(NamedTuple):
+    """What is known at the current points, which run along the last axis."""
+
+    x: Array
+    value: Array  # of the function less the linear term, which the root minimises
+    slack: Array  # its rounding error
+    residual: Array
+    step: Array
+    noise: Array  # how far rounding moves the root
+    error: Array  # the step over that noise; NaN where the point is of no use
+
+
+def remembered_root(key: str, jet: Jet, starts: Sequence[Sequence[float]], arguments: Sequence[Any]) -> Array:
+    """A formula's domain, its value and its refinements all ask for the same roots."""
+    last = _LAST_ROOTS.get(key)
+    if last is None or not all(map(np.array_equal, last[0], arguments)):
+        last = _LAST_ROOTS[key] = list(map(np.array, arguments)), gradient_root(jet, starts, arguments)
+    return last[1].copy()
+
+
+def gradient_root(jet: Jet, starts: Sequence[Sequence[float]], arguments: Sequence[Any]) -> Array:
+    """A row for each coordinate: as accurate as the rounding of the gradient allows, or NaN.
+
+    The arguments broadcast: the gradient, a lower and an upper bound for each coordinate, and the constants. The jet is
+    NaN outside the domain, and one of the `starts` should be inside.
+    """
+    n, arrays = len(starts[0]), np.broadcast_arrays(*arguments)
+    data = np.array(arrays, dtype=float).reshape(len(arrays), -1)
+    roots = np.full((n, data.shape[1]), np.nan)
+    rows = np.flatnonzero(np.isfinite(data[:n]).all(axis=0) & ~np.isnan(data).any(axis=0))
+    with np.errstate(all="ignore"):
+        for guess in _guesses(starts, data[n : 2 * n], data[2 * n : 3 * n]):
+            if not len(rows):
+                break
+            here = _iterate(jet, guess[:, rows], data[:, rows])
+            inside = np.isfinite(here.error)
+            roots[:, rows[inside]] = _descend(jet, _some(here, inside), data[:, rows[inside]])
+            rows = rows[~inside]
+    return roots.reshape(n, *arrays[0].shape)
+
+
+def _guesses(starts: Sequence[Sequence[float]], lower: Array, upper: Array) -> Iterator[Array]:
+    """The constants may have moved or scaled the domain."""
+    for scale in (1, 1e-2, 1e2, 1e-5, 1e5, 1e-10, 1e10):
+        for start in starts:
+            x = np.array(start)[:, None] * scale
+            reach = np.minimum(abs(x), (upper - lower) / 2)
+            yield np.where((lower < x) & (x < upper), x, np.where(lower > -np.inf, lower + reach, upper - reach))
+
+
+def _iterate(jet: Jet, x: Array, data: Array) -> _Iterate:
+    n = len(x)
+    target, table = data[:n], np.reshape(jet(*x, *data[3 * n :]), (x.shape[1], 1 + n + n * n)).T
+    residual, hessian = table[1 : n + 1] - target, table[n + 1 :].reshape(n, n, -1)
+    inverse = _positive_inverse(hessian)
+    step = -(inverse * residual).sum(axis=1)
+    noise = _ROUNDING * (abs(inverse) * (abs(target) + (abs(hessian * x)).sum(axis=1))).sum(axis=1)
+    # A root at 0 is approached for ever, and so needs an absolute tolerance.
+    error = (abs(step) / (noise + np.where(target == 0, 1e-30, 1e-300))).max(axis=0)
+    slack = 1e-12 * (abs(table[0]) + abs(target * x).sum(axis=0))
+    value = table[0] - (target * x).sum(axis=0)
+    return _Iterate(x, value, slack, residual, step, noise, np.minimum(error, 1e300) + 0 * value)
+
+
+def _positive_inverse(matrix: Array) -> Array:
+    """By Gauss-Jordan steps in place; NaN unless it is positive definite."""
+    a = matrix.copy()
+    for k in range(len(a)):
+        pivot, column = np.where((a[k, k] > 0) & (a[k, k] < np.inf), a[k, k], np.nan), a[:, k].copy()
+        column[k], a[:, k], a[k, k] = 0, 0, 1
+        a[k] /= pivot
+        a -= column[:, None] * a[k]
+    return a
+
+
+def _some(iterate: _Iterate, chosen: Any) -> _Iterate:
+    return _Iterate(*(part[..., chosen] for part in iterate))
+
+
+def _descend(jet: Jet, here: _Iterate, data: Array) -> Array:
+    n, count = here.x.shape
+    roots, rows = np.full((n, count), np.nan), np.arange(count)
+    length, cut, stalled = np.ones(count), np.full(count, 0.5), np.zeros(count, bool)
+    for _ in range(_MOST_TRIALS):
+        found = (here.error <= 4) | (stalled & (here.error <= 1e4))
+        sharp = found & (here.noise <= _LOST * (abs(here.x) + 1)).all(axis=0)
+        roots[:, rows[sharp]] = np.clip(here.x + here.step, data[n : 2 * n], data[2 * n : 3 * n])[:, sharp]
+        length = np.minimum(length, ((4 + here.x**2) / abs(here.step)).min(axis=0, initial=np.inf))
+        x = _moved(here.x, here.step * length, data[n : 2 * n], data[2 * n : 3 * n])
+        going = ~found & (x != here.x).any(axis=0)
+        if not going.any():
+            break
+        if not going.all():
+            here, x, data = _some(here, going), x[:, going], data[:, going]
+            rows, length, cut = rows[going], length[going], cut[going]
+        there = _iterate(jet, x, data)
+        before, after = (((x - here.x) * point.residual).sum(axis=0) for point in (here, there))
+        # By convexity the value has fallen if the slope is still negative, even where rounding hides the fall.
+        lower = (after <= 0) | ((after <= -before / 2) & (there.value <= here.value + here.slack))
+        accepted = lower & np.isfinite(there.error)
+        stalled = ~accepted | (there.error >= here.error / 2)
+        # Far out on an exponential or a power, Newton's steps are much too short.
+        slow = (after < 0) & ((there.step * here.step).sum(axis=0) > 0.45 * (here.step**2).sum(axis=0))
+        grown = np.where(length < 1, np.minimum(1, 4 * length), np.where(slow, 2 * length, 1))
+        length, cut = np.where(accepted, grown, length * cut), np.where(accepted, 0.5, np.maximum(cut / 2, 1 / 64))
+        here = _Iterate(*(np.where(accepted, new, old) for new, old in zip(there, here, strict=True)))
+    return roots
+
+
+def _moved(x: Array, step: Array, lower: Array, upper: Array) -> Array:
+    """A step that bends so as never to reach a bound. It is exact for a logarithmic barrier."""
+    bound = np.where(step < 0, lower, upper)
+    share = step / (bound - x)
+    return np.where(share > 1, bound + (x - bound) / (1 + share), x + step / (1 + share))
