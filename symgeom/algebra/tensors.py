@@ -49,6 +49,10 @@ class Tensor:
         """One for each orbit."""
         return [index for index, (_, key) in orbits(self.shape, self.symmetries).items() if index == key]
 
+    @property
+    def is_zero(self) -> bool:
+        return not any(self[index] for index in self.indices())
+
     def rows(self) -> list[list[Element]]:
         return [[self[i, j] for j in range(self.shape[1])] for i in range(self.shape[0])]
 

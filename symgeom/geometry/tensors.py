@@ -23,6 +23,15 @@ def alpha_connection(mean: Tensor, skewness: Tensor, alpha: Element) -> Tensor:
     return (mean - skewness * (alpha / 2)).having(mean.symmetries)
 
 
+def decomposed(connection: Tensor, metric: Tensor, coordinates: Sequence[Symbol]) -> tuple[Tensor, Tensor | None]:
+    """T and K in Γ = Γ^(Levi-Civita) + K - T/2, by (3.2); K is None if neither Γ nor its dual has torsion."""
+    skewness = contract("jki->ijk", metric.gradient(coordinates)) - connection - contract("ikj->ijk", connection)
+    skewness = skewness.having(symmetric(1, 2))
+    if all((part - contract("jik->ijk", part)).is_zero for part in (connection, skewness)):
+        return skewness.having(symmetric(0, 1, 2)), None
+    return skewness, (connection + skewness * S.Half - levi_civita(metric, coordinates)).having((Symmetry(1, 2, -1),))
+
+
 def raised(connection: Tensor, inverse_metric: Tensor) -> Tensor:
     """Γ^k_{ij} = g^{kl} Γ_{ij,l}."""
     return contract("kl,ijl->kij", inverse_metric, connection).having(symmetric(1, 2) if connection.symmetries else ())

@@ -1,0 +1,191 @@
+"""The geometry core: a source gives the metric and a pair of dual connections, and curvature follows here."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import count
+from typing import Any
+
+import sympy
+from sympy import Expr, S, Symbol
+
+from symgeom.algebra.conditions import all_of
+from symgeom.algebra.domains import Interval
+from symgeom.algebra.field import Field
+from symgeom.algebra.fractions import Element
+from symgeom.algebra.linear import Echelon, invert
+from symgeom.algebra.memory import Immutable, remembered
+from symgeom.algebra.quantity import Notation
+from symgeom.algebra.scope import Scope
+from symgeom.algebra.tensors import Tensor, contract, symmetric
+from symgeom.errors import InputError, SingularMetricError
+from symgeom.formula import Derived, Formula
+from symgeom.geometry import notation, tensors
+
+
+class Core(Immutable):
+    """Γ^(α) = Γ^(Levi-Civita) + K - αT/2, from the metric g, the skewness T and the contorsion K."""
+
+    def _place(self, coordinates: tuple[Symbol, ...], constants: tuple[Symbol, ...], field: Field, name: str) -> None:
+        for symbol in coordinates:
+            if not isinstance(field.region.domains[symbol], Interval):
+                raise InputError(f"{symbol} must range over an interval; declare it a constant if it cannot")
+        self.coordinates, self.constants, self.region, self.name = coordinates, constants, field.region, name
+        self._field = field
+
+    def __repr__(self) -> str:
+        return (
+            f"<{type(self).__name__} {self.name + ' ' if self.name else ''}in {', '.join(map(str, self.coordinates))}>"
+        )
+
+    @property
+    def dimension(self) -> int:
+        return len(self.coordinates)
+
+    @property
+    def alpha(self) -> Symbol:
+        """A symbol for α that no declared symbol has the name of."""
+        taken = {symbol.name for symbol in self._declared()}
+        names = ("alpha" + "_" * n for n in count("α" in taken))
+        return Symbol(next(name for name in names if name not in taken))
+
+    def _declared(self) -> tuple[Symbol, ...]:
+        return self.coordinates + self.constants
+
+    # What a source supplies
+
+    def _symmetric(self, rank: int, component: Callable[[tuple[int, ...]], Element]) -> Tensor:
+        return Tensor(self._field, (self.dimension,) * rank, component, symmetric(*range(rank)))
+
+    def _metric(self) -> Derived:
+        raise NotImplementedError
+
+    def _skewness(self) -> Derived:
+        """T_ijk = Γ*_{ij,k} - Γ_{ij,k}. With torsion it is symmetric in j and k alone."""
+        raise NotImplementedError
+
+    def _contorsion(self) -> Derived | None:
+        """None when no α-connection has torsion. It must hold wherever the metric does."""
+        return None
+
+    # What follows from it
+
+    @remembered
+    def _elimination(self) -> Echelon:
+        return invert(self._metric().tensor.rows())
+
+    @remembered
+    def _inverse(self) -> Tensor:
+        echelon = self._elimination()
+        if direction := echelon.null_vector(self.dimension):
+            steps = ", ".join(
+                f"d{symbol} = {step.expr}" for symbol, step in zip(self.coordinates, direction, strict=True)
+            )
+            raise SingularMetricError(f"the coordinates are redundant: the metric vanishes in the direction {steps}")
+        return self._symmetric(2, lambda index: echelon.rows[index[0]][self.dimension + index[1]])
+
+    @remembered
+    def _connection(self, alpha: Expr) -> Tensor:
+        if alpha != 0:  # the skewness may be harder to find, or not exist
+            return tensors.alpha_connection(self._connection(S.Zero), self._skewness().tensor, self._field(alpha))
+        levi_civita = tensors.levi_civita(self._metric().tensor, self.coordinates)
+        return levi_civita + contorsion.tensor if (contorsion := self._contorsion()) else levi_civita
+
+    @remembered
+    def _christoffel(self, alpha: Expr) -> Tensor:
+        return tensors.raised(self._connection(alpha), self._inverse())
+
+    def _torsion(self, alpha: Expr) -> Tensor:
+        if self._contorsion() is None:
+            return Tensor(self._field, (self.dimension,) * 3, lambda _: self._field.zero)
+        return self._christoffel(alpha) - contract("kji->kij", self._christoffel(alpha))
+
+    @remembered
+    def _riemann(self, alpha: Expr) -> Tensor:
+        return tensors.riemann(self._christoffel(alpha), self.coordinates)
+
+    @remembered
+    def _ricci(self, alpha: Expr) -> Tensor:
+        return contract("ikij->kj", self._riemann(alpha))
+
+    def _scalar_curvature(self, alpha: Expr) -> Tensor:
+        return contract("kj,kj->", self._inverse(), self._ricci(alpha))
+
+    def metric(self) -> Formula:
+        """g_ij."""
+        return self._formula(notation.METRIC, self._metric())
+
+    def inverse_metric(self) -> Formula:
+        """g^ij."""
+        return self._from_metric(notation.INVERSE_METRIC, self._inverse())
+
+    def volume_element(self) -> Formula:
+        """√det g."""
+        echelon = self._elimination()
+        determinant = echelon.determinant * int(len(echelon.pivots) == self.dimension)
+        return self._from_metric(notation.VOLUME_ELEMENT, Tensor.of(self._field, self._field.sqrt(determinant)))
+
+    def skewness(self) -> Formula:
+        """T_ijk = Γ^(-1)_{ij,k} - Γ^(1)_{ij,k}, which is (∇_i g)_jk."""
+        return self._formula(notation.SKEWNESS, self._skewness())
+
+    def connection(self, alpha: Any = 0) -> Formula:
+        """Γ_{ij,k} at [i, j, k]."""
+        return self._for_alpha(notation.CONNECTION, self._connection, alpha)
+
+    def dual_connection(self, alpha: Any = 1) -> Formula:
+        """Γ*_{ij,k}, the dual of `connection(alpha)`; by default of ∇, the +1 connection."""
+        return self.connection(-self._read_alpha(alpha))
+
+    def christoffel(self, alpha: Any = 0) -> Formula:
+        """Γ^k_{ij} at [k, i, j]."""
+        return self._for_alpha(notation.CHRISTOFFEL, self._christoffel, alpha)
+
+    def torsion(self, alpha: Any = 0) -> Formula:
+        """Γ^k_{ij} - Γ^k_{ji} at [k, i, j]."""
+        if self._contorsion() is None:
+            return self._from_metric(notation.TORSION, self._torsion(S.Zero), self._read_alpha(alpha))
+        return self._for_alpha(notation.TORSION, self._torsion, alpha)
+
+    def riemann(self, alpha: Any = 0) -> Formula:
+        """The ∂_l component of R(∂_i, ∂_j)∂_k at [l, k, i, j]."""
+        return self._for_alpha(notation.RIEMANN, self._riemann, alpha)
+
+    def ricci(self, alpha: Any = 0) -> Formula:
+        """The trace of `riemann` over l = i, at [k, j]."""
+        return self._for_alpha(notation.RICCI, self._ricci, alpha)
+
+    def scalar_curvature(self, alpha: Any = 0) -> Formula:
+        """g^kj Ric_kj; the normal family has -(1 - α²)."""
+        return self._for_alpha(notation.SCALAR_CURVATURE, self._scalar_curvature, alpha)
+
+    # Results
+
+    def _read_alpha(self, alpha: Any) -> Expr:
+        value = Scope.of(self.region.without(self.coordinates)).expression(alpha, free=True)
+        clashes = [symbol for symbol in value.free_symbols if symbol.name in {c.name for c in self.coordinates}]
+        if any(symbol.name not in ("alpha", "α") for symbol in clashes):
+            raise InputError(f"alpha = {value} may not depend on the coordinates")
+        return value.xreplace(dict.fromkeys(clashes, self.alpha))
+
+    def _from_metric(self, kind: Notation, tensor: Tensor, alpha: Expr | None = None) -> Formula:
+        return self._formula(kind, self._depending(tensor, S.Zero), alpha)
+
+    def _for_alpha(self, kind: Notation, derive: Callable[[Expr], Tensor], given: Any) -> Formula:
+        alpha = self._read_alpha(given)
+        return self._formula(kind, self._depending(derive(alpha), alpha), alpha)
+
+    def _depending(self, tensor: Tensor, alpha: Expr) -> Derived:
+        """A tensor that comes from the α-connection, with the conditions and the derivation of that."""
+        metric = self._metric()
+        if alpha == 0:
+            return replace(metric, tensor=tensor)
+        skewness = self._skewness()
+        both = all_of(self._field, [metric.conditions, skewness.conditions])
+        if alpha.free_symbols and both != metric.conditions:
+            both = metric.conditions & (sympy.Eq(alpha, 0) | skewness.conditions)
+        return Derived(tensor, both, metric.derivation + skewness.derivation)
+
+    def _formula(self, kind: Notation, derived: Derived, alpha: Expr | None = None) -> Formula:
+        if kind in notation.WITH_TORSION and self._contorsion():
+            kind = notation.WITH_TORSION[kind]
+        return derived.formula(kind, self.coordinates + self.constants, self.coordinates, alpha=alpha)

@@ -1,0 +1,53 @@
+"""Tensors as a caller gives them: text or SymPy, in nested lists, a matrix, an array or a formula."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sympy import Symbol
+
+from symgeom.algebra.field import Field
+from symgeom.algebra.identity import seems_zero
+from symgeom.algebra.quantity import Notation, orbits
+from symgeom.algebra.scope import Scope
+from symgeom.algebra.tensors import Tensor
+from symgeom.errors import InputError
+from symgeom.formula import Formula
+from symgeom.geometry import notation
+
+
+def table(entries: Any) -> Any:
+    """As a NumPy array of objects."""
+    entries = entries.expr if isinstance(entries, Formula) else entries
+    return np.array(entries.tolist() if hasattr(entries, "tolist") else entries, dtype=object)
+
+
+def read_array(
+    scope: Scope, field: Field, entries: Any, name: str, shape: tuple[int, ...], *, free: bool = False
+) -> Tensor:
+    """Axes of length 1 may be added or left out, so that a column is a vector."""
+    given = table(entries)
+    if [n for n in given.shape if n != 1] != [n for n in shape if n != 1]:
+        raise InputError(f"the {name} must have shape {shape}, not {given.shape}")
+    try:
+        values = {i: field(scope.expression(entry, free=free)) for i, entry in np.ndenumerate(given.reshape(shape))}
+    except ZeroDivisionError:
+        raise InputError(f"the {name} has an entry that is nowhere finite") from None
+    return Tensor(field, shape, values.__getitem__)
+
+
+def read_tensor(scope: Scope, field: Field, entries: Any, kind: Notation, dimension: int) -> Tensor:
+    """With the symmetries of its kind, which are checked."""
+    given = read_array(scope, field, entries, kind.name, (dimension,) * len(kind.indices.replace(",", "")))
+    for index, (_, key) in orbits(given.shape, kind.symmetries).items():
+        if not seems_zero(given[index] - given[key]):
+            raise InputError(f"the {kind.name} must be symmetric, but its entries {key} and {index} differ")
+    return given.having(kind.symmetries)
+
+
+def read_metric(scope: Scope, field: Field, entries: Any, coordinates: Sequence[Symbol]) -> Tensor:
+    metric = read_tensor(scope, field, entries, notation.METRIC, len(coordinates))
+    for i, symbol in enumerate(coordinates):
+        if metric[i, i].sign == -1:
+            raise InputError(f"the metric is not positive: its ({symbol}, {symbol}) entry is negative")
+    return metric
