@@ -14,7 +14,7 @@ from sympy.printing.precedence import PRECEDENCE
 
 from symgeom.algebra.calculus import logarithm
 from symgeom.algebra.domains import Domain, Integers, Interval, Points
-from symgeom.algebra.leibniz import Flow
+from symgeom.algebra.integrals.leibniz import Flow
 
 Support = Mapping[Symbol, Domain]
 
@@ -149,7 +149,7 @@ def _fixed(f: Expr, support: Support, variable: Symbol, value: Expr) -> tuple[Ex
 @lru_cache(maxsize=4096)  # SymPy asks again and again, at rising precision
 def _estimate(node: Node) -> tuple[float, int] | None:
     """The value and how many of its bits are right; None if it cannot be trusted."""
-    from symgeom.algebra.integrand import plan
+    from symgeom.algebra.integrals.planning import plan
     from symgeom.algebra.precise import evaluator, real_part
     from symgeom.numerics.batches import integrate_batch
 

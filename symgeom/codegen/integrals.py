@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import sympy
 from sympy import Expr, Symbol
 
+from symgeom.algebra.integrals.programs import OPERATORS, Operand, Program, Step
 from symgeom.algebra.nodes import Node
 from symgeom.algebra.quantity import Quantity
-from symgeom.algebra.steps import OPERATORS, Operand, Program, Step
 from symgeom.codegen.embedding import defined_names
 from symgeom.codegen.names import argument_names, unused
 from symgeom.codegen.opaque import Helper
@@ -19,9 +19,9 @@ from symgeom.codegen.rendering import render
 from symgeom.errors import CodeGenerationError
 
 if TYPE_CHECKING:
-    from symgeom.algebra.integrand import Plan
+    from symgeom.algebra.integrals.planning import Plan
 
-RUNTIME = ("pieces", "trapezoid", "quadrature", "batches", "scaled")
+RUNTIME = ("intervals", "trapezoid", "quadrature", "batches", "scaled")
 _PRECEDENCE = {"*": 2, "/": 2, "+": 1, "-": 1}  # comparisons have 0
 _ATOM = 3
 _LONGEST_INLINED = 24  # characters
@@ -29,7 +29,7 @@ _LONGEST_INLINED = 24  # characters
 
 def integral_helpers(nodes: Sequence[Expr], quantity: Quantity) -> list[Helper]:
     """Those for nodes within nodes, such as an unknown normaliser, come first."""
-    from symgeom.algebra.integrand import plan
+    from symgeom.algebra.integrals.planning import plan
 
     groups: dict[tuple[Expr, ...], list[Node]] = {}
     for node in nodes:

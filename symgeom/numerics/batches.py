@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from symgeom.numerics.pieces import Values
+from symgeom.numerics.intervals import Values
 from symgeom.numerics.quadrature import Integrand, Quadrature
 
 _MEMORY = 2**15  # points

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from symgeom.numerics.pieces import Pieces, Position, Values
+from symgeom.numerics.intervals import Pieces, Position, Values
 from symgeom.numerics.quadrature import Integrand, exact_position, weigh_factors
 from symgeom.numerics.trapezoid import Estimate
 

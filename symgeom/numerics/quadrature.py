@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from symgeom.numerics.pieces import Pieces, Position, Values, cut_into_pieces, find_modes, find_peaks, scan_of_line
+from symgeom.numerics.intervals import Pieces, Position, Values, cut_into_pieces, find_modes, find_peaks, scan_of_line
 from symgeom.numerics.trapezoid import Estimate, trapezoid
 
 _WINDOW = 48  # integers added one by one at each end of a long range

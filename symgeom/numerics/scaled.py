@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from symgeom.numerics.double import Double
-from symgeom.numerics.pieces import Values
+from symgeom.numerics.intervals import Values
 
 
 def sign_of_power(base: Values, exponent: Values) -> Any:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from symgeom.numerics.pieces import LINE_REACH, Peaks, Values
+from symgeom.numerics.intervals import LINE_REACH, Peaks, Values
 
 _HALF = 20  # nodes on each side of the peak in the first, coarse look
 

@@ -30,7 +30,7 @@ from sympy import (
 
 from symgeom.algebra.calculus import derivative, logarithm
 from symgeom.algebra.domains import POSITIVE, REALS, UNIT, Integers, Interval
-from symgeom.algebra.integrand import plan
+from symgeom.algebra.integrals.planning import plan
 from symgeom.algebra.precise import evaluator
 from symgeom.algebra.scope import Scope
 from symgeom.numerics.batches import integrate_batch

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from sympy import Expr, S, Symbol
 
-from symgeom.algebra import landmarks
-from symgeom.algebra.anchored import AnchoredLowering
 from symgeom.algebra.domains import Domain, Integers, Points
-from symgeom.algebra.steps import Program
+from symgeom.algebra.integrals import landmarks
+from symgeom.algebra.integrals.anchored_steps import AnchoredLowering
+from symgeom.algebra.integrals.programs import Program
 from symgeom.numerics.quadrature import Axis, Integrand
 
 

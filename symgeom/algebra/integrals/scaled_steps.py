@@ -8,7 +8,8 @@ import sympy
 from sympy import Add, Basic, Expr, Symbol
 from sympy.core.relational import Relational
 
-from symgeom.algebra.array_functions import (
+from symgeom.algebra.functions import besseli_derivative, besselk_derivative
+from symgeom.algebra.integrals.array_functions import (
     DEFINITIONS,
     GAMMAS,
     HYPERGEOMETRIC,
@@ -19,9 +20,8 @@ from symgeom.algebra.array_functions import (
     as_erfc,
     gamma_factors,
 )
-from symgeom.algebra.functions import besseli_derivative, besselk_derivative
-from symgeom.algebra.landmarks import subtrees
-from symgeom.algebra.steps import Operand, Step, Tape
+from symgeom.algebra.integrals.landmarks import subtrees
+from symgeom.algebra.integrals.programs import Operand, Step, Tape
 
 Scaled = tuple[Operand, Operand]  # m and e
 

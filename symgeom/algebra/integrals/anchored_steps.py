@@ -7,10 +7,10 @@ from functools import cache
 import sympy
 from sympy import Add, Basic, Expr, Symbol
 
-from symgeom.algebra import landmarks
 from symgeom.algebra.domains import Domain, Interval
-from symgeom.algebra.lowering import Lowering, Scaled
-from symgeom.algebra.steps import Operand, Step
+from symgeom.algebra.integrals import landmarks
+from symgeom.algebra.integrals.programs import Operand, Step
+from symgeom.algebra.integrals.scaled_steps import Lowering, Scaled
 
 _SMOOTH = (sympy.exp, sympy.log, sympy.sin, sympy.cos)
 

@@ -1,0 +1,1 @@
+"""What serves unevaluated integrals and sums: their derivatives, and the programs that quadrature runs."""
