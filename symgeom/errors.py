@@ -13,6 +13,10 @@ class NotRegularError(SymgeomError):
     """The model has no Fisher metric, or no skewness."""
 
 
+class NotExponentialError(SymgeomError):
+    """The model is not an exponential family."""
+
+
 class SingularMetricError(SymgeomError):
     """The metric has no inverse."""
 

@@ -8,7 +8,9 @@ from math import comb
 
 import sympy
 from sympy import Expr, S, Symbol
+from sympy.logic.boolalg import Boolean
 
+from symgeom.algebra.domains import Interval, Region
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element, Monomial
 from symgeom.algebra.linear import Rows, invert, row_reduce
@@ -52,7 +54,7 @@ class ExponentialForm:
             (list(moving.values())[pivot], field.dot(zip(row, functions, strict=True)))
             for row, pivot in zip(rows, pivots, strict=True)
         ]
-        pairs.sort(key=lambda pair: _rank(*pair, variables, parameters))
+        pairs.sort(key=lambda pair: (_rank(*pair, variables, parameters), sympy.default_sort_key(pair[1].expr)))
         natural, statistics = (list(column) for column in zip(*pairs, strict=True))
         carrier = whole - level - field.dot(zip(natural, statistics, strict=True))
         return cls(variables, parameters, statistics, natural, carrier, -level)
@@ -98,6 +100,24 @@ class ExponentialForm:
     def means(self) -> list[Element]:
         """η_a = ∂ψ/∂θ^a."""
         return [self.along(a, self.potential) for a in range(len(self.natural))]
+
+    def solved(self, forward: Mapping[Symbol, Element], region: Region) -> tuple[dict[Symbol, Expr], Region] | None:
+        """The parameters in terms of new symbols for θ or η, and the region on which that is the inverse.
+
+        An angle is taken within one turn.
+        """
+        from symgeom.algebra.solving import inverse_map
+
+        if len(self.natural) != len(self.parameters) or not self.is_full:
+            return None
+        for angle in self.parameters:
+            circular = any(
+                isinstance(atom, sympy.sin | sympy.cos) for theta in self.natural for atom in theta.atoms_with(angle)
+            )
+            if circular and all(theta == theta.subs({angle: angle + 2 * sympy.pi}) for theta in self.natural):
+                region = region.extended({angle: Interval(-sympy.pi, sympy.pi)})
+        inverse = inverse_map({new: value.expr for new, value in forward.items()}, self.parameters, region)
+        return None if inverse is None else (inverse, region)
 
     def _moment(self, indices: Sequence[int]) -> Element:
         """Of a product of statistics: E[f F_a] = η_a E[f] + ∂E[f]/∂θ^a."""
@@ -158,13 +178,19 @@ def _fixed_span(rows: Rows, parameters: Sequence[Symbol]) -> tuple[Rows, list[in
         rows = basis + rates
 
 
+def _first(condition: Boolean, earlier: Boolean) -> Boolean:
+    """Where the condition holds and no earlier one does."""
+    point = {part.lhs: part.rhs for part in sympy.And.make_args(condition) if isinstance(part, sympy.Eq)}
+    return condition if earlier.xreplace(point) is sympy.false else condition & ~earlier
+
+
 def with_indicators(expr: Expr) -> Expr:
     """Each Piecewise as a sum over indicator functions; a piece where the density is zero drops out."""
 
     def spread(*pairs: sympy.Tuple) -> Expr:
         total, left, earlier = S.Zero, S.One, sympy.false
         for value, condition in pairs:
-            indicator = left if condition is sympy.true else sympy.Piecewise((1, condition & ~earlier), (0, True))
+            indicator = left if condition is sympy.true else sympy.Piecewise((1, _first(condition, earlier)), (0, True))
             total += 0 if value in (S.Infinity, S.NegativeInfinity) else value * indicator
             left, earlier = left - indicator, earlier | condition
         return total

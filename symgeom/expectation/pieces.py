@@ -33,10 +33,12 @@ def pieces(exprs: tuple[Expr, ...], x: Symbol, domain: Domain, outer: Region) ->
     field = Field(outer.extended({x: domain}))
     while unsettled := switches(whole, x) - stuck:
         switch = _innermost(unsettled, x)
-        trigger = _trigger(switch)
+        trigger = _trigger(switch, field)
         sign = 1 if isinstance(switch, sympy.Eq | sympy.Ne) and isinstance(domain, Interval) else field(trigger).sign
         if sign is None:
             roots = _roots(trigger, x, field)
+            if isinstance(domain, Integers) and not all(r.expr.is_number or (2 * r).is_integer for r in roots or ()):
+                roots = None
             if parts := next(filter(None, (_cut(domain, root) for root in roots or ())), None):
                 yield from (piece for part in parts for piece in pieces(tuple(whole), x, part, outer))
                 return
@@ -68,11 +70,15 @@ def _innermost(candidates: set[Expr], x: Symbol) -> Expr:
     return next(s for s in sympy.ordered(candidates) if candidates.isdisjoint(switches(Tuple(*s.args), x)))
 
 
-def _trigger(switch: Expr) -> Expr:
-    """The expression whose sign settles the switch."""
-    if isinstance(switch, sympy.Abs | sympy.sign | sympy.Heaviside):
-        return switch.args[0]
-    return switch.args[0] - switch.args[1]
+def _trigger(switch: Expr, field: Field) -> Expr:
+    """The expression whose sign settles the switch; between integers, where it can be, so that no point is cut out."""
+    single = isinstance(switch, sympy.Abs | sympy.sign | sympy.Heaviside)
+    trigger = switch.args[0] if single else switch.args[0] - switch.args[1]
+    if not field(trigger).is_integer:
+        return trigger
+    if isinstance(switch, sympy.Gt | sympy.Le):
+        return trigger - S.Half
+    return trigger + S.Half if isinstance(switch, sympy.Ge | sympy.Lt | sympy.Abs | sympy.Min | sympy.Max) else trigger
 
 
 def _resolved(switch: Expr, sign: int) -> Expr:
@@ -135,8 +141,9 @@ def _between(lower: Expr, point: Element, upper: Expr) -> bool:
 def _cut_integers(point: Element, domain: Integers) -> list[Domain]:
     at = point.expr
     if not point.is_integer:
-        inside = at.is_number and _between(domain.lower, point, domain.upper)
-        return [Integers(domain.lower, sympy.floor(at)), Integers(sympy.ceiling(at), domain.upper)] if inside else []
+        below = (point - S.Half).expr if (point - S.Half).is_integer else sympy.floor(at)
+        inside = _between(domain.lower, point, domain.upper)
+        return [Integers(domain.lower, below), Integers(below + 1, domain.upper)] if inside else []
     if not _between(domain.lower - S.Half, point, domain.upper + S.Half):
         return []
     parts = [Integers(domain.lower, at - 1), Points((at,)), Integers(at + 1, domain.upper)]

@@ -124,18 +124,16 @@ class Comparison:
 
     def _by_the_potential(self, order: Expr) -> Scalar | None:
         """In a full exponential family, log ∫ p^λ q^(1-λ) is ψ(λθ_p + (1-λ)θ_q) - λψ(θ_p) - (1-λ)ψ(θ_q)."""
-        from symgeom.algebra.solving import inverse_map
-
         law, form = self.p, self.p.exponential
-        if not self.within_a_family or form is None or not form.is_full or len(form.natural) != len(law.parameters):
+        if not self.within_a_family or form is None:
             return None
-        natural = {Dummy(): theta.expr for theta in form.natural}
-        region = law.field.region
-        if (inverse := inverse_map(natural, law.parameters, region.without(self.q.parameters))) is None:
+        natural = {Dummy(): theta for theta in form.natural}
+        if (solved := form.solved(natural, law.field.region.without(self.q.parameters))) is None:
             return None
+        inverse, region = solved
         across = dict(zip(law.parameters, self.q.parameters, strict=True))
         mixed = {
-            name: law.field(order * theta + (1 - order) * theta.xreplace(across)).expr
+            name: law.field(order * theta.expr + (1 - order) * theta.expr.xreplace(across)).expr
             for name, theta in natural.items()
         }
         there = {parameter: law.field(value.xreplace(mixed)).expr for parameter, value in inverse.items()}
@@ -143,7 +141,7 @@ class Comparison:
         value = law.field(sympy.exp(psi.xreplace(there) - order * psi - (1 - order) * psi.xreplace(across))).expr
         conditions = sympy.true
         if law.field(order * (1 - order)).sign != 1:  # the natural domain is convex, so only beyond the two points
-            conditions = all_of(law.field, region.without(self.q.parameters).at(there).where)
+            conditions = all_of(law.field, region.at(there).where)
         verdict = law.verify([(sympy.exp((1 - order) * self.log_ratio), value)], conditions)
         if verdict.status == "refuted":
             return None

@@ -276,7 +276,9 @@ class Densities(StatisticalManifold):
         from symgeom.models.chernoff import largest_distance
 
         frame = self._frame(other)
-        return frame.formula(CHERNOFF, largest_distance(self._law, (other or self)._law, frame))
+        return frame.formula(
+            CHERNOFF, largest_distance(self._law, (other or self)._law, frame.names, frame.field.region)
+        )
 
 
 def _logarithm(found: Scalar, factor: Expr) -> Scalar:

@@ -202,6 +202,7 @@ class Model(Densities):
             raise DivergenceError(f"the expectation of {f} diverges for every value of the parameters")
         return self._formula(kind, Derived(Tensor.of(self._field, outcome.value), conditions, derivation))
 
+    @remembered
     def exponential_family(self) -> "ExponentialFamily":
         """The statistics, the natural and expectation parameters and ψ; an error if the family is not exponential."""
         from symgeom.models.exponential_family import ExponentialFamily

@@ -57,30 +57,40 @@ def _enumerated(law: Law, statistic: Expr) -> tuple[dict[Expr, Expr], list[Expr]
 
 
 def _by_pieces(law: Law, statistic: Expr, y: Symbol) -> tuple[dict[Expr, Expr], list[Expr], bool]:
-    """Solve for the last variable of the statistic on each piece where it is monotone, and integrate the others out."""
-    last = max(n for n, x in enumerate(law.variables) if statistic.has_free(x))
-    others, (x, domain) = law.support[:last], law.support[last]
-    outer = law.field.region.extended(dict(others))
-    weight = _marginal(law.weight, law.support[last + 1 :], outer.extended({x: domain}))
-    discrete = not isinstance(domain, Interval)
-    masses: dict[Expr, Expr] = defaultdict(lambda: S.Zero)
-    for point in law.masses:
-        masses[law.field(statistic.xreplace({x: point})).expr] += value_at(law.density, {x: point}, law.region)
-    slope, pole = (
-        sympy.sign(part, evaluate=not part.has_free(x))
-        for part in (derivative(statistic, x), statistic.as_numer_denom()[1])
-    )
-    terms = []
-    for piece in (
-        single for whole in pieces((weight, statistic, slope, pole), x, domain, outer) for single in _singly(whole, x)
-    ):
-        density, value = piece.exprs[:2]
-        if density != 0 and not value.has_free(*law.variables):
-            masses[law.field(value).expr] += _marginal(density, [*others, (x, piece.domain)], law.field.region, True)
-        elif density != 0:
-            terms.append(_changed(piece, x, y, outer))
+    discrete = not any(isinstance(domain, Interval) for x, domain in law.support if statistic.has_free(x))
     region = law.field.region.extended({y: Integers() if discrete else REALS})
-    return masses, [_marginal(term, others, region) for term in terms], discrete
+    x = law.variables[0]
+    parts = [(statistic.xreplace({x: c}), value_at(law.density, {x: c}, law.region)) for c in law.masses]
+    masses: dict[Expr, Expr] = defaultdict(lambda: S.Zero)
+    terms = []
+    for value, weight in (*parts, *_pushed(law.weight, statistic, law.support, y, region)):
+        if value == y:
+            terms.append(weight)
+        else:
+            masses[law.field(value).expr] += weight
+    return masses, terms, discrete
+
+
+def _pushed(weight: Expr, statistic: Expr, support: Support, y: Symbol, region: Region) -> Iterator[tuple[Expr, Expr]]:
+    """Pairs of a value and its probability, or of y and a part of its density.
+
+    On each piece where the statistic is monotone in the last variable, solve for that and integrate the others out.
+    """
+    if not statistic.has_free(*dict(support)):
+        yield statistic, _marginal(weight, support, region.without([y]), or_integral=True)
+        return
+    *others, (x, domain) = support
+    outer = region.without([y]).extended(dict(others))
+    signs = (
+        sympy.sign(f, evaluate=not f.has_free(x)) for f in (derivative(statistic, x), statistic.as_numer_denom()[1])
+    )
+    for whole in pieces((weight, statistic, *signs), x, domain, outer):
+        for piece in (piece for piece in _singly(whole, x) if piece.exprs[0] != 0):
+            density, value = piece.exprs[:2]
+            if value.has_free(x):
+                yield y, _marginal(_changed(piece, x, y, outer), others, region)
+            else:
+                yield from _pushed(_marginal(density, [(x, piece.domain)], outer, not others), value, others, y, region)
 
 
 def _singly(piece: Piece, x: Symbol) -> Iterator[Piece]:
