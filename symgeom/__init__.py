@@ -19,12 +19,14 @@ if TYPE_CHECKING:
     from symgeom.formula import Formula
     from symgeom.geometry.manifold import StatisticalManifold
     from symgeom.geometry.potential import Potential
+    from symgeom.geometry.potential_barrier import Barrier
     from symgeom.modelfile import load
     from symgeom.models.generators import induced_structure
     from symgeom.models.measure import Measure
     from symgeom.models.model import Model
 
 __all__ = [
+    "Barrier",
     "CodeGenerationError",
     "DerivationError",
     "DivergenceError",
@@ -45,6 +47,7 @@ __all__ = [
 
 # Imported on first use, so that `symgeom --help` does not wait for SymPy.
 _HOMES = {
+    "Barrier": "geometry.potential_barrier",
     "Formula": "formula",
     "Measure": "models.measure",
     "Model": "models.model",

@@ -15,6 +15,7 @@ from symgeom.algebra.derivation import Derivation as Derivation
 from symgeom.algebra.domains import Integers
 from symgeom.algebra.forms import compact
 from symgeom.algebra.fractions import Element
+from symgeom.algebra.implicit import ImplicitRoot
 from symgeom.algebra.limits import value_at
 from symgeom.algebra.quantity import Index, Notation, Quantity
 from symgeom.algebra.scope import Scope
@@ -67,12 +68,13 @@ class Formula:
 
     @property
     def is_closed_form(self) -> bool:
-        """False when an integral, an infinite sum or an implicit solution remains."""
+        """False when an integral, an infinite sum or an implicit or numerical solution remains."""
         components = self.quantity.components.values()
         ends = (
             end for value in components for total in value.atoms(sympy.Sum) for limit in total.limits for end in limit
         )
-        return not any(value.has(sympy.Integral) for value in components) and not any(end.is_infinite for end in ends)
+        opaque = any(value.has(sympy.Integral, ImplicitRoot, sympy.Float) for value in components)
+        return not opaque and not any(end.is_infinite for end in ends)
 
     @cached_property
     def expr(self) -> Any:

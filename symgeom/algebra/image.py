@@ -3,7 +3,6 @@
 import cmath
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 from math import prod
 
 import sympy
@@ -35,16 +34,16 @@ def on_graph(forward: Map, point: Point, digits: int = _DIGITS) -> Values:
 
 
 class Witnesses:
-    """Points of a map's graph. They choose between alternatives of which one is known to be right."""
+    """Points that solve some equations. They choose between alternatives of which one is known to be right."""
 
-    def __init__(self, forward: Map, region: Region) -> None:
-        self._forward, self._region = forward, region
+    def __init__(self, points: Sequence[Values]) -> None:
+        self._points = points
 
-    @cached_property
-    def _points(self) -> list[Values]:
-        points = [*sample(self._region, 2), *list(sample(self._region, 8, spread=2))[2:]]
-        found = (on_graph(self._forward, point) for point in points)
-        return [values for values in found if all(cmath.isfinite(values(new)) for new in self._forward)]
+    @classmethod
+    def of(cls, forward: Map, region: Region) -> "Witnesses":
+        """On the graph of a map."""
+        found = (on_graph(forward, point) for point in [*sample(region, 2), *list(sample(region, 8, spread=2))[2:]])
+        return cls([values for values in found if all(cmath.isfinite(values(new)) for new in forward)])
 
     def _sums(self, polynomial: Element) -> Iterator[complex]:
         """Its values, with 0 where the terms cancel."""
@@ -62,19 +61,19 @@ class Witnesses:
         seen = [real_part(values(expr)) for values in self._points]
         return next((sign for sign in (1, -1) if seen and all(sign * value > 0 for value in seen)), None)
 
-    def enclosure(self) -> dict[Symbol, Domain]:
+    def enclosure(self, forward: Map, region: Region) -> dict[Symbol, Domain]:
         """For each new symbol, an interval that provably holds its values, and that is cheap to find."""
-        field = Field(self._region)
+        field = Field(region)
 
         def end(new: Symbol, side: int) -> Expr:
-            value = field(self._forward[new])
+            value = field(forward[new])
             bound = next((S(side * b) for b in (1, 0, -1) if self.sign(new - side * b) == side), None)
             for b in (bound, S.Zero) if bound == side else (bound,):
                 if b is not None and len(value.atoms) <= _SIMPLE and (value - b).sign == side:
                     return b
             return -side * S.Infinity
 
-        return {new: Interval(end(new, 1), end(new, -1)) for new in self._forward}
+        return {new: Interval(end(new, 1), end(new, -1)) for new in forward}
 
 
 def image_region(forward: Map, inverse: Map | None, region: Region, unknowns: Sequence[Symbol] = ()) -> Region:
@@ -84,9 +83,9 @@ def image_region(forward: Map, inverse: Map | None, region: Region, unknowns: Se
     `unknowns`: the result is then a box that holds the image, exact in each new symbol that depends on one old one.
     """
     unknowns = list(inverse or unknowns)
-    witnesses = Witnesses(forward, region)
+    witnesses = Witnesses.of(forward, region)
     constants = region.without(unknowns)
-    image = Region(witnesses.enclosure()).extended(constants.domains, constants.where)
+    image = Region(witnesses.enclosure(forward, region)).extended(constants.domains, constants.where)
     doubtful = list(forward)
     if inverse is not None:
         for margin in (margin for value in inverse.values() for margin in _margins(value)):
@@ -149,7 +148,8 @@ def _narrowed(image: Region, margin: Expr, forward: Map, witnesses: Witnesses) -
     if not all(witnesses.sign(prime.expr) for prime in primes):
         primes = [] if field.signum(whole).rational else [whole]
     for prime in primes:
-        if prime.sign is not None or not (sign := witnesses.sign(prime.expr)):
+        is_modulus = isinstance(prime.expr.as_base_exp()[0], sympy.Abs)  # which may well vanish under a root
+        if is_modulus or prime.sign is not None or not (sign := witnesses.sign(prime.expr)):
             continue
         own = [new for new in forward if new in prime.free_symbols]
         for root in preimages(prime.expr, own[0], S.Zero) if len(own) == 1 else ():

@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
+from itertools import product
 from typing import Any, ClassVar
 
 import mpmath
@@ -12,6 +13,7 @@ import sympy
 from sympy import Basic, Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
+from symgeom.algebra.calculus import derivative
 from symgeom.algebra.domains import Domain, Interval, Region
 from symgeom.algebra.precise import evaluator, real_part
 from symgeom.algebra.sampling import approximate, holds, sample
@@ -52,31 +54,30 @@ class GradientEquations:
         return {unknown: _root(self, index, *arguments) for index, unknown in enumerate(self.unknowns)}
 
     @cached_property
-    def _gradient(self) -> list[Any]:
-        from symgeom.algebra.field import Field  # whose signs know of our roots
-
-        psi = Field(self.region)(self.psi)
-        return [psi.diff(unknown) for unknown in self.unknowns]
+    def _gradient(self) -> list[Expr]:
+        """Term by term, as it was typed: the common denominator of a barrier's terms is vast."""
+        return [derivative(self.psi, unknown) for unknown in self.unknowns]
 
     @property
     def equations(self) -> list[Boolean]:
-        return [sympy.Eq(y, slope.expr, evaluate=False) for y, slope in zip(self.targets, self._gradient, strict=True)]
+        return [sympy.Eq(y, slope, evaluate=False) for y, slope in zip(self.targets, self._gradient, strict=True)]
 
     @cached_property
     def jet(self) -> list[Expr]:
         """The function, its gradient, and its Hessian by rows."""
-        hessian = (slope.diff(unknown) for slope in self._gradient for unknown in self.unknowns)
-        return [self.psi, *(element.expr for element in (*self._gradient, *hessian))]
+        pairs = map(sorted, product(range(len(self.unknowns)), repeat=2))
+        return [self.psi, *self._gradient, *(derivative(self._gradient[i], self.unknowns[j]) for i, j in pairs)]
 
     @cached_property
     def rates(self) -> list[list[Expr]]:
         """Of each unknown, in each argument: H⁻¹ for the targets, and -H⁻¹ ∂∇ψ/∂c for a constant c."""
+        from symgeom.algebra.field import Field  # whose signs know of our roots
         from symgeom.algebra.linear import row_reduce
 
-        n = len(self.unknowns)
+        n, field = len(self.unknowns), Field(self.region)
         rows = [
-            [*map(g.diff, self.unknowns), *(g.field(int(i == j)) for j in range(n)), *map((-g).diff, self.constants)]
-            for i, g in enumerate(self._gradient)
+            [*map(g.diff, self.unknowns), *(field(int(i == j)) for j in range(n)), *map((-g).diff, self.constants)]
+            for i, g in enumerate(map(field, self._gradient))
         ]
         return [[rate.expr for rate in row[n:]] for row in row_reduce(rows, n).rows]
 
@@ -89,11 +90,25 @@ class GradientEquations:
 
     @cached_property
     def starts(self) -> list[list[float]]:
-        if points := [[float(point[x]) for x in self.unknowns] for point in sample(self.region, _STARTS)]:
-            return points
-        raise DerivationError(
-            "no point of the domain is found for Newton's method to start from; tighten the intervals"
-        )
+        return interior_points(self.region, self.unknowns)
+
+
+def interior_points(region: Region, symbols: Sequence[Symbol]) -> list[list[float]]:
+    """A few, in these symbols. Where sampling misses a thin polytope, the centre of a ball inside it."""
+    if points := [[float(point[x]) for x in symbols] for point in sample(region, _STARTS)]:
+        return points
+    from scipy.optimize import linprog
+
+    every = list(region.domains)
+    margins = [c.gts - c.lts for c in region.conditions() if hasattr(c, "gts")]
+    faces = [(slopes, m) for m in margins if sympy.Tuple(*(slopes := [m.diff(x) for x in every])).free_symbols == set()]
+    rows = [[*(-float(s) for s in slopes), math.hypot(*slopes)] for slopes, _ in faces] + [[0] * len(every) + [1]]
+    levels = [float(margin.xreplace(dict.fromkeys(every, S.Zero))) for _, margin in faces] + [1]
+    ball = linprog([0] * len(every) + [-1], rows, levels, bounds=(None, None))
+    centre = dict(zip(every, map(sympy.Rational, ball.x if ball.success else ()), strict=False))
+    if not centre or not all(holds(condition, centre) for condition in region.conditions()):
+        raise DerivationError("no point inside the domain is found to start from; it may be empty")
+    return [[float(centre[x]) for x in symbols]]
 
 
 class ImplicitRoot(sympy.Function):

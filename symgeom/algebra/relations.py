@@ -84,6 +84,16 @@ def exponential_integral(field: Field, z: Element) -> Element:
     return -field.call(sympy.expint, 1, -z) if z.sign == -1 else field.call(sympy.Ei, z)
 
 
+@reduces(sympy.LambertW)
+def lambert_w(field: Field, z: Element, *branch: Element) -> Element:
+    """W(u exp(u)) = u, on the side of -1 that the branch takes."""
+    growing = [prime**power for prime, power in z.factors()[1] if prime.expr.as_base_exp()[0] is S.Exp1] if z else []
+    for factors in (field.product(some) for some in sympy.subsets(growing[:4]) if some):
+        if (u := z / factors) == field.log(factors) and (u + 1).sign == (-1 if branch else 1):
+            return u
+    return field.call(sympy.LambertW, z, *branch)
+
+
 @reduces(sympy.polylog)
 def polylog(field: Field, order: Element, z: Element) -> Element:
     if order == 1:

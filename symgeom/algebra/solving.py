@@ -30,25 +30,36 @@ def inverse_map(
     The region also holds the constants, and none of the new symbols. The result is tidiest when it is read into a
     field over `image_region`, which knows more signs.
     """
-    witnesses = Witnesses(forward, region)
-    field = Field(region.extended({**witnesses.enclosure(), RADIUS: POSITIVE}))
-    equations = [field(function) - new for new, function in forward.items()]
+    witnesses = Witnesses.of(forward, region)
+    equations = [function - new for new, function in forward.items()]
+    solved = eliminate(equations, unknowns, region.extended(witnesses.enclosure(forward, region)), witnesses)
+    if solved is None or not all(_returns(x, solved[x], forward, region) for x in unknowns):
+        return None
+    return {x: solved[x].expr for x in unknowns}
+
+
+def eliminate(
+    zeros: Sequence[Expr], unknowns: Sequence[Symbol], region: Region, witnesses: Witnesses
+) -> dict[Symbol, Element] | None:
+    """The solution that passes through the witnesses. As they pick each factor and each root, it never backtracks."""
+    equations = list(map(Field(region.extended({RADIUS: POSITIVE})), zeros))
     steps: dict[Symbol, Element] = {}
+    solved: dict[Symbol, Element] = {}
     try:
         while left := [x for x in unknowns if x not in steps]:
+            if any(len(equation) > _LARGEST for equation in equations):
+                return None
             equations = [_vanishing_factor(equation, left, witnesses) for equation in equations if equation]
             equations = _combined(equations, left, witnesses)
             if (step := _step(equations, left, witnesses)) is None:
                 return None
             used, x, steps[x] = step
             equations = [_put(equation, {x: steps[x]}) for equation in equations if equation is not used]
-        solved: dict[Symbol, Element] = {}
         for x in reversed(steps):
             solved[x] = _put(steps[x], solved)
     except ZeroDivisionError:
         return None
-    inverse = {x: solved[x].expr for x in unknowns}
-    return inverse if all(_returns(x, solved[x], forward, region) for x in unknowns) else None
+    return solved
 
 
 def _put(element: Element, values: Mapping[Symbol, Element]) -> Element:
@@ -100,7 +111,7 @@ def _step(
         coupled = len(equation.free_symbols.intersection(unknowns)) > 1
         return coupled, len(atoms), len(equation.coefficients(atoms[0])), atoms != [x], len(equation)
 
-    choices = [(e, x) for e in equations for x in unknowns if x in e.free_symbols and len(e) <= _LARGEST]
+    choices = [(e, x) for e in equations for x in unknowns if x in e.free_symbols]
     for equation, x in sorted(choices, key=difficulty):
         for root in roots(equation, x):
             if witnesses.vanishes(root - x):

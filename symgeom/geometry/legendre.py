@@ -6,6 +6,7 @@ from itertools import chain, count
 
 from sympy import Expr, Symbol
 
+from symgeom.algebra.calculus import derivative
 from symgeom.algebra.domains import Region
 from symgeom.algebra.field import Field
 from symgeom.algebra.image import image_region
@@ -23,10 +24,10 @@ class Transform:
     phi: Expr
 
     @classmethod
-    def of(cls, psi: Expr, pairs: Mapping[Symbol, Symbol], field: Field, image: Region | None = None) -> "Transform":
+    def of(cls, psi: Expr, pairs: Mapping[Symbol, Symbol], region: Region, image: Region | None = None) -> "Transform":
         """`pairs` has the η of each θ that is transformed; the `image` of the gradient is sought unless it is given."""
-        thetas, region = list(pairs), field.region
-        forward = {eta: field(psi).diff(theta).expr for theta, eta in pairs.items()}
+        thetas = list(pairs)
+        forward = {eta: derivative(psi, theta) for theta, eta in pairs.items()}
         closed = inverse_map(forward, thetas, region)
         there = Field(image or image_region(forward, closed, region, thetas))
         inverse = closed or GradientEquations.of(psi, thetas, list(forward), region).solution()

@@ -17,8 +17,8 @@ from symgeom.algebra.scope import Symbols
 from symgeom.algebra.tensors import Tensor
 from symgeom.formula import Derivation, Derived, Formula
 from symgeom.geometry import potential_convexity as convexity
+from symgeom.geometry.dually_flat import DuallyFlat
 from symgeom.geometry.legendre import Transform, numbered
-from symgeom.geometry.manifold import StatisticalManifold
 from symgeom.geometry.notation import METRIC
 from symgeom.geometry.pairs import Pair
 
@@ -29,7 +29,7 @@ PRIMAL_COORDINATES = Notation("primal_coordinates", "Primal coordinates", r"\the
 DIVERGENCE = Notation("divergence", "Canonical divergence", r"D(p \| q)")
 
 
-class Potential(StatisticalManifold):
+class Potential(DuallyFlat):
     """A convex function ψ(θ), whose Hessian is the metric. The +1 connection is flat in θ, the -1 connection in η = ∇ψ.
 
     A function that is not convex on its domain is refused, with a point that shows it.
@@ -52,6 +52,7 @@ class Potential(StatisticalManifold):
         if not convexity.is_positive(self._pivots()):
             convexity.check_hessian(self._formula(METRIC, Derived(self._hessian())))
         convexity.check_chords(self.psi, self.coordinates, self.region)
+        convexity.check_smooth(list(self.dual_coordinates()), self.coordinates, self.region)
 
     @staticmethod
     def known_convex(
@@ -105,7 +106,7 @@ class Potential(StatisticalManifold):
         if convexity.seems_singular(self._hessian()):
             self._inverse()  # raises, and names a direction in which ψ is linear
         pairs = dict(zip(self.coordinates, self.eta, strict=True))
-        return _Dual(self, Transform.of(self.psi, pairs, self._field, self._dual_region))
+        return _Dual(self, Transform.of(self.psi, pairs, self.region, self._dual_region))
 
     def dual_potential(self) -> Formula:
         """φ(η) = max over θ of θ·η - ψ(θ), as in (3.39)."""

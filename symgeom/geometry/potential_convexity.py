@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import combinations
+from itertools import combinations, islice
 from typing import Any
 
 import numpy as np
@@ -105,6 +105,26 @@ def check_chords(psi: Expr, coordinates: Sequence[Symbol], region: Region) -> No
             values = [_value(psi, point) for point in (p, middle, q)]
             if 2 * values[1] - values[0] - values[2] > 1e-8 * sum(map(abs, values)):
                 raise InputError(f"the potential is not convex: it is above its chord at {_shown(middle)}, {ends}")
+
+
+def check_smooth(gradient: Sequence[Expr], coordinates: Sequence[Symbol], region: Region) -> None:
+    """A kink has a whole set of slopes, so that η is no coordinate, and the formula for φ fails there."""
+    whole = sympy.Tuple(*gradient)
+    switches = [call.args[0] for call in whole.atoms(sympy.Abs, sympy.sign, sympy.Heaviside)]
+    switches += [relation.lhs - relation.rhs for relation in whole.atoms(sympy.Rel)]
+    points = [point for spread in _SPREADS for point in sample(region, 6, spread=spread)] if switches else []
+    for switch in sympy.ordered(switches):
+        pairs = ((p, {**p, **{x: q[x] for x in coordinates}}) for p, q in combinations(points, 2))
+        for p, q in islice(((p, q) for p, q in pairs if _value(switch, p) * _value(switch, q) < 0), 2):
+            jumps = []
+            for _ in range(2):  # a slope that is only steep changes less and less
+                for _ in range(50):
+                    middle = {symbol: (p[symbol] + q[symbol]) / 2 for symbol in p}
+                    p, q = (p, middle) if _value(switch, p) * _value(switch, middle) < 0 else (middle, q)
+                jumps.append(max(abs(_value(slope, p) - _value(slope, q)) for slope in gradient))
+            if jumps[1] > max(0.999 * jumps[0], 1e-9) and all(holds(c, p) for c in region.conditions()):
+                shown = _shown({symbol: Rational(round(float(value), 10)) for symbol, value in p.items()})
+                raise InputError(f"the potential is not differentiable: its gradient jumps at {shown}")
 
 
 def check_hessian(hessian: Formula) -> None:

@@ -1,0 +1,145 @@
+"""Where a function is least, when no convexity settles it: a numerical search, whose result then guides the algebra."""
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+import sympy
+from sympy import Expr, Symbol
+from sympy.logic.boolalg import Boolean
+
+from symgeom.algebra.calculus import derivative
+from symgeom.algebra.domains import Region
+from symgeom.algebra.image import Witnesses
+from symgeom.algebra.precise import evaluator
+from symgeom.algebra.quantity import Notation, Quantity
+from symgeom.algebra.sampling import Point, sample
+from symgeom.algebra.solving import eliminate
+from symgeom.errors import DerivationError
+from symgeom.formula import Derivation, Formula
+
+TOLERANCE = 1e-11  # of Newton's last step, relative to the point
+_SPREADS = (1.0, 2.5, 4.0)
+_STARTS = 4  # at each spread
+_CASES = 4  # values of the other symbols, at each of the first two spreads
+_WALL = 1e30  # the value outside the domain
+
+
+class _Minimum(NamedTuple):
+    value: float
+    point: Any
+    multipliers: dict[int, float]  # of the constraints that are active
+
+
+def minimiser(
+    objective: Expr, unknowns: Sequence[Symbol], constraints: Sequence[Boolean], region: Region
+) -> tuple[dict[Symbol, Expr], Derivation]:
+    """The unknowns where the objective is least within the open region: exact if they can be, and otherwise floats.
+
+    The constraints are equations and inequalities. Other symbols of the region may stay if there is a closed form.
+    """
+    margins = [c.lhs - c.rhs if isinstance(c, sympy.Eq) else c.gts - c.lts for c in constraints]
+    used = sympy.Tuple(objective, *margins, *(c for c in region.conditions() if c.has_free(*unknowns))).free_symbols
+    others = [symbol for symbol in region.domains if symbol in used and symbol not in unknowns]
+    region = region.without(region.domains.keys() - {*unknowns, *others})
+    equalities = [isinstance(constraint, sympy.Eq) for constraint in constraints]
+    search = _Search([objective, *margins], equalities, unknowns, others, region)
+    points = (point for spread in _SPREADS[:2] for point in sample(region, _CASES, spread=spread))
+    cases = [{s: point[s] for s in others} for point in points] if others else [{}]
+    found = [(case, minimum) for case in cases if (minimum := search.least(case))]
+    if not found:
+        raise DerivationError("no minimum is found inside the domain: the constraints may miss it, or end at its edge")
+    active = found[0][1].multipliers.keys()
+    if len(found) == len(cases) and all(minimum.multipliers.keys() == active for _, minimum in found):
+        multipliers = [sympy.Dummy(f"multiplier{k}") for k in active]
+        lagrangian = objective - sympy.Add(*(m * margins[k] for m, k in zip(multipliers, active, strict=True)))
+        variables = [*unknowns, *multipliers]
+        rows = [(case, map(sympy.Float, (*minimum.point, *minimum.multipliers.values()))) for case, minimum in found]
+        seen = Witnesses([evaluator({**case, **dict(zip(variables, row, strict=True))}, 30) for case, row in rows])
+        if exact := eliminate([derivative(lagrangian, x) for x in variables], variables, region, seen):
+            check = f"confirmed as the least value that a numerical search finds, in {len(found)} case(s)"
+            return {x: exact[x].expr for x in unknowns}, Derivation(("stationary point",), checks=(check,))
+    if others:
+        raise DerivationError(f"the minimum has no closed form in {', '.join(map(str, others))}; give numbers for them")
+    route = f"numerical search from several starts, then Newton's method to {TOLERANCE:g}"
+    return dict(zip(unknowns, map(sympy.Float, found[0][1].point), strict=True)), Derivation((route,))
+
+
+class _Search:
+    """Minimises the first function, where the others are zero or not negative."""
+
+    def __init__(
+        self, functions: list[Expr], equal: list[bool], unknowns: Sequence[Symbol], others: list[Symbol], region: Region
+    ) -> None:
+        self._equal, self._unknowns, self._region = np.array(equal, bool), unknowns, region
+        slopes = [[derivative(f, x) for x in unknowns] for f in functions]
+        rows = [
+            [f, *g, *(derivative(s, x) for s in g for x in unknowns)] for f, g in zip(functions, slopes, strict=True)
+        ]
+        components = {(i, j): entry for i, row in enumerate(rows) for j, entry in enumerate(row) if entry != 0}
+        notation, shape = Notation("jets", "Jets", "j", "__"), (len(rows), len(rows[0]))
+        self._jets = Formula(Quantity(notation, shape, components, (), (*unknowns, *others), region)).compile()
+
+    def least(self, case: Point) -> _Minimum | None:
+        """None unless the lowest point that any descent reaches is a stationary one."""
+        self._constants = list(map(float, case.values()))
+        region = self._region.at(case)
+        starts = (point for spread in _SPREADS for point in islice(sample(region, _STARTS, spread=spread), _STARTS))
+        with np.errstate(all="ignore"):
+            ends = [self._descended(np.array([float(start[x]) for x in self._unknowns])) for start in starts]
+            feasible = sorted((x for x in ends if self._is_feasible(x)), key=lambda x: self._at(x)[0][0])
+            for x in feasible:
+                if minimum := self._polished(x):
+                    lowest = self._at(feasible[0])[0][0]
+                    return minimum if minimum.value <= lowest + 1e-5 * (1 + abs(lowest)) else None
+        return None
+
+    def _at(self, x: Any) -> tuple[Any, Any, Any]:
+        """Values, gradients and Hessians."""
+        table, n = self._jets(*map(float, x), *self._constants), len(x)
+        if not np.isfinite(table).all():
+            table = np.zeros_like(table)
+            table[:, 0] = [_WALL, *[-_WALL] * len(self._equal)]
+        return table[:, 0], table[:, 1 : n + 1], table[:, n + 1 :].reshape(-1, n, n)
+
+    def _descended(self, start: Any) -> Any:
+        from scipy.optimize import minimize
+
+        def part(rows: Any, order: int) -> Any:
+            return lambda x: np.array(self._at(x)[order][rows])
+
+        groups = {"eq": np.flatnonzero(self._equal) + 1, "ineq": np.flatnonzero(~self._equal) + 1}
+        limits = [{"type": k, "fun": part(rows, 0), "jac": part(rows, 1)} for k, rows in groups.items() if len(rows)]
+        options = {"ftol": 1e-13, "maxiter": 100}
+        return minimize(part(0, 0), start, jac=part(0, 1), method="SLSQP", constraints=limits, options=options).x
+
+    def _distances(self, x: Any) -> Any:
+        """To each constraint's boundary, to first order, and relative to the point."""
+        values, gradients, _ = self._at(x)
+        return values[1:] / (np.linalg.norm(gradients[1:], axis=1) * (1e-3 + np.linalg.norm(x)) + 1e-300)
+
+    def _is_feasible(self, x: Any, slack: float = 1e-7) -> bool:
+        distances = self._distances(x)
+        return bool(self._at(x)[0][0] < _WALL and (np.where(self._equal, abs(distances), -distances) <= slack).all())
+
+    def _polished(self, x: Any) -> _Minimum | None:
+        """Newton's method on the conditions of Lagrange."""
+        active, n = np.flatnonzero(self._equal | (self._distances(x) < 1e-6)), len(x)
+        gradients = self._at(x)[1]
+        multipliers = np.linalg.lstsq(gradients[active + 1].T, gradients[0])[0]
+        for _ in range(30):
+            values, gradients, hessians = self._at(x)
+            normals, curvature = gradients[active + 1], hessians[0] - np.tensordot(multipliers, hessians[active + 1], 1)
+            system = np.block([[curvature, -normals.T], [normals, np.zeros((len(active),) * 2)]])
+            try:
+                step, multipliers = np.split(np.linalg.solve(system, -np.append(gradients[0], values[active + 1])), [n])
+            except np.linalg.LinAlgError:
+                return None
+            x = x + step
+            if np.linalg.norm(step) <= TOLERANCE * (1e-3 + np.linalg.norm(x)):
+                pushes = (multipliers[~self._equal[active]] >= -TOLERANCE * (1 + abs(multipliers).sum())).all()
+                x = np.where(abs(x) < 1e-15 * abs(x).max() + 1e-30, 0, x)
+                found = _Minimum(self._at(x)[0][0], x, dict(zip(active.tolist(), multipliers, strict=True)))
+                return found if pushes and self._is_feasible(x, 1e-10) else None
+        return None

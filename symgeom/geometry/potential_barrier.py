@@ -1,0 +1,64 @@
+"""The logarithmic barrier of a polytope."""
+
+from typing import Any
+
+import numpy as np
+import sympy
+
+from symgeom.algebra.domains import REALS
+from symgeom.algebra.implicit import interior_points
+from symgeom.algebra.linear import row_reduce
+from symgeom.algebra.scope import Scope, Symbols
+from symgeom.errors import InputError
+from symgeom.geometry.dually_flat_points import Frame, dot
+from symgeom.geometry.flows import Optimum, follow_central_path
+from symgeom.geometry.legendre import numbered
+from symgeom.geometry.potential import Potential
+
+
+class Barrier(Potential):
+    """ψ = -Σ w log(a·θ - b) on the polytope Aθ > b, as in (8.13) and (8.14). The weights are 1 unless they are given.
+
+    >>> triangle = Barrier([[1, 0], [0, 1], [-1, -1]], [0, 0, -1])
+    >>> round(triangle.minimize([-1, -2]).value, 6)
+    -2.0
+    """
+
+    def __init__(
+        self, normals: Any, offsets: Any, weights: Any = None, coordinates: Symbols | None = None, name: str = ""
+    ) -> None:
+        self._normals, self._offsets = _numbers(normals, 2, "A"), _numbers(offsets, 1, "b")
+        facets, size = self._normals.shape
+        self._weights = _numbers([1] * facets if weights is None else weights, 1, "the weights")
+        if not len(self._offsets) == len(self._weights) == facets:
+            raise InputError(f"A has {facets} rows, so it needs as many entries of b, and as many weights")
+        if not all(weight > 0 for weight in self._weights):
+            raise InputError("the weights must be positive")
+        thetas = Scope({"coordinates": coordinates}).symbols["coordinates"] or numbered(("theta",), size, ())
+        if len(thetas) != size:
+            raise InputError(f"A has {size} columns, and {len(thetas)} coordinates are named")
+        slacks = [dot(row, thetas) - offset for row, offset in zip(self._normals, self._offsets, strict=True)]
+        self._declare(dict.fromkeys(thetas, REALS), None, [slack > 0 for slack in slacks], name, [])
+        if len(row_reduce([list(map(self._field, row)) for row in self._normals], size).pivots) < size:
+            raise InputError("the polytope holds a whole line, along which its barrier is constant")
+        self.psi = -dot(self._weights, map(sympy.log, slacks))
+        self.eta = numbered(("eta", "theta"), size, thetas)
+
+    def minimize(self, cost: Any, tolerance: float = 1e-8) -> Optimum:
+        """Solves the linear programme of (8.11) by the flow (8.15), until gap ≤ tolerance · max(1, |value|)."""
+        costs = _numbers(Frame(self).vector(cost, "the cost"), 1, "the cost")
+        if not tolerance > 0:
+            raise InputError("the tolerance must be positive")
+        arrays = (array.astype(float) for array in (self._normals, self._offsets, self._weights, costs))
+        normals, offsets, weights, costs = arrays
+        start = interior_points(self.region, self.coordinates)[0]
+        return follow_central_path(normals, offsets, weights, costs, start, tolerance)
+
+
+def _numbers(given: Any, rank: int, what: str) -> Any:
+    """An array of exact numbers."""
+    table = np.array(given.tolist() if hasattr(given, "tolist") else given, dtype=object)
+    table = table[:, 0] if rank == 1 and table.shape[1:] == (1,) else table
+    if table.ndim != rank or not table.size:
+        raise InputError(f"{what} must be a list of {'rows of one length' if rank == 2 else 'numbers'}")
+    return np.vectorize(Scope({}).expression, otypes=[object])(table)
