@@ -57,6 +57,8 @@ class Signs:
             # A sign that holds almost everywhere says nothing about a zero of even order.
             signs = [prime.sign for prime, _ in difference.factors()[1]]
             return condition.func(1, 0) if all(signs) else condition
+        if difference.atoms and difference.is_integer:  # n ≥ 0 is n > -1/2, which has a strict sign
+            difference += S.Half if isinstance(condition, sympy.Ge | sympy.Lt) else -S.Half
         return condition if difference.sign is None else condition.func(difference.sign, 0)
 
     @cached_property

@@ -43,7 +43,8 @@ def check(
     except NotImplementedError as error:
         return Verdict("inconclusive", str(error))
     symbols = comparison.symbols()
-    points = _points(region.without(variables), symbols, sympy.S(conditions))
+    affordable = region.without(variables).extended(where=comparison.affordable(region))
+    points = _points(affordable, symbols, sympy.S(conditions))
     needed, at_once = (2, 3 if len(variables) == 1 else 2) if symbols else (1, 1)
 
     findings: list[Finding] = []

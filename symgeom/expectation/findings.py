@@ -9,18 +9,18 @@ import sympy
 from sympy import Expr, Symbol
 from sympy.logic.boolalg import Boolean
 
-from symgeom.algebra.domains import Domain, Integers, Interval, Points
+from symgeom.algebra.domains import Domain, Integers, Interval, Points, Region
 from symgeom.algebra.integrals.planning import plan
 from symgeom.algebra.precise import evaluator, real_part
 from symgeom.algebra.sampling import Point
 from symgeom.errors import InputError
-from symgeom.numerics.cubature import estimate_on_lattice
+from symgeom.numerics.cubature import MOST_VARIABLES, estimate_on_lattice
 from symgeom.numerics.quadrature import Integrand, Quadrature
 from symgeom.numerics.trapezoid import Estimate
 
 _AGREEMENT = 1e-6
 _MOST_TERMS = 3e5
-_MOST_VARIABLES = 8
+_SMALL_COUNT = 4
 
 
 class Finding(NamedTuple):
@@ -41,13 +41,20 @@ class Comparison:
         self._weight = density if cut is sympy.true else sympy.Piecewise((density, cut), (0, True), evaluate=False)
         self._support, self._values = support, [value for _, value in claims]
         self._is_rough = len(support) > 2 and not _has_few_terms(support)
-        if self._is_rough and len(support) > _MOST_VARIABLES:
-            raise NotImplementedError(f"no numeric check reaches beyond {_MOST_VARIABLES} variables")
+        if self._is_rough and len(support) > MOST_VARIABLES:
+            raise NotImplementedError(f"no numeric check reaches beyond {MOST_VARIABLES} variables")
         self._integrand, self._parameters = plan(self._weight, [f for f, _ in claims], support, scipy_is_cheap=False)
         self.method = "quadrature" if any(isinstance(d, Interval) for d in support.values()) else "summation"
         self.method = "quasi-Monte Carlo" if self._is_rough else self.method
         # How many rounds of points are worth trying while nothing disagrees.
         self.patience = 3 if len(support) == 1 else 2 if len(support) <= 4 else 1
+
+    def affordable(self, region: Region) -> list[Boolean]:
+        """Conditions that keep a sum over many variables short."""
+        if self._is_rough or len(self._support) <= 3:
+            return []
+        counts = [(s, d) for s, d in region.domains.items() if isinstance(d, Integers) and d.lower.is_Integer]
+        return [s <= max(_SMALL_COUNT, d.lower + 2) for s, d in counts if s not in self._support]
 
     def symbols(self) -> set[Symbol]:
         return sympy.Tuple(*self._parameters, *self._values).free_symbols
@@ -92,8 +99,8 @@ class Comparison:
                 if not _difference(claimed, found, size) <= tolerance:
                     claimed = precisely(self._values[claim])
                 difference = _difference(claimed, found, size)
-                if difference <= tolerance or difference > (max(3 * tolerance, 0.01) if self._is_rough else 0):
-                    found = float(f"{found:.3g}") if self._is_rough else found
+                if difference <= tolerance or difference > (_rough_margin(tolerance) if self._is_rough else 0):
+                    found = float(f"{found:.{3 if tolerance > 1e-4 else 5}g}") if self._is_rough else found
                     findings.append(Finding(claim, point, claimed, found, difference, difference <= tolerance))
         return findings
 
@@ -140,11 +147,23 @@ def _difference(claimed: complex, found: float, size: float) -> float:
     return abs(claimed - found) / size if 0 < size < math.inf else math.inf
 
 
+def _rough_margin(tolerance: float) -> float:
+    """How far off a claim must be for a lattice to refute it: a few shifts may understate the error."""
+    return max(3 * tolerance, min(10 * tolerance, 0.01), 1e-4)
+
+
 def _has_few_terms(support: Mapping[Symbol, Domain]) -> bool:
     """Whether it is a short sum, of integrals at most; a parameter in a bound stands for a small number."""
-    counts = []
+    counts, shared = [], 0
     for domain in support.values():
         count = sympy.S(len(domain.values) if isinstance(domain, Points) else domain.upper - domain.lower + 1)
-        count = count.xreplace({symbol: sympy.S(0 if symbol in support else 9) for symbol in count.free_symbols})
-        counts.append(math.inf if isinstance(domain, Interval) else max(float(count), 2))
+        small = 9 if len(support) <= 3 else _SMALL_COUNT
+        most = float(count.xreplace({s: sympy.S(0 if s in support else small) for s in count.free_symbols}))
+        if count.has_free(*support) and most > 1:  # k counts with a total of at most n: C(n + k, k) terms
+            shared += 1
+            counts.append((most + shared) / (shared + 1))
+        else:
+            counts.append(max(most, 2))
+        if isinstance(domain, Interval):
+            counts[-1] = math.inf
     return math.prod(counts[:-1]) * min(counts[-1], 200) <= _MOST_TERMS

@@ -10,8 +10,8 @@ from symgeom.algebra.domains import Domain, Interval
 from symgeom.algebra.field import Field
 from symgeom.expectation.outcome import UNKNOWN, Outcome, by_cases, total
 from symgeom.expectation.pieces import pieces
-from symgeom.expectation.series import sums
 from symgeom.expectation.substitution import integrals
+from symgeom.expectation.sums import sums
 
 
 def integrate(

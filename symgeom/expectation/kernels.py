@@ -146,6 +146,16 @@ def _(f: Form) -> Expr:
     return 2 * (f.q / f.p) ** (f.a / 2) * besselk(f.a, 2 * sqrt(f.p * f.q))
 
 
+@kernel("error function", POSITIVE, needs="acpq")
+def _(f: Form) -> Element | None:
+    if f.a != S(3) / 2 or not (f.c.is_Integer and f.c > 0):
+        return None
+    whole = sqrt(pi / f.p) * exp(-2 * sqrt(f.p * f.q))
+    return f.with_a_higher_pole(
+        lambda t: whole - pi * sqrt(t) * exp(f.p * t + f.q / t) * (1 - erf(sqrt(f.p * t) + sqrt(f.q / t)))
+    )
+
+
 @kernel("truncated exponential", UNIT, needs="p", allows="a")
 def _(f: Form) -> Element | None:
     return f.differentiated(lambda p: (1 - exp(-p)) / p, f.a - 1, f.p) if f.polynomial else None

@@ -1,10 +1,10 @@
-"""Integrals of a rational function with a quadratic pole, alone or times the logarithm of another quadratic."""
+"""Integrals with a quadratic pole or the logarithm of a quadratic."""
 
 from math import factorial
 
-from sympy import Dummy, Expr, S, atan, log, pi, sqrt
+from sympy import Ci, Dummy, Expr, S, Si, atan, cos, log, pi, sin, sqrt
 
-from symgeom.algebra.domains import REALS, UNIT, Domain
+from symgeom.algebra.domains import POSITIVE, REALS, UNIT, Domain
 from symgeom.algebra.fractions import Element
 from symgeom.expectation.charts import U
 from symgeom.expectation.terms import NotStandard, Term
@@ -26,6 +26,8 @@ def quadratic_moment(term: Term, domain: Domain, u: Element) -> Element:
     At infinity it is the finite part, which is right when the divergent terms of an integrand cancel.
     """
     field = u.field
+    if domain == POSITIVE and list(term.rates) == [1] and not term.rest:
+        return _damped(term, u)
     powers = dict(term.powers)
     n = powers.pop(u, field.zero).rational
     if term.rates or term.rest or len(powers) != 1 or n not in (0, 1) or sum(term.logs.values()) > (domain == REALS):
@@ -50,3 +52,25 @@ def quadratic_moment(term: Term, domain: Domain, u: Element) -> Element:
     for _ in range(order - 1):
         value = -value.diff(d)
     return value.subs({d: offset}) / (factorial(order - 1) * scale**order)
+
+
+def _damped(term: Term, u: Element) -> Element:
+    """Over (0, ∞), of U^n exp(-pU) times a negative power or the logarithm of U² + d: sine and cosine integrals."""
+    field, powers = u.field, dict(term.powers)
+    n = powers.pop(u, field.zero).expr
+    bases = [*powers, *term.logs]
+    if len(bases) != 1 or sum(term.logs.values()) > 1:
+        raise NotStandard
+    order = -powers[bases[0]].expr if powers else S.One
+    scale, m, offset = _completed_square(bases[0])
+    if m != 0 or not (n.is_Integer and n >= 0 and order.is_Integer and order > 0):
+        raise NotStandard
+    p, d = Dummy(), Dummy()
+    z = p * sqrt(d)
+    even, odd = Ci(z) * sin(z) + (pi / 2 - Si(z)) * cos(z), (pi / 2 - Si(z)) * sin(z) - Ci(z) * cos(z)
+    value = field(
+        (log(scale * d) + 2 * odd) / p if term.logs else even / sqrt(d) / (factorial(order - 1) * scale**order)
+    )
+    for symbol in [p] * n + [d] * (order - 1):
+        value = -value.diff(symbol)
+    return value.subs({p: (-term.rates[1]).expr, d: offset})

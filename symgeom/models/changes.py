@@ -70,7 +70,11 @@ def _with_limits(law: Law, given: Sequence[Any]) -> tuple[Law, list[Expr]]:
     if not limits or sympy.Tuple(*limits).has_free(x, *law.parameters):
         raise InputError("give at least one limit, free of the variable and the parameters")
     new = sympy.ordered(sympy.Tuple(*limits).free_symbols - law.region.domains.keys())
-    inside = type(domain)(domain.lower, domain.upper)
+    inside = (
+        Integers(domain.lower + 1, domain.upper - 1)
+        if isinstance(domain, Integers)
+        else Interval(domain.lower, domain.upper)
+    )
     plain = not sympy.Tuple(domain.lower, domain.upper).has_free(*law.parameters)
     region = law.region.extended({s: inside if s in limits and plain else type(domain)() for s in new})
     law = replace(law, region=region)

@@ -141,7 +141,10 @@ def _end_value(statistic: Expr, x: Symbol, end: Expr, region: Region) -> Expr:
 
 def _tightened(density: Expr, y: Symbol, domain: Domain, outer: Region) -> tuple[Expr, Domain]:
     """Without the outer parts of the domain on which the density is zero."""
-    parts = list(pieces((density,), y, domain, outer))
+    try:
+        parts = list(pieces((density,), y, domain, outer))
+    except Undecided:
+        return density, domain
     used = [n for n, piece in enumerate(parts) if piece.exprs[0] != 0]
     parts = parts[used[0] : used[-1] + 1]
     ends = [p.domain.values if isinstance(p.domain, Points) else (p.domain.lower, p.domain.upper) for p in parts]

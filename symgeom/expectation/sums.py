@@ -1,0 +1,92 @@
+"""Sums over integers: term by term when they are few, and otherwise as power series."""
+
+import sympy
+from sympy import Expr, S, Symbol, oo
+
+from symgeom.algebra.derivation import by
+from symgeom.algebra.domains import UNIT, Integers, Points, gap, listed
+from symgeom.algebra.field import Field
+from symgeom.algebra.fractions import Element, Monomial
+from symgeom.algebra.limits import value_at
+from symgeom.expectation.charts import EDGE, U
+from symgeom.expectation.convergence import convergence
+from symgeom.expectation.hypergeometric import hypergeometric_sum
+from symgeom.expectation.kernels import NATURALS
+from symgeom.expectation.lagrange import lagrange_sum
+from symgeom.expectation.moments import Moments
+from symgeom.expectation.outcome import UNKNOWN, Outcome, total
+from symgeom.expectation.terms import NotStandard, split
+
+_FEW, _MANY = 24, 400  # terms that are added up at once, and when no series applies
+
+
+def sums(density: Expr, summands: list[Expr], x: Symbol, domain: Integers | Points, field: Field) -> list[Outcome]:
+    """Of each summand times the density."""
+    if isinstance(domain, Points):
+        return _added_up(density, summands, x, domain.values, field)
+    lower, upper = domain.lower, domain.upper
+    if lower == -oo and upper == oo:
+        halves = (sums(density, summands, x, half, field) for half in (Integers(-oo, -S.One), Integers(S.Zero, oo)))
+        return [total(field, pair) for pair in zip(*halves, strict=True)]
+    last = gap(lower, upper)
+    points = listed(domain, _MANY)
+    if points is not None and len(points) <= _FEW:
+        return _added_up(density, summands, x, points, field)
+    series = _Series(Field(field.region.extended({U: Integers(S.Zero, last), EDGE: UNIT})), last)
+    position = {x: upper - U if lower == -oo else lower + U}
+    found = [series(density.xreplace(position), f.xreplace(position)) for f in summands]
+    if points and not all(outcome.settled for outcome in found):
+        return _added_up(density, summands, x, points, field)
+    return found
+
+
+def _added_up(density: Expr, summands: list[Expr], x: Symbol, points: tuple[Expr, ...], field: Field) -> list[Outcome]:
+    def at(expr: Expr, point: Expr) -> Element:
+        return field.product(field(value_at(factor, {x: point}, field.region)) for factor in sympy.Mul.make_args(expr))
+
+    masses = {point: mass for point in points if (mass := field(value_at(density, {x: point}, field.region)))}
+    found = []
+    for f in summands:
+        try:
+            found.append(
+                Outcome(field.dot((mass, at(f, point)) for point, mass in masses.items()), derivation=by("finite sum"))
+            )
+        except ZeroDivisionError:
+            found.append(Outcome(None, sympy.false))
+    return found
+
+
+class _Series:
+    """Sums over U = 0, 1, ..., last."""
+
+    def __init__(self, field: Field, last: Expr) -> None:
+        self._field, self._last = field, last
+        self._moments = Moments(field, NATURALS)
+
+    def __call__(self, density: Expr, f: Expr) -> Outcome:
+        for route in (self._by_kernels, self._by_series):
+            try:
+                return route(self._field(density) * self._field(f))
+            except (NotStandard, ZeroDivisionError):
+                continue
+        return UNKNOWN
+
+    def _by_kernels(self, summand: Element) -> Outcome:
+        value, kernels = self._moments(summand)
+        if self._last == oo:
+            return Outcome(value, convergence(summand, NATURALS), kernels)
+        return Outcome(value - self._moments(summand.subs({U: U + self._last + 1}))[0], derivation=kernels)
+
+    def _by_series(self, summand: Element) -> Outcome:
+        field = self._field
+        summands, denominator = split(summand)
+        polynomials: dict[Monomial, Element] = {}
+        for coefficient, n, monomial in summands:
+            polynomials[monomial] = polynomials.get(monomial, field.zero) + coefficient * U**n
+        below = field.product(prime**power for prime, power in denominator)
+        parts = []
+        for monomial, polynomial in polynomials.items():
+            towering = any(atom.is_Pow and atom.exp == U and atom.base.has_free(U) for atom, _ in monomial)
+            series = lagrange_sum if towering else hypergeometric_sum
+            parts.append(series(polynomial, field.monomial(monomial) / below, self._last))
+        return total(field, parts)
