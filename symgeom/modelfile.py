@@ -13,6 +13,7 @@ from symgeom.algebra.text.names import printable, quoted, suggestion
 from symgeom.errors import InputError, SymgeomError
 
 if TYPE_CHECKING:
+    from symgeom.geometry.potential import Potential
     from symgeom.models.model import Model
 
 FORMAT = 1
@@ -31,7 +32,7 @@ class _Kind:
 
     tables: tuple[str, ...]
     options: tuple[str, ...]
-    build: Callable[..., "Model"]
+    build: Callable[..., "Model | Potential"]
 
 
 def _from_density(density: object, *, normalize: bool = False, **keywords: Any) -> "Model":
@@ -46,10 +47,17 @@ def _from_log_density(log_density: object, **keywords: Any) -> "Model":
     return Model.from_log_density(log_density, **keywords)
 
 
+def _from_potential(psi: object, **keywords: Any) -> "Potential":
+    from symgeom.geometry.potential import Potential
+
+    return Potential(psi, **keywords)
+
+
 # By the key that holds the formula.
 _KINDS = {
     "density": _Kind(("variables", "parameters"), ("normalize",), _from_density),
     "log_density": _Kind(("variables", "parameters"), ("normalize",), _from_log_density),
+    "potential": _Kind(("coordinates",), (), _from_potential),
 }
 _COMMON = ("format", "name", "where", "constants")
 _TABLES = {"constants", *(table for kind in _KINDS.values() for table in kind.tables)}
@@ -63,8 +71,8 @@ _TYPES: dict[str, tuple[tuple[type, ...], str]] = {
 }
 
 
-def load(path: str | os.PathLike[str]) -> "Model":
-    """The model that a TOML file describes. Every error starts with the file's name."""
+def load(path: str | os.PathLike[str]) -> "Model | Potential":
+    """The model or potential that a TOML file describes. Every error starts with the file's name."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"expected the path of a model file, not {quoted(path)}")
     try:

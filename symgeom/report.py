@@ -14,6 +14,7 @@ from symgeom.algebra.quantity import Notation, Quantity
 from symgeom.codegen import module
 from symgeom.errors import CodeGenerationError, InputError, SymgeomError
 from symgeom.formula import Formula
+from symgeom.geometry.potential import Potential
 from symgeom.latex import escape, facts, plain
 from symgeom.latex.names import Names
 from symgeom.latex.style import points_of
@@ -34,22 +35,22 @@ class Section(NamedTuple):
 
 @dataclass(frozen=True)
 class Report:
-    model: Model
+    model: Model | Potential
     formulas: tuple[Formula, ...]
     special_cases: tuple[Formula, ...]  # shown after the formula of their name, and not in the module
     omissions: tuple[str, ...]  # sentences that say what is missing, and why
 
     def text(self) -> str:
-        model, region = self.model, self._density(Names(())).region
-        variables, parameters = (", ".join(map(plain.expression, s)) for s in (model.variables, model.coordinates))
-        head = [
-            plain.printable(model.name),
-            plain.wrapped(f"p({variables}; {parameters}) = {plain.expression(model.density)}"),
-            plain.wrapped(f"for {plain.phrases(facts.domain(region, list(region.domains)))}"),
-        ]
-        blocks = [head]
+        model, given = self.model, self._density(Names(()))
+        if isinstance(model, Potential):
+            definition = plain.readable(given)
+        else:
+            variables, parameters = (", ".join(map(plain.expression, s)) for s in (model.variables, model.coordinates))
+            definition = plain.wrapped(f"p({variables}; {parameters}) = {plain.expression(model.density)}")
+        blocks = [[plain.printable(model.name), definition, _domain(given)]]
         for title, quantity, derivation in self._shown():
-            blocks.append([title, plain.readable(quantity), *(f"[{plain.printable(line)}]" for line in derivation)])
+            notes = [_domain(quantity)] * _has_own_domain(quantity) + [f"[{plain.printable(n)}]" for n in derivation]
+            blocks.append([title, plain.readable(quantity), *notes])
         if self.omissions:
             blocks.append(["Left out", *map(plain.printable, self.omissions)])
         return "\n\n".join("\n".join(block).replace("\n", "\n  ") for block in blocks)
@@ -72,19 +73,19 @@ class Report:
     def document(self, width: str = "one-column", template: Path | None = None) -> str:
         """A complete LaTeX document, from the built-in template or the user's own."""
         model = self.model
-        names = Names((*model.coordinates, *model.constants, model.alpha, *model.variables))
+        names = Names((*model.coordinates, *model.constants, model.alpha, *getattr(model, "variables", ())))
         typeset = partial(_display, names=names, width=width)
         sections = [
             Section(
                 escape.text(title),
                 escape.text(quantity.notation.name),
-                typeset(quantity, domain=False),
+                typeset(quantity, domain=_has_own_domain(quantity)),
                 escape.text(" ".join(f"{line[:1].upper()}{line[1:]}." for line in derivation)),
             )
             for title, quantity, derivation in self._shown()
         ]
         shown = (formula.quantity for formula in self.formulas if not _is_vast(formula.quantity))
-        values = [model.density, *(value for quantity in shown for value in quantity.components.values())]
+        values = [value for quantity in (self._density(names), *shown) for value in quantity.components.values()]
         return _render(
             template,
             title=escape.text(model.name),
@@ -110,7 +111,10 @@ class Report:
                     yield f"{notation.title} of the Levi-Civita connection", case.quantity, []
 
     def _density(self, names: Names) -> Quantity:
+        """Or the potential."""
         model = self.model
+        if isinstance(model, Potential):
+            return model.potential().quantity
         variables, parameters = (", ".join(names[symbol] for symbol in s) for s in (model.variables, model.coordinates))
         letter = names.unused(("p", "f", r"\mathsf{p}"))
         notation = Notation("density", "Density", f"{letter}({variables}; {parameters})")
@@ -119,7 +123,7 @@ class Report:
         return Quantity(notation, (), {(): model.density}, (), arguments, region)
 
 
-def derive(model: Model, progress: Callable[[str], None] = lambda step: None) -> Report:
+def derive(model: Model | Potential, progress: Callable[[str], None] = lambda step: None) -> Report:
     """Everything that the model has. Only the lack of a Fisher metric is an error."""
     progress("metric")
     formulas = [model.metric()]
@@ -145,9 +149,22 @@ def derive(model: Model, progress: Callable[[str], None] = lambda step: None) ->
     special_cases = []
     if skewed and formulas[-1].quantity.notation.name == "scalar_curvature":
         special_cases.append(model.scalar_curvature(0))
-    attempt(model.entropy)
+    if isinstance(model, Potential):
+        for part in (model.dual_coordinates, model.dual_potential, model.primal_coordinates, model.dual_metric):
+            attempt(part)
+        attempt(model.divergence)
+    else:
+        attempt(model.entropy)
     omissions = tuple(f"{', '.join(names)}: {cause}" for cause, names in left_out.items())
     return Report(model, tuple(formulas), tuple(special_cases), omissions)
+
+
+def _has_own_domain(quantity: Quantity) -> bool:
+    return quantity.notation.name == "dual_potential"
+
+
+def _domain(quantity: Quantity) -> str:
+    return plain.wrapped(f"for {plain.phrases(facts.domain(quantity.region, list(quantity.region.domains)))}")
 
 
 def _refusal(source: Callable[[list[Quantity]], str], quantity: Quantity) -> str:

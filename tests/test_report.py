@@ -23,7 +23,8 @@ def functions_of(found):
 def test_the_examples_are_complete_and_fit_both_layouts(pdflatex, path):
     found = report.derive(load(path))
     assert found.omissions == ()
-    assert list(functions_of(found)) == FUNCTIONS.split()
+    is_potential = "[coordinates]" in path.read_text()  # and so has no entropy
+    assert list(functions_of(found)) == FUNCTIONS.split()[: -1 if is_potential else None]
     for width in ("one-column", "two-column"):
         assert "Overfull" not in pdflatex(found.document(width))
 

@@ -41,7 +41,7 @@ def centroid(potential: "Potential", given: Any, weights: Any, side: str) -> For
     # By (3.49), the sum of both divergences is this product and a constant.
     thetas = list(potential.coordinates)
     objective = dot(difference(thetas, mean), difference(potential.dual_coordinates(), dual_mean))
-    region: Region = potential.region.intersected(frame.region)
+    region = potential.region.intersected(frame.region)
     least, derivation = minimiser(Field(region)(objective).expr, thetas, [], region)
     return frame.formula(notation, list(least.values()), derivation)
 

@@ -1,7 +1,7 @@
 """Where a function is least, when no convexity settles it: a numerical search, whose result then guides the algebra."""
 
 from collections.abc import Sequence
-from itertools import islice
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -83,35 +83,37 @@ class _Search:
 
     def least(self, case: Point) -> _Minimum | None:
         """None unless the lowest point that any descent reaches is a stationary one."""
-        self._constants = list(map(float, case.values()))
+        self._table = lru_cache(maxsize=64)(lambda *x: self._jets(*x, *map(float, case.values())))
         region = self._region.at(case)
-        starts = (point for spread in _SPREADS for point in islice(sample(region, _STARTS, spread=spread), _STARTS))
+        starts = (point for spread in _SPREADS for point in sample(region, _STARTS, spread=spread))
         with np.errstate(all="ignore"):
-            ends = [self._descended(np.array([float(start[x]) for x in self._unknowns])) for start in starts]
+            points = [np.array([float(start[x]) for x in self._unknowns]) for start in starts]
+            scale = min([1, *(np.abs(self._at(x)[1][0]) @ abs(x) or 1 for x in points[:1])])  # of the objective
+            ends = [self._descended(x, scale) for x in points]
             feasible = sorted((x for x in ends if self._is_feasible(x)), key=lambda x: self._at(x)[0][0])
             for x in feasible:
                 if minimum := self._polished(x):
                     lowest = self._at(feasible[0])[0][0]
-                    return minimum if minimum.value <= lowest + 1e-5 * (1 + abs(lowest)) else None
+                    return minimum if minimum.value <= lowest + 1e-4 * (scale + abs(lowest)) else None
         return None
 
     def _at(self, x: Any) -> tuple[Any, Any, Any]:
         """Values, gradients and Hessians."""
-        table, n = self._jets(*map(float, x), *self._constants), len(x)
+        table, n = self._table(*map(float, x)), len(x)
         if not np.isfinite(table).all():
             table = np.zeros_like(table)
             table[:, 0] = [_WALL, *[-_WALL] * len(self._equal)]
         return table[:, 0], table[:, 1 : n + 1], table[:, n + 1 :].reshape(-1, n, n)
 
-    def _descended(self, start: Any) -> Any:
+    def _descended(self, start: Any, scale: float) -> Any:
         from scipy.optimize import minimize
 
         def part(rows: Any, order: int) -> Any:
-            return lambda x: np.array(self._at(x)[order][rows])
+            return lambda x: self._at(x)[order][rows] / (scale if np.ndim(rows) == 0 else 1)
 
         groups = {"eq": np.flatnonzero(self._equal) + 1, "ineq": np.flatnonzero(~self._equal) + 1}
         limits = [{"type": k, "fun": part(rows, 0), "jac": part(rows, 1)} for k, rows in groups.items() if len(rows)]
-        options = {"ftol": 1e-13, "maxiter": 100}
+        options = {"ftol": 1e-9, "maxiter": 60}
         return minimize(part(0, 0), start, jac=part(0, 1), method="SLSQP", constraints=limits, options=options).x
 
     def _distances(self, x: Any) -> Any:
@@ -119,13 +121,13 @@ class _Search:
         values, gradients, _ = self._at(x)
         return values[1:] / (np.linalg.norm(gradients[1:], axis=1) * (1e-3 + np.linalg.norm(x)) + 1e-300)
 
-    def _is_feasible(self, x: Any, slack: float = 1e-7) -> bool:
+    def _is_feasible(self, x: Any, slack: float = 1e-6) -> bool:
         distances = self._distances(x)
         return bool(self._at(x)[0][0] < _WALL and (np.where(self._equal, abs(distances), -distances) <= slack).all())
 
     def _polished(self, x: Any) -> _Minimum | None:
         """Newton's method on the conditions of Lagrange."""
-        active, n = np.flatnonzero(self._equal | (self._distances(x) < 1e-6)), len(x)
+        active, n = np.flatnonzero(self._equal | (self._distances(x) < 1e-5)), len(x)
         gradients = self._at(x)[1]
         multipliers = np.linalg.lstsq(gradients[active + 1].T, gradients[0])[0]
         for _ in range(30):
@@ -141,5 +143,7 @@ class _Search:
                 pushes = (multipliers[~self._equal[active]] >= -TOLERANCE * (1 + abs(multipliers).sum())).all()
                 x = np.where(abs(x) < 1e-15 * abs(x).max() + 1e-30, 0, x)
                 found = _Minimum(self._at(x)[0][0], x, dict(zip(active.tolist(), multipliers, strict=True)))
-                return found if pushes and self._is_feasible(x, 1e-10) else None
+                tangents = np.linalg.svd(normals)[2][len(active) :] if len(active) else np.eye(n)
+                bends_up = (np.linalg.eigvalsh(tangents @ curvature @ tangents.T) >= -1e-9 * abs(curvature).max()).all()
+                return found if pushes and bends_up and self._is_feasible(x, 1e-10) else None
         return None

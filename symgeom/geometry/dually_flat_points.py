@@ -9,6 +9,7 @@ from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.domains import REALS, Domain, Region
 from symgeom.algebra.field import Field
+from symgeom.algebra.forms import compact
 from symgeom.algebra.implicit import ImplicitRoot
 from symgeom.algebra.limits import value_at
 from symgeom.algebra.quantity import Notation, Quantity
@@ -101,7 +102,7 @@ class Frame:
 
     def from_dual(self, etas: Sequence[Expr]) -> Vector:
         dual, field = self.potential.dual(), Field(self.region)
-        values = {eta: field(value).expr for eta, value in zip(dual.coordinates, etas, strict=True)}
+        values = {eta: _shorter(value, field) for eta, value in zip(dual.coordinates, etas, strict=True)}
         return [value_at(theta, values, dual.region) for theta in dual.dual_coordinates()]
 
     def divergence(self, p: Sequence[Expr], q: Sequence[Expr]) -> Expr:
@@ -116,7 +117,7 @@ class Frame:
 
         def finished(value: Expr) -> Expr:
             if not value.has(sympy.Float):
-                value = field(value).expr
+                value = _shorter(value, field)
             if value.is_number and value.has(ImplicitRoot, sympy.Float) and (value := value.evalf(15)).has(S.NaN):
                 raise DerivationError(f"{kind.title}: Newton's method finds no such point in the domain")
             return value
@@ -128,6 +129,11 @@ class Frame:
         labels = self.potential.coordinates * bool(shape)
         quantity = Quantity(kind, shape, components, labels, arguments, self.region, **more)
         return Formula(quantity, derivation or Derivation())
+
+
+def _shorter(value: Expr, field: Field) -> Expr:
+    """The normal form multiplies out what the construction keeps apart, such as 1 - t."""
+    return min(compact(field(value)), value, key=sympy.count_ops)
 
 
 def point_notation(name: str, title: str) -> Notation:

@@ -32,7 +32,7 @@ def velocity(potential: "Potential", cost: Any, with_potential: bool) -> Formula
         [S.One, S(int(with_potential))], [frame.vector(cost, "the cost"), [*potential.dual_coordinates()]]
     )
     inverse = potential.inverse_metric()
-    notation = Notation("flow_velocity", "Velocity of the gradient flow", r"\dot{\theta}", "^")
+    notation = Notation("flow_velocity", "Velocity of the gradient flow", "v", "^")
     return frame.formula(notation, [-dot(row, slopes) for row in inverse.expr.tolist()], conditions=inverse.conditions)
 
 

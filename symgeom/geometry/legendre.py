@@ -9,6 +9,7 @@ from sympy import Expr, Symbol
 from symgeom.algebra.calculus import derivative
 from symgeom.algebra.domains import Region
 from symgeom.algebra.field import Field
+from symgeom.algebra.forms import compact
 from symgeom.algebra.image import image_region
 from symgeom.algebra.implicit import GradientEquations
 from symgeom.algebra.solving import inverse_map
@@ -31,9 +32,9 @@ class Transform:
         closed = inverse_map(forward, thetas, region)
         there = Field(image or image_region(forward, closed, region, thetas))
         inverse = closed or GradientEquations.of(psi, thetas, list(forward), region).solution()
-        inverse = {theta: there(value).expr for theta, value in inverse.items()}
+        inverse = {theta: compact(there(value)) for theta, value in inverse.items()}
         pairing = there.dot((there(inverse[theta]), there(eta)) for theta, eta in pairs.items())
-        return cls(there, inverse, (pairing - psi.xreplace(inverse)).expr)
+        return cls(there, inverse, compact(pairing - psi.xreplace(inverse)))
 
 
 def numbered(stems: Sequence[str], size: int, taken: Sequence[Symbol]) -> tuple[Symbol, ...]:

@@ -94,7 +94,9 @@ class Potential(DuallyFlat):
 
     def potential(self) -> Formula:
         """ψ(θ)."""
-        return self._formula(POTENTIAL, Derived(Tensor.of(self._field, self.psi)))
+        beside_digamma = self.psi.has(sympy.loggamma, sympy.gamma, sympy.beta, sympy.polygamma)
+        kind = replace(POTENTIAL, symbol=r"\Psi") if beside_digamma else POTENTIAL
+        return self._formula(kind, Derived(Tensor.of(self._field, self.psi)))
 
     def dual_coordinates(self) -> Formula:
         """η_i = ∂ψ/∂θ^i, as functions of θ."""

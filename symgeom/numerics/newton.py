@@ -103,8 +103,7 @@ def _descend(jet: Jet, here: _Iterate, data: Array) -> Array:
         found = (here.error <= 4) | (stalled & (here.error <= 1e4))
         sharp = found & (here.noise <= _LOST * (abs(here.x) + 1)).all(axis=0)
         roots[:, rows[sharp]] = np.clip(here.x + here.step, data[n : 2 * n], data[2 * n : 3 * n])[:, sharp]
-        length = np.minimum(length, ((4 + here.x**2) / abs(here.step)).min(axis=0, initial=np.inf))
-        x = _moved(here.x, here.step * length, data[n : 2 * n], data[2 * n : 3 * n])
+        x, length = _trial(here, length, np.where(here.step < 0, data[n : 2 * n], data[2 * n : 3 * n]), cut < 0.5)
         going = ~found & (x != here.x).any(axis=0)
         if not going.any():
             break
@@ -125,8 +124,15 @@ def _descend(jet: Jet, here: _Iterate, data: Array) -> Array:
     return roots
 
 
-def _moved(x: Array, step: Array, lower: Array, upper: Array) -> Array:
-    """A step that bends so as never to reach a bound. It is exact for a logarithmic barrier."""
-    bound = np.where(step < 0, lower, upper)
-    share = step / (bound - x)
-    return np.where(share > 1, bound + (x - bound) / (1 + share), x + step / (1 + share))
+def _trial(here: _Iterate, length: Array, bound: Array, retrying: Any) -> tuple[Array, Array]:
+    """The next point, and the length of Newton's step that it takes; `bound` is the one that lies ahead.
+
+    A step past a bound is first bent, which is exact for a logarithmic barrier. That may steer into another wall, so a
+    second try is straight.
+    """
+    reach = abs((bound - here.x) / here.step)
+    limits = np.minimum((4 + here.x**2) / abs(here.step), np.where(retrying, 0.9 * reach, np.inf))
+    length = np.fmin(length, np.fmin.reduce(limits, axis=0))
+    share = np.where((length >= reach).any(axis=0), length / reach, 0)
+    x = np.where(share > 1, bound + (here.x - bound) / (1 + share), here.x + length * here.step / (1 + share))
+    return x, length
