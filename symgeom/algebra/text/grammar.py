@@ -1,49 +1,98 @@
 """Tokens to a tree, and the trees that people read in more than one way."""
 
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
+from typing import NamedTuple
 
-from lark import Lark, Token, Tree
-from lark.lexer import Lexer
-
-Node = Tree[Token] | Token
-
-# Conditions and formulas share one ladder, since a bracket may hold either.
-_GRAMMAR = """
-items: _item ((COMMA _item)+)?
-_item: either | DOTS | either DOTS either | either DOTS
-?either: both (OR both)*
-?both: negation (AND negation)*
-?negation: NOT negation | comparison
-?comparison: sum (COMPARE sum)*
-?sum: product ((PLUS | MINUS) product)*
-?product: signed ((TIMES | OVER) signed | power)*
-?signed: (PLUS | MINUS) signed | power
-?power: postfix (POWER signed)?
-?postfix: postfix (BANG | SUPERSCRIPT) | atom
-?atom: NUMBER | NAME | group
-    | FUNCTION (POWER NUMBER | SUPERSCRIPT)? group -> call
-    | BAR_OPEN sum BAR_CLOSE -> absolute
-    | ROOT atom -> root
-group: OPEN either (COMMA either)* CLOSE
-%declare NUMBER NAME FUNCTION SUPERSCRIPT POWER TIMES OVER PLUS MINUS COMPARE BANG ROOT AND OR NOT
-%declare OPEN CLOSE BAR_OPEN BAR_CLOSE COMMA DOTS
-"""
+from symgeom.algebra.text.tokens import Token
 
 
-class _ReadyTokens(Lexer):
-    def __init__(self, configuration: object) -> None:
-        pass
-
-    def lex(self, tokens: Any) -> Iterator[Token]:  # type: ignore[override]
-        return iter(tokens)
+class Tree(NamedTuple):
+    data: str  # the rule
+    children: list["Node"]
 
 
-@cache
-def parser() -> Lark:
-    return Lark(_GRAMMAR, start="items", parser="lalr", lexer=_ReadyTokens)
+Node = Tree | Token
+
+# Rules that join operands by signs, from the loosest. Conditions and formulas share them, as a bracket may hold either.
+_CHAINS = (
+    ("either", ("OR",)),
+    ("both", ("AND",)),
+    ("comparison", ("COMPARE",)),
+    ("sum", ("PLUS", "MINUS")),
+    ("product", ("TIMES", "OVER")),
+)
+_COMPARISON, _SUM = 2, 3
+_ATOM_STARTS = ("NUMBER", "NAME", "FUNCTION", "OPEN", "BAR_OPEN", "ROOT")
+
+
+class UnexpectedToken(Exception):
+    """Holds the token, which is empty at the end of the text."""
+
+
+class Parser:
+    """Recursive descent. A parser library would take a third of a whole derivation's time to load its tables."""
+
+    def __init__(self, tokens: Sequence[Token]) -> None:
+        self._pending = [Token("END", "", 0), *reversed(tokens)]
+
+    def items(self) -> list[Node]:
+        """item (COMMA item)*, where an item is DOTS, or a value that DOTS and another value may follow."""
+        nodes: list[Node] = []
+        while True:
+            nodes.append(self._take("DOTS") if self._next("DOTS") else self._chain())
+            if kind(nodes[-1]) != "DOTS" and self._next("DOTS"):
+                nodes += [self._take("DOTS"), *([] if self._next("COMMA", "END") else [self._chain()])]
+            if self._next("END"):
+                return nodes
+            nodes.append(self._take("COMMA"))
+
+    def _chain(self, level: int = 0) -> Node:
+        if level == len(_CHAINS):
+            return self._signed()
+        if level == _COMPARISON and self._next("NOT"):
+            return Tree("negation", [self._take("NOT"), self._chain(level)])
+        rule, signs = _CHAINS[level]
+        parts = [self._chain(level + 1)]
+        if level == _COMPARISON and self._next("IN"):
+            return Tree("member", [*parts, self._take("IN"), self._group()])
+        while self._next(*signs) or (rule == "product" and self._next(*_ATOM_STARTS)):
+            parts += [*([self._take(*signs)] if self._next(*signs) else []), self._chain(level + 1)]
+        return Tree(rule, parts) if len(parts) > 1 else parts[0]
+
+    def _signed(self) -> Node:
+        """(PLUS | MINUS) signed | atom (BANG | SUPERSCRIPT)* (POWER signed)?"""
+        if self._next("PLUS", "MINUS"):
+            return Tree("signed", [self._pending.pop(), self._signed()])
+        node = self._atom()
+        while self._next("BANG", "SUPERSCRIPT"):
+            node = Tree("postfix", [node, self._pending.pop()])
+        return Tree("power", [node, self._take("POWER"), self._signed()]) if self._next("POWER") else node
+
+    def _atom(self) -> Node:
+        if self._next("OPEN"):
+            return self._group()
+        token = self._take(*_ATOM_STARTS)
+        if token.type == "FUNCTION":  # the tokenizer has seen its brackets, after at most a power
+            power = [self._pending.pop() for _ in range(2 if self._next("POWER") else self._next("SUPERSCRIPT"))]
+            return Tree("call", [token, *power, self._group()])
+        if token.type == "BAR_OPEN":
+            return Tree("absolute", [token, self._chain(_SUM), self._take("BAR_CLOSE")])
+        return Tree("root", [token, self._atom()]) if token.type == "ROOT" else token
+
+    def _group(self) -> Tree:
+        parts = [self._take("OPEN"), self._chain()]
+        while self._next("COMMA"):
+            parts += [self._take("COMMA"), self._chain()]
+        return Tree("group", [*parts, self._take("CLOSE")])
+
+    def _next(self, *kinds: str) -> bool:
+        return self._pending[-1].type in kinds
+
+    def _take(self, *kinds: str) -> Token:
+        if not self._next(*kinds):
+            raise UnexpectedToken(self._pending[-1])
+        return self._pending.pop()
 
 
 def kind(node: Node) -> str:
@@ -63,10 +112,10 @@ def last(node: Node) -> Token:
 
 
 def touching(left: Node, right: Node) -> bool:
-    return last(left).end_pos == first(right).start_pos
+    return last(left).end == first(right).start
 
 
-def ambiguity(tree: Tree[Token]) -> tuple[Node, str] | None:
+def ambiguity(tree: Tree) -> tuple[Node, str] | None:
     """The place where this node has a second common reading, and the two ways to write what is meant."""
     parts = tree.children
     if tree.data in ("power", "postfix") and _is_open_root(parts[0]):
@@ -112,11 +161,12 @@ def _side_by_side(left: Node, right: Node, divisor: bool) -> str | None:
 
 
 def _ends_divisor(left: Node, right: Node) -> bool:
-    """True in `1/(2 s) exp(x)`, where brackets and a space end the divisor; not in `1/Γ(a) Γ(b)` or `1/(a) (b)`."""
+    """True in `1/(2 s) exp(x)`, where brackets and a space end the divisor; not in `1/Γ(a) Γ(b)` or `1/(a) (b)`.
+
+    Braces do not end it: LaTeX shows neither them nor the space.
+    """
     alike = kind(left) == kind(right) and first(left) == first(right)
-    return (
-        kind(left) in ("group", "call", "root") and kind(last(left)) == "CLOSE" and not (touching(left, right) or alike)
-    )
+    return kind(left) in ("group", "call", "root") and last(left) in (")", "]") and not (touching(left, right) or alike)
 
 
 def _fraction_as_exponent(left: Node, divisor: Node) -> str | None:

@@ -1,21 +1,23 @@
 """Text to SymPy."""
 
+import re
 import unicodedata
 from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
+from functools import cached_property
 from types import EllipsisType
 
 import sympy
-from lark import Token, Tree, UnexpectedToken
 from sympy import Basic, Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.text.functions import FUNCTIONS, absolute
-from symgeom.algebra.text.grammar import Node, ambiguity, first, kind, parser
+from symgeom.algebra.text.grammar import Node, Parser, Tree, UnexpectedToken, ambiguity, first, kind
 from symgeom.algebra.text.limits import MAX_DIGITS, MAX_LENGTH, MAX_NESTING, TOO_DEEP, TOO_LARGE, build, fold
 from symgeom.algebra.text.names import GREEK, Names, normal_name, quoted, suggestion
-from symgeom.algebra.text.tokens import Tokenizer, error_at, function_name
+from symgeom.algebra.text.source import Source
+from symgeom.algebra.text.tokens import Token, Tokenizer, function_name
 from symgeom.errors import InputError
 
 _COMPARISONS = {
@@ -31,6 +33,14 @@ _COMPARISONS = {
     for sign in signs.split()
 }
 _FULL_WIDTH = {0xFEE0 + code: code for code in range(0x21, 0x7F)}  # ASCII as East Asian keyboards type it
+_LATEX = re.compile(r"[\\$\a\x08]|\frac|[_^]\{")
+# The `f_X(x \mid \theta) =` of a definition, after what may open a display.
+_HEAD = (
+    r"(?:[\s${&]|\\[\[(]|\\(?:display|text)style|\\(?:begin|label)\{[^{}]*\})*?"
+    r"(?P<head>(?:\\?(?:log|ln)\s*)?(?:\{\\math\w+\s*\{\w+\}\}|\\?[^\W_]++(?:\{\w+\})?)"
+    r"(?:_(?:\{(?:[^{}]|\{\w*\})*\}|\\?\w+))?"
+    r"(?:\s|\\[,!]|\\left|\\[bB]igg?l?)*+[(\[](?:[^()=+/-]*+=)?[^()=+/-]*[)\]](?:\s|&|\\[,;])*+(?::?=(?!=)|\\equiv))"
+)
 _FLAT = ("either", "both", "comparison", "sum", "product")  # these add no level of nesting
 
 
@@ -40,12 +50,28 @@ class Reader:
     def __init__(self, text: str, names: Names, free: Callable[[str], Symbol] | None = None) -> None:
         if len(text) > MAX_LENGTH:
             raise InputError(f"{quoted(text[:100])} is longer than {MAX_LENGTH} characters")
-        self.text = text.translate(_FULL_WIDTH)
+        self._typed = self._body = text.translate(_FULL_WIDTH)
         self._names = names
         self._free = free
         self._depth = 0
 
+    @cached_property
+    def _source(self) -> Source:
+        if not _LATEX.search(self._typed):
+            return Source(self._typed, self._body, range(len(self._body)))
+        from symgeom.algebra.text.latex import translated
+
+        return translated(self._body, self._typed, self._names)
+
+    @property
+    def text(self) -> str:
+        """In the plain syntax."""
+        return self._source.plain
+
     def expression(self) -> Expr:
+        """A leading `f(x) =` is passed over."""
+        if ("=" in self._typed or r"\equiv" in self._typed) and (found := re.match(_HEAD, self._typed)):
+            self._body = self._typed[: found.start("head")] + " " * len(found["head"]) + self._typed[found.end() :]
         return self._expression(self._only(self._parse(0, len(self.text))))
 
     def condition(self) -> Boolean:
@@ -58,20 +84,25 @@ class Reader:
         return [... if kind(node) == "DOTS" else self._expression(node) for node in nodes if kind(node) != "COMMA"]
 
     def _parse(self, start: int, end: int) -> list[Node]:
-        tokens = Tokenizer(self.text, self._names).read(start, end)
+        tokens = Tokenizer(self._source, self._names).read(start, end)
         if not tokens:
-            raise InputError(f"{quoted(self.text)} is empty")
+            raise InputError(f"{quoted(self._typed)} is empty")
         try:
-            return parser().parse(tokens).children
+            return Parser(tokens).items()
+        except RecursionError:
+            raise self._error(tokens[0], TOO_DEEP) from None
         except UnexpectedToken as error:
-            if error.token.type == "$END":
+            (token,) = error.args
+            if not token:
                 raise self._error(tokens[-1], f"something must follow {quoted(tokens[-1])}") from None
-            raise self._error(error.token, f"unexpected {quoted(error.token)}") from None
+            raise self._error(token, f"unexpected {quoted(token)}") from None
 
     def _only(self, nodes: list[Node]) -> Node:
         for node in nodes:
             if kind(node) in ("COMMA", "DOTS"):
-                raise self._error(node, f"unexpected {quoted(node)}" + "; decimals take a point" * (node == ","))
+                ranged = any(kind(other) in ("comparison", "member") for other in nodes)
+                advice = "; give ranges as domains, apart from the formula" if ranged else "; decimals take a point"
+                raise self._error(node, f"unexpected {quoted(node)}" + advice * (node == ","))
         return nodes[0]
 
     def _expression(self, node: Node) -> Expr:
@@ -112,7 +143,7 @@ class Reader:
 
     def _name(self, token: Token) -> Basic:
         value = self._names.value(token)
-        called = self.text[token.end_pos :].startswith(("(", "[", "{"))
+        called = self.text[token.end :].startswith(("(", "[", "{"))
         if value is S.Exp1 and called and token == "E":
             raise self._error(token, "E is Euler's number here, not an expectation; for a product write e*(...)")
         if value is not None:
@@ -145,6 +176,18 @@ class Reader:
         relations = [self._at(sign, build, _COMPARISONS[sign], left, right) for sign, left, right in links]
         # `0 < x` becomes `x > 0`, as it does in Python.
         return sympy.And(*(r.reversed if r.is_Relational and r.lhs.is_number else r for r in relations))
+
+    def _read_member(self, element: Node, sign: Token, brackets: Tree) -> Boolean:
+        """`x ∈ (0, 1]` or `x ∈ {-1, 1}`."""
+        opener, *inside, closer = brackets.children
+        x, values = self._expression(element), list(map(self._expression, inside[::2]))
+        if opener == "{":
+            return sympy.Or(*(self._at(sign, build, sympy.Eq, x, value) for value in values))
+        if len(values) != 2:
+            raise self._error(opener, "an interval has two ends")
+        relations = (sympy.Ge if opener == "[" else sympy.Gt, sympy.Le if closer == "]" else sympy.Lt)
+        ends = zip(relations, values, (-sympy.oo, sympy.oo), strict=True)
+        return sympy.And(*(self._at(sign, build, relation, x, end) for relation, end, far in ends if end != far))
 
     def _read_sum(self, *parts: Node) -> Expr:
         signs = ["PLUS", *map(kind, parts[1::2])]
@@ -183,7 +226,7 @@ class Reader:
     def _read_group(self, *parts: Node) -> Basic:
         return self._value(self._only(list(parts[1:-1])))
 
-    def _read_call(self, name: Token, *parts: Tree[Token]) -> Basic:
+    def _read_call(self, name: Token, *parts: Tree) -> Basic:
         function = FUNCTIONS[function_name(name)]
         *power, brackets = parts
         nodes = brackets.children[1:-1:2]
@@ -221,4 +264,4 @@ class Reader:
             raise self._error(node, str(error)) from None
 
     def _error(self, node: Node, message: str) -> InputError:
-        return error_at(self.text, first(node).start_pos or 0, message)
+        return self._source.error(first(node).start, message)

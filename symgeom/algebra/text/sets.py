@@ -18,13 +18,13 @@ MAX_POINTS = 10_000
 
 _NAMED: dict[str, Domain] = {
     "R, ℝ, real, reals, real line, real numbers": REALS,
-    "R+, ℝ+, ℝ₊, ℝ⁺, R>0, ℝ>0, positive, positive real, positive reals": POSITIVE,
-    "nonnegative, nonnegative real, nonnegative reals": Interval(S.Zero, oo, True),
+    "R+, ℝ+, ℝ₊, ℝ⁺, ℝ++, R>0, ℝ>0, positive, positive real, positive reals": POSITIVE,
+    "R≥0, ℝ≥0, nonnegative, nonnegative real, nonnegative reals": Interval(S.Zero, oo, True),
     "negative, negative real, negative reals": Interval(-oo, S.Zero),
     "nonpositive": Interval(-oo, S.Zero, False, True),
     "Z, ℤ, integer, integers": Integers(),
-    "N0, ℕ0, ℕ₀, naturals0, nonnegative integer, nonnegative integers": Integers(S.Zero),
-    "N+, ℕ+, ℕ₊, ℕ⁺, N*, ℕ*, N1, ℕ₁, positive integer, positive integers": Integers(S.One),
+    "N0, ℕ0, ℕ₀, ℕ≥0, ℤ≥0, naturals0, nonnegative integer, nonnegative integers": Integers(S.Zero),
+    "N+, ℕ+, ℕ₊, ℕ⁺, N*, ℕ*, N1, ℕ₁, ℕ>0, ℤ>0, ℕ≥1, ℤ≥1, positive integer, positive integers": Integers(S.One),
 }
 _WORDS = {word: domain for words, domain in _NAMED.items() for word in words.lower().split(", ")}
 _WITH_OR_WITHOUT_ZERO = ("n", "ℕ", "natural", "naturals", "natural numbers", "z+", "ℤ+", "ℤ₊", "ℤ⁺")
@@ -77,16 +77,18 @@ class DomainReader:
 
     def _text(self, text: str) -> Domain:
         reader = Reader(text, self._names)
-        text = reader.text
-        word = re.sub(r"[_^{}]|(?<=non)[- ]", "", " ".join(text.lower().split()))
+        named = re.match(r"([^∈=<>!]+)[∈=]", reader.text)  # as in `x ∈ (0, 1)` and `x = 0, 1, ...`
+        skipped = named.end() if named and self._names.symbol(named[1].strip()) == self._symbol else 0
+        text = " " * skipped + reader.text[skipped:]
+        word = re.sub(r"[_^{}]|(?<=non)[- ]| (?=[>≥])|(?<=[>≥]) ", "", " ".join(text.lower().split()))
         if text.strip()[:1] != "{" and word in _WITH_OR_WITHOUT_ZERO:
-            raise InputError(f"{quoted(text)} is ambiguous; write {{0..oo}} or {{1..oo}}")
+            raise InputError(f"{quoted(text.strip())} is ambiguous; write {{0..oo}} or {{1..oo}}")
         if text.strip()[:1] != "{" and word in _WORDS:
             return _WORDS[word]
         if re.search("[<>≤≥⩽⩾≠]|!=", text):
             return self._inequalities(reader.condition())
         cuts = [match.span(1) for match in re.finditer(r"[])}[]\s*(∪|U)\s*(?=[]({[])", text)]
-        starts, ends = [0, *(end for _, end in cuts)], [*(start for start, _ in cuts), len(text)]
+        starts, ends = [skipped, *(end for _, end in cuts)], [*(start for start, _ in cuts), len(text)]
         parts = [self._bracketed(reader, start, end) for start, end in zip(starts, ends, strict=True)]
         return self._union(parts) if cuts else parts[0]
 

@@ -5,10 +5,9 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from lark import Token
-
 from symgeom.algebra.text.functions import FUNCTIONS, YIELDING
 from symgeom.algebra.text.names import GREEK, Names, quoted
+from symgeom.algebra.text.source import Source
 from symgeom.errors import InputError
 
 _SUPERSCRIPT = "⁰¹²³⁴-⁹⁺⁻⁽⁾ⁱⁿʰʲʳʷʸˡˢˣᵃᵇᶜᵈᵉᶠᵍᵏᵐᵒᵖᵗᵘᵛᶻᵅᵝᵞᵟᶿ"
@@ -30,6 +29,7 @@ _PATTERNS = {
     "PLUS": r"\+",
     "MINUS": "[-−‐‑‒–—]",
     "COMPARE": "[<>=!]=|<>|[<>=≤≥≠⩽⩾≦≧]",
+    "IN": "∈",
     "BANG": "!",
     "ROOT": "√",
     "AND": r"&&?|∧|and\b",
@@ -47,14 +47,34 @@ _OPERAND_ENDS = ("NUMBER", "NAME", "CLOSE", "BAR_CLOSE", "BANG", "SUPERSCRIPT")
 _LATEX_LETTERS = {f"\\{name}": letter for letter, name in GREEK.items()}
 
 
-def error_at(text: str, position: int, message: str) -> InputError:
-    """An error that gives the place and the text around it, on one line."""
-    line = text.count("\n", 0, position) + 1
-    column = position - text.rfind("\n", 0, position)
-    place = f"line {line}, column {column}" if "\n" in text.strip() else f"column {position + 1}"
-    start, end = max(position - 15, 0), position + 20
-    excerpt = text if len(text) <= 45 else "..." * (start > 0) + text[start:end] + "..." * (end < len(text))
-    return InputError(f"{place} of {quoted(excerpt)}: {message}")
+class Token(str):
+    """A word or sign, with its kind and its place in the plain text."""
+
+    type: str
+    start: int
+    end: int
+
+    def __new__(cls, kind: str, word: str, start: int) -> "Token":
+        token = super().__new__(cls, word)
+        token.type, token.start, token.end = kind, start, start + len(word)
+        return token
+
+
+def token_at(text: str, position: int, end: int, names: Names) -> Token:
+    """Of no kind, and empty, if none starts here."""
+    match = _TOKEN.match(text, position, end)
+    kind, word = (match.lastgroup or "", match.group()) if match else ("", "")
+    for name in names.unusual:
+        if len(name) >= len(word) and text.startswith(name, position, end) and _ends(text, position, name):
+            return Token("NAME", name, position)
+    return Token("NAME" if kind in ("AND", "OR", "NOT") and names.symbol(word) is not None else kind, word, position)
+
+
+def _ends(text: str, position: int, name: str) -> bool:
+    """Whether a declared name that is found here stops where a word or number does."""
+    last = position + len(name) - 1
+    match = _TOKEN.match(text, last)
+    return not (name[-1].isalnum() and match and match.end() > last + 1)
 
 
 def function_name(word: str) -> str:
@@ -76,8 +96,9 @@ class _Bracket:
 class Tokenizer:
     """Reads a part of a text; positions refer to the whole."""
 
-    def __init__(self, text: str, names: Names) -> None:
-        self.text = text
+    def __init__(self, source: Source, names: Names) -> None:
+        self.source = source
+        self.text = source.plain
         self.names = names
         self.tokens: list[Token] = []
         self.brackets = [_Bracket(-1)]
@@ -91,7 +112,7 @@ class Tokenizer:
             elif token.type in ("CLOSE", "BAR_CLOSE"):
                 self._close(token)
             self.brackets[-1].arguments += token.type == "COMMA"
-            self.brackets[-1].compares |= token.type == "COMPARE"
+            self.brackets[-1].compares |= token.type in ("COMPARE", "IN")
             self.tokens.append(token)
         if len(self.brackets) > 1:
             opener = self.tokens[self.brackets[-1].index]
@@ -100,35 +121,22 @@ class Tokenizer:
 
     def _scan(self, position: int, end: int) -> Iterator[Token]:
         while position < end:
-            match = _TOKEN.match(self.text, position, end)
-            kind, word = (match.lastgroup, match.group()) if match else (None, "")
-            for name in self.names.unusual:
-                if len(name) >= len(word) and self.text.startswith(name, position, end) and self._ends(position, name):
-                    kind, word = "NAME", name
-                    break
-            if kind is None:
-                raise error_at(self.text, position, f"unexpected character {quoted(self.text[position])}")
-            if kind in ("AND", "OR", "NOT") and self.names.symbol(word) is not None:
-                kind = "NAME"
-            if kind != "SPACE":
-                yield Token(kind, word, position, end_pos=position + len(word))
-            position += len(word)
-
-    def _ends(self, position: int, name: str) -> bool:
-        """Whether a declared name that is found here stops where a word or number does."""
-        last = position + len(name) - 1
-        match = _TOKEN.match(self.text, last)
-        return not (name[-1].isalnum() and match and match.end() > last + 1)
+            token = token_at(self.text, position, end, self.names)
+            if not token:
+                raise self._error(token, f"unexpected character {quoted(self.text[position])}")
+            if token.type != "SPACE":
+                yield token
+            position = token.end
 
     def _bar(self, bar: Token) -> str:
         previous = self.tokens[-1] if self.tokens else None
         if previous is None or previous.type not in _OPERAND_ENDS:
             return "BAR_OPEN"
         bracket = self.brackets[-1]
-        following = self.text[bar.end_pos :][:1]
-        space_before, operand_after = previous.end_pos != bar.start_pos, following.isalnum() or following == "("
+        following = self.text[bar.end :][:1]
+        space_before, operand_after = previous.end != bar.start, following.isalnum() or following == "("
         if bracket.index >= 0 and self.tokens[bracket.index].type == "BAR_OPEN":
-            if space_before and operand_after and len(re.findall("[|∣]", self.text[bar.end_pos :])) > 1:
+            if space_before and operand_after and len(re.findall("[|∣]", self.text[bar.end :])) > 1:
                 return "BAR_OPEN"
             self.brackets[-2].bar_may_have_opened |= operand_after
             return "BAR_CLOSE"
@@ -145,7 +153,8 @@ class Tokenizer:
         opener = self.tokens[bracket.index]
         self.brackets[-1].compares |= bracket.compares
         if closer.type == "CLOSE":
-            if _CLOSERS.get(opener) != closer:
+            is_interval = bracket.index > 0 and self.tokens[bracket.index - 1].type == "IN" and opener in ("(", "[")
+            if closer not in (")]" if is_interval else _CLOSERS.get(opener, "")):
                 raise self._error(opener, f"{quoted(opener)} is not closed before {quoted(closer)}")
             self._mark_call(bracket)
 
@@ -163,10 +172,10 @@ class Tokenizer:
         if self.names.symbol(name) is not None and bracket.arguments == 1:
             if distance > 1 or 1 not in function.counts or function_name(name) in YIELDING:
                 return
-            if name.end_pos != opener.start_pos:
+            if name.end != opener.start:
                 choice = f"{quoted(f'{name}(...)')} for the function or {quoted(f'{name}*(...)')} for a product"
                 raise self._error(name, f"{quoted(f'{name} (...)')} is ambiguous; write {choice}")
         name.type = "FUNCTION"
 
     def _error(self, token: Token, message: str) -> InputError:
-        return error_at(self.text, token.start_pos or 0, message)
+        return self.source.error(token.start, message)
