@@ -16,6 +16,14 @@ class Expm1(sympy.Function):
     """exp(x) - 1."""
 
 
+EPSILON = sympy.Dummy("epsilon")  # of the arithmetic in which the code runs
+
+
+def branches(*cases: tuple[Expr, Any]) -> Expr:
+    """A `Piecewise` just as it is given."""
+    return sympy.Piecewise(*cases, evaluate=False)
+
+
 # SymPy functions that are an operation as they stand.
 OPERATIONS: dict[Any, str] = {
     **{getattr(sympy, name): name for name in ("sin", "cos", "tan", "asin", "acos", "atan", "atan2", "exp")},

@@ -1,7 +1,7 @@
 """A quantity as straight-line programs, which every target prints in its own way."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import product
@@ -14,14 +14,17 @@ from symgeom.algebra.domains import REALS, Integers, Points, Region
 from symgeom.algebra.quantity import Quantity
 from symgeom.algebra.sampling import sample
 from symgeom.codegen.accuracy import ErrorAnalysis
-from symgeom.codegen.functions import apply
-from symgeom.codegen.graph import ANY, Graph, Node, Range
+from symgeom.codegen.functions import EPSILON, apply
+from symgeom.codegen.graph import ANY, NONNEGATIVE, Graph, Node, Range
 from symgeom.codegen.near_pairs import near_form
 from symgeom.codegen.opaque import Helper, helpers
 from symgeom.codegen.schedule import reachable
 from symgeom.codegen.sensitivity import shaken, unless_sensitive
+from symgeom.codegen.stabiliser import Stabiliser
 from symgeom.codegen.translation import Translator
 from symgeom.errors import CodeGenerationError
+
+_EXPONENTIAL = ("exp", "expm1", "power", "sinh", "cosh", "ei", "erfc")
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ class Lowered:
     inside: Node  # whether the point is in the region or on its boundary
     valid: Node  # and meets the conditions too
     direct: Form  # the fewest operations
-    careful: Form  # free of needless overflow; `direct` itself where there is none
+    careful: Form  # free of needless overflow and of known kinds of cancellation; `direct` itself if that is
     near: Form | None  # for a divergence between close points; see `near_form`
     layout: tuple[int, ...]  # for each position of the tensor in row-major order, its place among the values
     anchors: tuple[tuple[float, ...], ...]  # two generic points, from which limits are approached
@@ -78,6 +81,7 @@ def _lower(quantity: Quantity) -> Lowered:
         symbol: graph.call("argument", detail=position, within=facts.get(symbol, ANY))
         for position, symbol in enumerate(quantity.arguments)
     }
+    bindings[EPSILON] = graph.call("constant", detail="epsilon", within=NONNEGATIVE)
     needed = tuple(helpers(quantity))
     for position, helper in enumerate(needed):
         call = graph.call("opaque", *map(Translator(graph, bindings, facts, False), helper.arguments), detail=position)
@@ -86,8 +90,8 @@ def _lower(quantity: Quantity) -> Lowered:
     def translator(changes: Mapping[Basic, Node], rescale: bool = False) -> Translator:
         return Translator(graph, {**bindings, **changes}, facts, rescale)
 
-    def form(translate: Translator) -> Form:
-        values = tuple(translate(expr) * sign for expr, sign in distinct)
+    def form(translate: Translator, build: Callable[[Expr], Node]) -> Form:
+        values = tuple(build(expr) * sign for expr, sign in distinct)
         accurate = graph.all(map(analysis.accurate, values))
         if needed and accurate is not graph.true:
             again = translator(shaken(bindings), translate.rescale)
@@ -100,11 +104,11 @@ def _lower(quantity: Quantity) -> Lowered:
     translate = translator({})
     exist = [translate(helper.nodes[0]) <= translate(S.Infinity) for helper in needed if helper.bounds_domain]
     inside = graph.all([_closure(region, quantity, translate), *exist])
-    direct = careful = form(translate)
-    if any(
-        node.operation in ("exp", "expm1", "power", "sinh", "cosh", "ei", "erfc") for node in reachable(direct.values)
-    ):
-        careful = form(translator({}, rescale=True))
+    direct = form(translate, translate)
+    rescale = any(node.operation in _EXPONENTIAL for node in reachable(direct.values))
+    again = translator({}, rescale)
+    cancels = direct.accurate is not graph.true and not needed
+    careful = form(again, Stabiliser(quantity.arguments, region, again, analysis) if cancels else again)
     near = None
     if quantity.pair and not needed:
         accurate, *values = near_form(replace(quantity, region=region), translator, analysis)

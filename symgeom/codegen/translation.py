@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import reduce
 
 import sympy
-from sympy import Basic, Expr, S
+from sympy import Basic, Expr, S, Symbol
 from sympy.logic.boolalg import BooleanAtom
 
 from symgeom.codegen.functions import (
@@ -48,6 +48,10 @@ class Translator:
             node = self._value(self.product(expr)) if isinstance(expr, Expr) else self._condition(expr)
             self._nodes[expr] = node
         return self._nodes[expr]
+
+    def having(self, changes: Mapping[Symbol, Node]) -> "Translator":
+        """The same with other nodes for these symbols, which keep to the same ranges."""
+        return Translator(self.graph, {**self.bindings, **changes}, self.facts, self.rescale)
 
     def product(self, expr: Expr) -> Term:
         """`expr` with its factors still apart, for a caller that builds a sum."""
