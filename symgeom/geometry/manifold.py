@@ -122,7 +122,7 @@ class Connected(StatisticalManifold):
 
     def _contorsion(self) -> Derived | None:
         contorsion = self._parts()[1]
-        return contorsion and replace(self._primal(), tensor=contorsion)
+        return None if contorsion is None else replace(self._primal(), tensor=contorsion)
 
 
 class _GivenConnection(Connected):
