@@ -28,7 +28,13 @@ class _Printer(StrPrinter):
     _print_Dummy = _print_Symbol
 
 
-def describe(quantity: Quantity, name: str, arguments: Sequence[str]) -> list[str]:
+def describe(
+    quantity: Quantity,
+    name: str,
+    arguments: Sequence[str],
+    takes: str = "Arguments are real numbers or arrays that broadcast together:",
+    returns: str = "Returns float64 values of {shape}: NaN outside the domain, and the limit on its boundary.",
+) -> list[str]:
     """The lines of the docstring, not yet escaped."""
     names = dict(zip(quantity.arguments, arguments, strict=True))
     show = _Printer(names).doprint
@@ -51,14 +57,14 @@ def describe(quantity: Quantity, name: str, arguments: Sequence[str]) -> list[st
             hidden <= 0 and len([*quantity.entries()]) < sympy.prod(quantity.shape)
         )
         lines.insert(-1, "")
-    lines += ["", "Arguments are real numbers or arrays that broadcast together:"]
+    lines += ["", takes]
     for symbol, argument in names.items():
         default = f", {show(quantity.defaults[symbol])} by default" if symbol in quantity.defaults else ""
         origin = f" (the symbol {symbol.name!r})" if symbol.name != argument else ""
         lines.append(f"    {argument}{origin} in {_domain(quantity.region.domains.get(symbol, REALS), names)}{default}")
     lines += [f"    where {show(condition)}" for condition in quantity.region.where]
     shape = f"their shape + {quantity.shape}" if quantity.shape else "their shape"
-    lines += ["", f"Returns float64 values of {shape}: NaN outside the domain, and the limit on its boundary."]
+    lines += ["", returns.format(shape=shape)]
     if quantity.conditions != sympy.true:
         lines.append(f"The result is {float(quantity.otherwise)} unless {show(quantity.conditions)}.")
     return [part for line in lines for part in wrapped(line)]
