@@ -65,6 +65,8 @@ class Field(Ring):
             raise ZeroDivisionError("an expression is not finite")
         if isinstance(expr, sympy.Piecewise):
             return self._piecewise(expr)
+        if isinstance(expr, sympy.hyper) and any(b.is_Integer and b <= 0 for b in expr.bq):
+            raise ZeroDivisionError("a hypergeometric function at a pole")
         if type(expr) in RELATIONS:
             return RELATIONS[type(expr)](self, *map(self, expr.args))
         if isinstance(expr, sympy.Function) and all(isinstance(argument, Expr) for argument in expr.args):

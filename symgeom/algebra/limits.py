@@ -11,7 +11,6 @@ from symgeom.algebra.domains import POSITIVE, Interval, Points, Region
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.identity import seems_zero
-from symgeom.algebra.integrals.propagation import value_with_nodes
 from symgeom.algebra.nodes import Node
 from symgeom.algebra.sampling import approximate
 
@@ -70,8 +69,11 @@ def finite_part(element: Element, symbol: Symbol) -> Element:
 def value_at(expr: Expr, values: Mapping[Symbol, Expr], region: Region, inexact: bool = False) -> Expr:
     """The expression with these values put in, as a limit from within the region where that is needed."""
     if inexact:
-        if expr.has(Node) and (found := value_with_nodes(expr, values)) is not None:
-            return found
+        if expr.has(Node):
+            from symgeom.algebra.integrals.propagation import value_with_nodes
+
+            if (found := value_with_nodes(expr, values)) is not None:
+                return found
         # Exact arithmetic is the last resort: a power or a factorial of 1e8 would take hours.
         for digits in _PRECISIONS:
             rough, fine = (approximate(expr, values, working) for working in (digits, digits + 15))

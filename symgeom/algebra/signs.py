@@ -24,7 +24,7 @@ Bounds = tuple[list[Element], list[Element]]  # from below and from above, tight
 
 _LARGEST = 40  # terms of a polynomial worth trying
 _EFFORT = 40  # polynomials examined for one question
-_MARGIN = Rational(1, 1000)  # an integer takes the values at its bounds, so a strict sign must hold just past them
+_MARGIN = Rational(1, 1000)  # makes a weak inequality between integers a strict one
 
 
 class Signs:
@@ -42,9 +42,7 @@ class Signs:
         for prime, power in factors:
             if own := self._of_prime(prime):
                 sign *= own ** (power % 2)
-            elif power % 2 or any(
-                isinstance(self._field.region.domains.get(s), Integers | Points) for s in prime.atoms
-            ):
+            elif power % 2 or any(map(self._is_discrete, prime.atoms)):
                 return None
         return sign
 
@@ -68,7 +66,7 @@ class Signs:
         for condition in (part for whole in self._field.region.where for part in sympy.And.make_args(whole)):
             if isinstance(condition, sympy.Gt | sympy.Lt | sympy.Ge | sympy.Le):
                 fact = self._field(condition.gts - condition.lts)
-                discrete = any(isinstance(self._field.region.domains.get(s), Integers | Points) for s in fact.atoms)
+                discrete = any(map(self._is_discrete, fact.atoms))
                 facts.append(fact + _MARGIN if discrete and isinstance(condition, sympy.Ge | sympy.Le) else fact)
                 self._known = {key: sign for key, sign in self._known.items() if sign}
                 self._ranges = {}
@@ -105,6 +103,7 @@ class Signs:
                 yield (fact / prime).sign
         if len(prime) > _LARGEST or any(self._flips(prime, atom) for atom in prime.atoms):
             return
+        yield from self._by_amplitude(prime)
         # An atom whose bounds hold other symbols goes first, as those take its place.
         ranked = sorted(
             ((atom, self._bounds(atom)) for atom in reversed(prime.atoms)),
@@ -112,8 +111,14 @@ class Signs:
         )
         for atom, (lower, upper) in islice((pair for pair in ranked if any(pair[1])), 3):
             for low, high in product(lower or [None], upper or [None]):
-                yield _common(_between(prime.coefficients(atom), low, high))
+                found = _between(prime.coefficients(atom), low, high)
+                ends = [found[0], found[-1]] if low is not None and high is not None else found[:1]
+                if not self._is_discrete(atom) or all(ends):  # an integer takes the values at its bounds
+                    yield _common(found)
         yield from self._by_comparison(prime)
+
+    def _is_discrete(self, atom: Expr) -> bool:
+        return isinstance(self._field.region.domains.get(atom), Integers | Points)
 
     def _flips(self, prime: Element, atom: Expr) -> bool:
         """Whether it has odd degree in a symbol that nothing restricts, so that no proof need be sought."""
@@ -128,6 +133,14 @@ class Signs:
         region = self._field.region
         bounds = (bound for domain in region.domains.values() for bound in domain.bounds(sympy.Dummy()))
         return sympy.Tuple(*region.where, *bounds).free_symbols
+
+    def _by_amplitude(self, prime: Element) -> Iterator[int | None]:
+        """A + B cos t + C sin t has the sign of A if A² > B² + C²."""
+        for cosine in (atom for atom in prime.atoms if isinstance(atom, sympy.cos)):
+            parts = prime.collect([cosine, sympy.sin(*cosine.args)])
+            level = parts.pop((), None)
+            if level and all(len(powers) == 1 == powers[0][1] for powers in parts):
+                yield level.sign if (level**2 - sum(part**2 for part in parts.values())).sign == 1 else None
 
     def _by_comparison(self, prime: Element) -> Iterator[int | None]:
         field = self._field
@@ -177,9 +190,8 @@ class Signs:
         domains = self._field.region.domains
         domain = domains.get(symbol, REALS)
         if isinstance(domain, Points):
-            return [sympy.Min(*domain.values) - _MARGIN], [sympy.Max(*domain.values) + _MARGIN]
-        margin = _MARGIN if isinstance(domain, Integers) else 0
-        lower, upper = [domain.lower - margin], [domain.upper + margin]
+            return [sympy.Min(*domain.values)], [sympy.Max(*domain.values)]
+        lower, upper = [domain.lower], [domain.upper]
         for fact in self._facts:
             if fact.denominator or fact.atoms_with(symbol) != [symbol]:
                 continue

@@ -26,6 +26,8 @@ _FUTILE_AFTER = {
     "_around": ("_around",),
     "_power": ("_power", "_logarithm"),
     "_exponential": ("_power", "_logarithm"),
+    "_odds": ("_reciprocal",),
+    "_reciprocal": ("_odds",),
     "_logarithm": ("_exponential",),
 }
 
@@ -123,6 +125,8 @@ class Chart:
         polynomial = part.numerator.atoms_with(U) == [U] and not below
         if polynomial and (degree := len(c := part.coefficients(U)) - 1) in (1, 2) and c[-2]:
             yield self._around, (-c[-2] / c[-1] / degree).expr
+            if degree == 1 and self.interval == POSITIVE and (c[0] / c[1]).sign == 1:
+                yield self._reciprocal, (c[0] / c[1]).expr
         divisor = self.field.product(prime**power for prime, power in below if len(prime) == 1)
         for monomial in [*(m / monomials[0] for m in monomials[1:]), *(m / divisor for m in monomials)]:
             rate = monomial.diff(U) / monomial
@@ -146,6 +150,9 @@ class Chart:
         yield from ((self._around, point) for point in (*ends, S.Zero))
         if len(ends) == 2:
             yield (self._odds,)
+
+    def _reciprocal(self, scale: Expr) -> list["Chart"]:
+        return [self._step(scale / (scale + U), scale * (1 - U) / U, scale / U**2, 0, 1)]
 
     def _odds(self) -> list["Chart"]:
         lower, upper = self.interval.lower, self.interval.upper

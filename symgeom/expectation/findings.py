@@ -14,7 +14,7 @@ from symgeom.algebra.integrals.planning import plan
 from symgeom.algebra.precise import evaluator, real_part
 from symgeom.algebra.sampling import Point
 from symgeom.errors import InputError
-from symgeom.numerics.cubature import MOST_VARIABLES, estimate_on_lattice
+from symgeom.numerics.cubature import MOST_VARIABLES, estimate_by_cubature
 from symgeom.numerics.quadrature import Integrand, Quadrature
 from symgeom.numerics.trapezoid import Estimate
 
@@ -45,7 +45,7 @@ class Comparison:
             raise NotImplementedError(f"no numeric check reaches beyond {MOST_VARIABLES} variables")
         self._integrand, self._parameters = plan(self._weight, [f for f, _ in claims], support, scipy_is_cheap=False)
         self.method = "quadrature" if any(isinstance(d, Interval) for d in support.values()) else "summation"
-        self.method = "quasi-Monte Carlo" if self._is_rough else self.method
+        self.method = "cubature" if self._is_rough else self.method
         # How many rounds of points are worth trying while nothing disagrees.
         self.patience = 3 if len(support) == 1 else 2 if len(support) <= 4 else 1
 
@@ -63,7 +63,7 @@ class Comparison:
         """A quick attempt may miss a mode, so only a thorough one can disagree."""
         findings = self._attempt(points, thorough=False)
         if self._is_rough:
-            return [f for f in findings if f.agrees or not self._integrand.guides]  # a lattice can miss a second peak
+            return [f for f in findings if f.agrees or not self._integrand.guides]  # cubature can miss a second peak
         doubtful = [point for point in points if any(f.point is point and not f.agrees for f in findings)]
         if len(self._support) == 1:
             doubtful = [p for p in points if sum(f.point is p and f.agrees for f in findings) < len(self._values)]
@@ -73,7 +73,7 @@ class Comparison:
 
     def _estimate(self, integrand: Integrand, parameters: Sequence[Any], points: int, thorough: bool) -> Estimate:
         if self._is_rough:
-            return estimate_on_lattice(integrand, parameters, points)
+            return estimate_by_cubature(integrand, parameters, points)
         tolerance = _AGREEMENT / (40 if len(self._support) == 1 else 4)
         return Quadrature(integrand, tolerance, thorough).estimate(parameters, points)
 
@@ -148,7 +148,7 @@ def _difference(claimed: complex, found: float, size: float) -> float:
 
 
 def _rough_margin(tolerance: float) -> float:
-    """How far off a claim must be for a lattice to refute it: a few shifts may understate the error."""
+    """How far off a claim must be for cubature to refute it, whose error may be understated."""
     return max(3 * tolerance, min(10 * tolerance, 0.01), 1e-4)
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from math import comb, factorial
 
 import sympy
-from sympy import Add, Dummy, Expr, S, besseli, besselk, erf, exp, gamma, hyper, pi, polylog, sqrt, uppergamma
+from sympy import Add, Dummy, Expr, S, besseli, besselk, erf, exp, gamma, hyper, log, pi, polylog, sqrt, uppergamma
 
 from symgeom.algebra.domains import POSITIVE, REALS, UNIT, Domain, Integers
 from symgeom.algebra.field import Field
@@ -238,6 +238,14 @@ def _(f: Form) -> Expr | None:
 @kernel("Kummer", UNIT, needs="p", analytic="ab")
 def _(f: Form) -> Expr:
     return _beta(f.a, f.b) * hyper([f.a], [f.a + f.b], -f.p)
+
+
+@kernel("Euler", UNIT, needs="ac", analytic="c")
+def _(f: Form) -> Expr | None:
+    """A logarithm alone goes by parts, which spares a derivative of the function below in its parameters."""
+    if not f.c.is_Dummy or f.logarithms != 1 or (f.a.is_Integer and f.a <= 0):
+        return None
+    return -f.c * (log(1 + f.z) - f.z * hyper([1, f.a + 1], [f.a + 2], -f.z) / (f.a + 1)) / f.a
 
 
 @kernel("Euler", UNIT, needs="c", analytic="abc")

@@ -35,9 +35,10 @@ UNKNOWN = Outcome(None)
 def total(field: Field, outcomes: Iterable[Outcome]) -> Outcome:
     parts = list(outcomes)
     values = [field(part.value) for part in parts if part.value is not None]
+    conditions = all_of(field, (part.conditions for part in parts))
     return Outcome(
-        field.sum(values) if len(values) == len(parts) else None,
-        all_of(field, (part.conditions for part in parts)),
+        field.sum(values) if len(values) == len(parts) and conditions is not sympy.false else None,
+        conditions,
         sum((part.derivation for part in parts), Derivation()),
     )
 

@@ -8,7 +8,7 @@ from typing import Any
 import sympy
 from sympy import Expr, Symbol
 
-from symgeom.algebra.domains import Integers, Points
+from symgeom.algebra.domains import Integers, Interval, Points
 from symgeom.algebra.emptiness import is_empty
 from symgeom.algebra.scope import Scope, Symbols
 from symgeom.errors import DerivationError, InputError

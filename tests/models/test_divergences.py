@@ -1,0 +1,160 @@
+import numpy as np
+import pytest
+import sympy
+from scipy import integrate, optimize, stats
+from sympy import Rational, log, oo
+
+import symgeom as sg
+from symgeom import Measure, Model, families
+from tests.models.values import POSITIVE, REALS, UNIT, exponential, poisson, same, value
+
+P, Q = stats.gamma(2.5, scale=1 / 2), stats.gamma(1.5, scale=1 / 1.25)
+AT = {"a_p": 2.5, "b_p": 2, "a_q": 1.5, "b_q": 1.25}
+
+
+def integral(f, p=P, q=Q):
+    return integrate.quad(lambda x: f(p.pdf(x), q.pdf(x)), 0, 60, epsabs=1e-12, limit=200)[0]
+
+
+@pytest.fixture(scope="module")
+def gamma():
+    return families.Gamma()
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "f", "then"),
+    [
+        ("kl", (), lambda p, q: p * np.log(p / q), float),
+        ("cross_entropy", (), lambda p, q: -p * np.log(q), float),
+        ("jeffreys_divergence", (), lambda p, q: (p - q) * np.log(p / q), float),
+        ("alpha_divergence", ("1/2",), lambda p, q: p**0.25 * q**0.75, lambda a: 4 * (1 - a) / 0.75),
+        ("alpha_divergence", (1,), lambda p, q: q * np.log(q / p), float),
+        ("renyi_divergence", (2,), lambda p, q: p**2 / q, np.log),
+        ("bhattacharyya_distance", (), lambda p, q: np.sqrt(p * q), lambda a: -np.log(a)),
+        ("squared_hellinger_distance", (), lambda p, q: (p**0.5 - q**0.5) ** 2 / 2, float),
+        ("chi_square_divergence", (), lambda p, q: (p - q) ** 2 / q, float),
+        (
+            "f_divergence",
+            ("u log(u) - 3 log(u) - sqrt(u)",),
+            lambda p, q: (q - 3 * p) * np.log(q / p) - (p * q) ** 0.5,
+            float,
+        ),
+    ],
+)
+def test_closed_forms_against_quadrature(gamma, name, arguments, f, then):
+    formula = getattr(gamma, name)(*arguments)
+    assert formula.is_closed_form
+    assert [symbol.name for symbol in formula.arguments] == list(AT)
+    assert value(formula, **AT) == pytest.approx(then(integral(f)), rel=1e-8)
+    assert formula.compile()(**AT) == pytest.approx(then(integral(f)), rel=1e-8)
+
+
+def test_those_without_a_closed_form():
+    model, at, laws = exponential(), {"r_p": 2, "r_q": 0.5}, (stats.expon(scale=0.5), stats.expon(scale=2))
+    mixed = integral(lambda p, q: (p * np.log(2 * p / (p + q)) + q * np.log(2 * q / (p + q))) / 2, *laws)
+    assert value(model.jensen_shannon_divergence(), **at) == pytest.approx(mixed, rel=1e-8)
+
+
+def test_chernoff_information(gamma):
+    best = optimize.minimize_scalar(lambda w: integral(lambda p, q: p**w * q ** (1 - w)), bounds=(0, 1))
+    assert value(gamma.chernoff_information(), **AT) == pytest.approx(-np.log(best.fun), rel=1e-6)
+    assert poisson().chernoff_information().is_closed_form
+
+
+def test_a_symbolic_alpha_has_kl_as_its_limit(gamma):
+    assert value(gamma.alpha_divergence("alpha"), alpha=-1, **AT) == pytest.approx(value(gamma.kl(), **AT))
+
+
+def test_published_values():
+    assert same(families.Beta().kl().at(a_p=2, b_p=2, a_q=1, b_q=1), log(6) - Rational(5, 3))
+    assert families.Bernoulli().kl().at(p_p=0, p_q=Rational(1, 2)) == log(2)
+    m_p, s_p, m_q, s_q = (kl := families.Cauchy().kl()).arguments
+    assert same(kl.expr, log(((s_p + s_q) ** 2 + (m_p - m_q) ** 2) / (4 * s_p * s_q)))
+
+
+class TestInfinity:
+    def test_a_tail(self):
+        kl = Model("a/x^(a + 1)", {"x": "(1, oo)"}, {"a": POSITIVE}).kl(exponential())
+        assert kl.at(a_p=Rational(1, 2), r_q=1) == oo
+        assert kl.compile()([0.5, 2], 1) == pytest.approx([np.inf, np.log(2) + 0.5])
+
+    def test_supports(self):
+        assert families.Normal().kl(exponential()).expr == oo
+        assert poisson().kl(exponential()).expr == oo
+        assert poisson().kl(families.Binomial()).expr == oo
+        assert poisson().bhattacharyya_coefficient(exponential()).expr == 0
+        kl = Model("1/t", {"x": "(0, t)"}, {"t": POSITIVE}).kl()
+        assert [kl.at(t_p=2, t_q=q) for q in (1, 2, 4)] == [oo, 0, log(2)]
+
+    def test_a_support_written_as_a_piecewise(self):
+        kl = Model("Piecewise((1/t, x < t), (0, True))", {"x": POSITIVE}, {"t": POSITIVE}).kl()
+        assert [kl.at(t_p=2, t_q=q) for q in (1, 2, 4)] == [oo, 0, log(2)]
+
+    @pytest.mark.filterwarnings("error")
+    def test_renyi_on_both_sides(self):
+        assert exponential().renyi_divergence(3).compile()(1.0, [1.25, 2.0]) == pytest.approx(
+            [np.log(1.28) / 2, np.inf]
+        )
+
+    def test_overlapping_supports(self):
+        uniform = Model("1/t", {"x": "(0, t)"}, {"t": POSITIVE})
+        assert value(uniform.bhattacharyya_coefficient(), t_p=4, t_q=1) == 0.5
+        assert uniform.renyi_divergence(2).at(t_p=4, t_q=1) == oo
+
+
+def test_generators():
+    assert sg.induced_structure("-log(u)") == (1, -1)
+    assert sg.induced_structure(lambda u: (sympy.sqrt(u) - 1) ** 2) == (Rational(1, 2), 0)
+    with pytest.raises(sg.InputError, match="convex"):
+        poisson().f_divergence("log(u)")
+    with pytest.raises(sg.InputError, match="not smooth"):
+        sg.induced_structure("abs(u - 1)")
+
+
+class TestMeasures:
+    def test_divergences_against_quadrature(self):
+        measure = Measure("c exp(-r x)", {"x": POSITIVE}, {"c": POSITIVE, "r": POSITIVE})
+        at = {"c_p": 3, "r_p": 2, "c_q": 0.5, "r_q": 1}
+
+        def over(f):
+            return integrate.quad(lambda x: f(3 * np.exp(-2 * x), 0.5 * np.exp(-x)), 0, 60)[0]
+
+        assert value(measure.kl(), **at) == pytest.approx(over(lambda p, q: q - p + p * np.log(p / q)))
+        assert value(measure.alpha_divergence(0), **at) == pytest.approx(over(lambda p, q: 2 * (p**0.5 - q**0.5) ** 2))
+        assert value(measure.metric(), c=3, r=2) == pytest.approx(np.array([[1 / 6, -1 / 4], [-1 / 4, 3 / 4]]))
+
+    def test_denormalisation(self):
+        """Equations (2.67) to (2.70) of Amari and Nagaoka."""
+        tau, m, alpha = sympy.symbols("tau m alpha")
+        measure = poisson().denormalized()
+        assert measure.metric().expr == sympy.diag(tau / m, 1 / tau)
+        connection = measure.connection(alpha)
+        assert same(connection[0, 0, 1], -(1 + alpha) / (2 * m))
+        assert same(connection[0, 1, 0], (1 - alpha) / (2 * m))
+        assert same(connection[1, 1, 1], -(1 + alpha) / (2 * tau**2))
+
+    def test_an_alpha_affine_manifold_is_flat_in_its_coordinates(self):
+        measure = Measure.alpha_affine("1/3", 1, ["x", "x^2"], {"x": UNIT})
+        assert measure.is_alpha_affine("1/3")
+        assert not measure.is_alpha_affine(0)
+        assert not any(sympy.flatten(measure.connection("1/3").expr))
+        assert value(measure.alpha_representation("1/3"), theta_1=2, theta_2=3, x=0.5) == pytest.approx(2.75)
+
+    def test_alpha_families(self):
+        assert Model.alpha_family(0, [1, "x", "x^2"], {"x": UNIT}).scalar_curvature(0).expr == Rational(1, 2)
+        assert Model.from_mixture([1, "2 x", "3 x^2"], {"x": UNIT}).is_alpha_family(-1)
+        assert families.Categorical(2).is_alpha_family("1/3")
+        assert [families.Normal().is_alpha_family(alpha) for alpha in (1, 0, -1)] == [True, False, False]
+
+    def test_the_modified_pythagorean_relation(self):
+        """On the sphere of √p, which is the case α = 0, r lies where a great circle leaves q at a right angle."""
+        p, q = np.sqrt([0.5, 0.3, 0.2]), np.sqrt([0.2, 0.3, 0.5])
+        normal = np.cross(p, q) / np.linalg.norm(np.cross(p, q))
+        defect = families.Categorical(2).pythagorean_defect(0).compile()
+        for r, orthogonal in ((np.cos(0.2) * q + np.sin(0.2) * normal, True), (np.sqrt([0.4, 0.4, 0.2]), False)):
+            assert (abs(defect(*p[:2] ** 2, *q[:2] ** 2, *r[:2] ** 2)) < 1e-12) == orthogonal
+
+
+def test_the_two_models_must_have_as_many_variables():
+    with pytest.raises(sg.InputError, match="1 and 2 variables"):
+        Model("exp(-(x - m)^2/2)/sqrt(2 pi)", {"x": REALS}, {"m": REALS}).kl(exponential().copies(2))

@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+import sympy
+
+import symgeom as sg
+from symgeom import families
+
+a, b, alpha = sympy.symbols("a b alpha")
+
+
+@pytest.fixture(scope="module")
+def gamma():
+    return families.Gamma()
+
+
+def test_it_is_plain_sympy(gamma):
+    metric = gamma.metric()
+    assert isinstance(metric.expr, sympy.ImmutableMatrix)
+    assert sympy.sympify(metric) == metric.expr
+    assert (metric.shape, metric[0, 1], metric.conditions, metric.is_closed_form) == ((2, 2), -1 / b, sympy.true, True)
+    assert isinstance(gamma.christoffel().expr, sympy.Array)
+    assert gamma.scalar_curvature().shape == ()
+
+
+def test_arguments_are_coordinates_then_constants_then_the_rest():
+    binomial = families.Binomial()
+    assert [symbol.name for symbol in binomial.scalar_curvature(alpha).arguments] == ["p", "n", "alpha"]
+
+
+def test_at_is_exact_for_exact_values_and_may_be_partial(gamma):
+    assert gamma.metric().at(a=1, b="1/2") == sympy.Matrix([[sympy.pi**2 / 6, -2], [-2, 4]])
+    assert gamma.metric().at(b=2)[1, 1] == a / 4
+    assert gamma.scalar_curvature().at(a=1e8) == pytest.approx(-1, abs=1e-8)
+
+
+def test_at_a_removable_singularity():
+    metric = families.Kumaraswamy().metric()
+    near = np.array(metric.at(a=2, b=2 + sympy.Rational(1, 10**12)).evalf(40), dtype=float)
+    for value in (2, 2.0):
+        assert np.array(metric.at(a=2, b=value), dtype=float) == pytest.approx(near)
+
+
+@pytest.mark.parametrize(("values", "message"), [({"c": 1}, "not an argument"), ({"a": -1}, "outside the domain")])
+def test_at_refuses(gamma, values, message):
+    with pytest.raises(sg.InputError, match=message):
+        gamma.metric().at(**values)
+
+
+def test_a_keyword_gets_an_underscore():
+    model = sg.Model("lambda exp(-lambda x)", {"x": "(0, oo)"}, {"lambda": "(0, oo)"})
+    assert model.metric().at(lambda_=2)[0] == sympy.Rational(1, 4)
+    assert model.fixed(lambda_=2).expect("x").expr == sympy.Rational(1, 2)
+
+
+def test_broadcasting():
+    normal = families.Normal()
+    assert normal.metric().compile()(np.arange(7), 2.0).shape == (7, 2, 2)
+    assert normal.scalar_curvature().compile()(np.arange(7), 2.0).tolist() == [-1] * 7
