@@ -77,7 +77,7 @@ def sum_of(terms: list[Expr]) -> Expr:
     numbers, others = sympy.sift(terms, lambda term: term.is_Rational, binary=True)
     if len(numbers) > 1 or len({t.as_coeff_Mul()[1] for t in others if not t.is_Add}) < len(others):
         return Add(*terms)
-    return Add(*numbers, *sorted(others, key=_CANONICAL), evaluate=False)
+    return Add._from_args([*numbers, *sorted(others, key=_CANONICAL)], is_commutative=True)
 
 
 def product_of(content: Expr, powers: list[tuple[Expr, int]]) -> Expr:
@@ -85,7 +85,7 @@ def product_of(content: Expr, powers: list[tuple[Expr, int]]) -> Expr:
     bases = {base for base, _ in powers if isinstance(base, _INERT)}
     if len(bases) == len(powers) and not (len(powers) == 1 and powers[0][0].is_Add and powers[0][1] == 1):
         factors = (base if power == 1 else Pow(base, power, evaluate=False) for base, power in powers)
-        return Mul(*([] if content is S.One else [content]), *sorted(factors, key=_CANONICAL), evaluate=False)
+        return Mul._from_args([content][: content is not S.One] + sorted(factors, key=_CANONICAL), is_commutative=True)
     if len(powers) == 1 and content is S.One and powers[0][1] == 1 and not powers[0][0].is_Pow:
         return powers[0][0]
     exponents: dict[Expr, Expr] = defaultdict(lambda: S.Zero)

@@ -13,6 +13,7 @@ class Atoms:
         self._stand_ins: dict[Expr | str, Expr] = {}
         self._spellings: dict[Expr, Expr] = {}
         self._sums: dict[Expr, Element] = {}
+        self._symbols: dict[Expr, set[Expr]] = {}
         self._positions = {symbol: n for n, symbol in enumerate(field.region.domains)}
 
     def spelled(self, call: Expr) -> Element:
@@ -36,9 +37,11 @@ class Atoms:
         return self._sums.get(atom)
 
     def opened(self, element: Element) -> Element:
-        """With each abbreviation put back."""
-        while not self._sums.keys().isdisjoint(element.atoms):
-            element = replaced(element, self._sums)
+        """With the normal form of what each stand-in stands for."""
+        while stand_ins := [atom for atom in element.atoms if atom in self._sums or atom in self._spellings]:
+            element = replaced(
+                element, {atom: self.field(self._sums.get(atom) or self.spelling(atom)) for atom in stand_ins}
+            )
         return element
 
     def is_symbol(self, atom: Expr) -> bool:
@@ -56,10 +59,11 @@ class Atoms:
         """Declared symbols in their order, then other symbols by name."""
         return self._positions.get(atom, len(self._positions)), atom.name if type(atom) is sympy.Symbol else "~"
 
-    def symbols(self, atom: Expr) -> set[sympy.Symbol]:
-        if atom in self._sums:
-            return {atom}.union(*map(self.symbols, self._sums[atom].atoms))
-        return self._spellings[atom].free_symbols if atom in self._spellings else self.field.atom(atom).free_symbols
+    def symbols(self, atom: Expr) -> set[Expr]:
+        if atom not in self._symbols:
+            parts = self._sums[atom].atoms if atom in self._sums else None
+            self._symbols[atom] = set().union(*map(self.symbols, parts)) if parts else self.spelling(atom).free_symbols
+        return self._symbols[atom]
 
 
 def replaced(element: Element, images: dict[Expr, Element]) -> Element:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from symgeom.algebra.forms.layout import Node, Product, added, flattened, multiplied
+from symgeom.algebra.forms.layout import CALL, Node, Product, Sum, added, flattened, multiplied
 
 _MOST_TERMS = 80
 _FAILURES = 2  # factors that are tried in vain before the search ends
@@ -14,7 +14,7 @@ def grouped(terms: Iterable[Product]) -> Product:
     tried: set[tuple[Node, int]] = set()
     while 1 < len(left) <= _MOST_TERMS and len(tried) < _FAILURES and (found := _most_shared(left, tried)):
         factor, members = found
-        common = _common(members)
+        common = _common(members, factor[0])
         inner = [multiplied(1, [(term, 1), (common, -1)]) for term in members]
         joined = common * (grouped(inner) if not tried else added(flattened(inner)))
         if joined.cost < sum(term.cost + 1 for term in members) - 1.01:
@@ -34,14 +34,21 @@ def _most_shared(terms: list[Product], tried: set[tuple[Node, int]]) -> tuple[tu
     if not shared:
         return None
     node, power = max(shared, key=lambda f: (len(holders[f]) - 1) * (f[0].cost + 1 + (abs(f[1]) > 1)))
-    everywhere = all(term.powers.get(node, 0) / power >= 1 for term in terms)
+    everywhere = _is_plain(node) and all(term.powers.get(node, 0) / power >= 1 for term in terms)
     return (node, power), terms if everywhere else holders[node, power]
 
 
-def _common(terms: list[Product]) -> Product:
+def _is_plain(node: Node) -> bool:
+    """Whether a part of its power may be taken out: nobody writes ψ² + 2ψ as (ψ + 2)ψ."""
+    return isinstance(node, Sum) or node.cost < CALL
+
+
+def _common(terms: list[Product], chosen: Node) -> Product:
     powers = {}
     for node, first in terms[0].powers.items():
         own = [term.powers.get(node, 0) for term in terms]
-        if all(power * first > 0 for power in own):
+        if all(
+            power * first > 0 if _is_plain(node) and (first > 0 or node is chosen) else power == first for power in own
+        ):
             powers[node] = min(own, key=abs)
     return Product(1, powers)

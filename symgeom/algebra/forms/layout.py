@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 from math import gcd, lcm
+from typing import NamedTuple
 
 from sympy import Expr, Rational
 
@@ -15,54 +16,72 @@ from symgeom.algebra.tidy import product_of, sum_of
 
 SYMBOL = 0.4
 CALL = 1.5
+OPAQUE = 10.0  # an integral, or the like
 _NUMBER = 0.2
 _POWER = 1 + _NUMBER
 _BRACKETS = 1.1
-_NESTED = 1.3  # a fraction within a fraction
+_NESTED = 2.2  # a fraction within a fraction
+_ENCLOSED = 0.6  # a fraction or a bracket within brackets
 
 Number = int | Fraction
 
 
-class Leaf:
-    """A symbol, a constant or a call."""
+class Orientation(NamedTuple):
+    sign: int  # that a sum is shown with
+    is_firm: bool  # or else it is turned round to spare a minus sign in front
 
-    __slots__ = ("_expr", "_make", "cost", "is_constant")
+
+class Leaf:
+    """A symbol, a constant or a call. log(a/b) has an `opposite`, log(b/a), which spares a minus sign."""
+
+    __slots__ = ("_expr", "_make", "cost", "is_constant", "opposite")
 
     def __init__(self, cost: float, make: Callable[[], Expr], is_constant: bool = False) -> None:
         self.cost, self._make, self.is_constant = cost, make, is_constant
+        self.opposite: Callable[[], Expr] | None = None
         self._expr: Expr | None = None
 
-    @property
-    def expr(self) -> Expr:
+    def scaled(self, scale: Number) -> Expr:
+        if scale < 0 and self.opposite:
+            return self.opposite()
         if self._expr is None:
             self._expr = self._make()
         return self._expr
 
 
 class Sum:
-    """Terms with coprime integer coefficients. `preferred` tells whether to show it (1) or its negative (-1)."""
+    """Terms with coprime integer coefficients."""
 
-    __slots__ = ("_exprs", "cost", "fractions", "preferred", "terms")
+    __slots__ = ("_exprs", "_orientation", "cost", "enclosed", "fractions", "preference", "terms")
     is_constant = False
 
     def __init__(self, terms: list[Product]) -> None:
         self.terms = terms
         self.cost = sum(term.cost for term in terms) + len(terms) - 1
         self.fractions = sum(term.is_fraction for term in terms)
-        self.preferred: Callable[[], int | None] = lambda: None
+        self.enclosed = sum(t.is_fraction or any(isinstance(n, Sum) for n in t.powers) for t in terms)
+        self.preference: Callable[[], Orientation | None] = lambda: None
+        self._orientation: Orientation | None = None
         self._exprs: dict[Number, Expr] = {}
 
     def times(self, scale: Number) -> list[Product]:
         return self.terms if scale == 1 else [Product(term.coefficient * scale, term.powers) for term in self.terms]
 
-    def expr(self, scale: Number) -> Expr:
+    def scaled(self, scale: Number) -> Expr:
         if scale not in self._exprs:
-            self._exprs[scale] = sum_of([term.built(alone=False) for term in self.times(scale)])
+            self._exprs[scale] = sum_of([term.expr for term in self.times(scale)])
         return self._exprs[scale]
 
-    def balance(self) -> int:
-        """How many more terms are added than subtracted."""
-        return sum(1 if term.signed_coefficient() > 0 else -1 for term in self.terms)
+    @property
+    def orientation(self) -> Orientation:
+        """Failing a preference, most terms are added, and in a tie the constant is."""
+        if self._orientation is None:
+            self._orientation = self.preference()
+        if self._orientation is None:
+            balance = sum(term.visible_sign for term in self.terms)
+            constant = sum(term.coefficient for term in self.terms if not term.powers)
+            self._orientation = Orientation(-1 if (balance or constant) < 0 else 1, abs(balance) > 1)
+        return self._orientation
 
 
 Node = Leaf | Sum
@@ -80,6 +99,10 @@ class Product:
 
     def __mul__(self, other: Product) -> Product:
         return multiplied(1, [(self, 1), (other, 1)])
+
+    @property
+    def size(self) -> Number:
+        return -self.coefficient if self.coefficient < 0 else self.coefficient
 
     @property
     def bare_sum(self) -> Sum | None:
@@ -104,47 +127,54 @@ class Product:
         return self._cost
 
     def _cheapest(self) -> float:
-        size = abs(self.coefficient)
+        size = self.size
         if bare := self.bare_sum:
             return bare.cost if size == 1 else Sum(bare.times(size)).cost
         best = _cost(size, self.powers)
         for node, power in self.powers.items() if size.denominator > 1 else ():
-            if power == 1 and isinstance(node, Sum) and any(abs(t.coefficient) * size == 1 for t in node.terms):
+            if power == 1 and isinstance(node, Sum) and any(term._gains_by(size) for term in node.terms):
                 others = {other: own for other, own in self.powers.items() if other is not node}
                 if (cost := _cost(1, others | {Sum(node.times(size)): 1})) < best:
                     best, self._absorber = cost, node
         return best
 
-    def _orientations(self) -> dict[Sum, int]:
-        return {
-            node: node.preferred() or (-1 if node.balance() < 0 else 1) for node in self.powers if isinstance(node, Sum)
-        }
+    def _gains_by(self, scale: Number) -> bool:
+        return self.size * scale == 1 or any(isinstance(n, Sum) and p == 1 for n, p in self.powers.items())
 
-    def signed_coefficient(self) -> Number:
-        """The coefficient once each sum is turned the way that it is shown."""
-        turns = sum(self.powers[node] for node, sign in self._orientations().items() if sign < 0)
-        return -self.coefficient if turns % 2 else self.coefficient
+    def _oriented(self) -> tuple[Number, dict[Node, Number], Node | None]:
+        """The coefficient and the sign of each sum, as they prefer; and a factor that may still be turned."""
+        coefficient = self.coefficient
+        signs: dict[Node, Number] = {}
+        loose: Node | None = None
+        for node, power in self.powers.items():
+            if isinstance(node, Sum):
+                signs[node], is_firm = node.orientation
+                coefficient = -coefficient if power % 2 and signs[node] < 0 else coefficient
+                loose = loose or (node if power == 1 and not is_firm else None)
+            elif node.opposite and power % 2:
+                loose = node
+        return coefficient, signs, loose
+
+    @property
+    def visible_sign(self) -> int:
+        """0 if it shows no minus sign either way."""
+        coefficient, _, loose = self._oriented()
+        return 0 if loose else 1 if coefficient > 0 else -1
 
     @property
     def expr(self) -> Expr:
         if self._expr is None:
-            self._expr = self.built(alone=True)
+            self._expr = bare.scaled(self.coefficient) if (bare := self.bare_sum) else self._built()
         return self._expr
 
-    def built(self, alone: bool) -> Expr:
-        """Standing alone, it turns a difference round rather than begin with a minus sign."""
-        if bare := self.bare_sum:
-            return bare.expr(self.coefficient)
-        scales: dict[Sum, Number] = dict(self._orientations())
-        coefficient = self.signed_coefficient()
-        for node in scales if alone and coefficient < 0 else ():
-            if self.powers[node] == 1 and not node.preferred() and abs(node.balance()) <= 1:
-                scales[node], coefficient = -scales[node], -coefficient
-                break
-        if coefficient.denominator > 1 and scales and self.cost and self._absorber:
-            scales[self._absorber] *= abs(coefficient)
+    def _built(self) -> Expr:
+        coefficient, scales, loose = self._oriented()
+        if loose and coefficient < 0:
+            scales[loose], coefficient = -scales.get(loose, 1), -coefficient
+        if coefficient.denominator > 1 and any(self.powers[n] == 1 for n in scales) and self.cost and self._absorber:
+            scales[self._absorber] *= self.size
             coefficient = 1 if coefficient > 0 else -1
-        factors = [(n.expr(scales[n]) if isinstance(n, Sum) else n.expr, power) for n, power in self.powers.items()]
+        factors = [(node.scaled(scales.get(node, 1)), power) for node, power in self.powers.items()]
         return product_of(Rational(coefficient.numerator, coefficient.denominator), factors)
 
 
@@ -200,7 +230,9 @@ def _cost(size: Number, powers: dict[Node, int]) -> float:
         above, below = above + (power > 0), below + (power < 0)
         cost += node.cost + _POWER * (abs(power) > 1)
     for node, power in powers.items():
-        if isinstance(node, Sum):
-            beside = above if power > 0 else below
-            cost += _BRACKETS * (abs(power) > 1 or beside > 1) + _NESTED * node.fractions * bool(below)
+        if isinstance(node, Leaf):
+            continue
+        beside = above if power > 0 else below
+        cost += (_BRACKETS + _ENCLOSED * node.enclosed) * (abs(power) > 1 or beside > 1)
+        cost += _NESTED * node.fractions * (below > 0)
     return cost + above + below - 1 + (0 if above else 1 + _NUMBER)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import sympy
 from sympy import Expr, Rational, S
 
-from symgeom.algebra.forms.layout import Product, exact
+from symgeom.algebra.forms.layout import Leaf, Product, exact
 from symgeom.algebra.fractions import Element
 
 if TYPE_CHECKING:
@@ -24,10 +24,11 @@ _LOG_PI = sympy.log(sympy.pi, evaluate=False)
 
 def linear_terms(combination: Element, planner: Planner) -> list[Product]:
     position = planner.atoms.position
-    pairs = [(powers[0][0] if powers else S.One, c) for c, powers in combination.terms()]
-    weights = dict(sorted(pairs[::-1], key=lambda pair: position(pair[0])))
+    pairs = [(powers[0][0] if powers else S.One, c) for c, powers in reversed(combination.terms())]
+    weights = dict(sorted(pairs, key=lambda pair: position(pair[0])))
     terms = list(_log_betas(weights, planner))
-    logs = {atom: c for atom, c in weights.items() if type(atom) is sympy.log and planner.field(atom.args[0]).sign == 1}
+    spelling = planner.atoms.spelling
+    logs = {a: c for a, c in weights.items() if type(spelling(a)) is sympy.log and _argument(a, planner).sign == 1}
     if len(logs) > 1:
         if _LOG_PI in logs and weights.get(S.One) == logs[_LOG_PI]:
             logs[S.One] = logs[_LOG_PI]
@@ -67,13 +68,21 @@ def _arrangements(logs: Weights, planner: Planner) -> Iterator[list[Product]]:
         by_size[abs(weight)][atom] = weight
     yield [_joined(group, size, planner) for size, group in by_size.items()]
     unit = min(by_size)
-    if len(by_size) > 1 and all((size / unit).is_Integer and size <= _HIGHEST_POWER * unit for size in by_size):
+    raised = [atom for atom, weight in logs.items() if abs(weight) > unit]
+    ratios_fit = all((size / unit).is_Integer and size <= _HIGHEST_POWER * unit for size in by_size)
+    if raised and ratios_fit and all(_argument(atom, planner).expr.is_Atom for atom in raised):
         yield [_joined(logs, unit, planner)]
 
 
+def _argument(logarithm: Expr, planner: Planner) -> Element:
+    return planner.field(S.Exp1 if logarithm == 1 else planner.atoms.spelling(logarithm).args[0])
+
+
 def _joined(logs: Weights, unit: Rational, planner: Planner) -> Product:
-    field = planner.field
-    varying = [weight for atom, weight in logs.items() if atom.free_symbols] or list(logs.values())
-    unit = unit if any(weight > 0 for weight in varying) else -unit
-    powers = (field(atom.args[0] if atom.args else S.Exp1) ** int(weight / unit) for atom, weight in logs.items())
-    return _times(unit, planner.call(sympy.log, field.product(powers)))
+    unit = unit if any(weight > 0 for weight in logs.values()) else -unit
+    argument = planner.field.product(_argument(atom, planner) ** int(weight / unit) for atom, weight in logs.items())
+    form = planner.call(sympy.log, argument)
+    (leaf,) = form.powers
+    if isinstance(leaf, Leaf) and argument.numerator.free_symbols and argument.denominator:
+        leaf.opposite = lambda: planner.call(sympy.log, 1 / argument).expr
+    return _times(unit, form)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import partial
 from itertools import islice
 from operator import attrgetter
 
@@ -13,19 +13,32 @@ from sympy import Expr, Rational
 from symgeom.algebra.field import Field
 from symgeom.algebra.forms import splits
 from symgeom.algebra.forms.atoms import Atoms, replaced
+from symgeom.algebra.forms.cases import piecewise
 from symgeom.algebra.forms.grouping import grouped
-from symgeom.algebra.forms.layout import CALL, SYMBOL, Leaf, Product, added, exact, flattened, multiplied, single
+from symgeom.algebra.forms.layout import (
+    CALL,
+    OPAQUE,
+    SYMBOL,
+    Leaf,
+    Orientation,
+    Product,
+    added,
+    exact,
+    flattened,
+    multiplied,
+    single,
+)
 from symgeom.algebra.forms.logarithms import linear_terms
 from symgeom.algebra.forms.products import joined
-from symgeom.algebra.forms.spellings import respellings
+from symgeom.algebra.forms.spellings import spellings
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.tidy import Factors, known_sign, with_conjugates_joined
 
 _SMALL = 14  # terms, up to which every split is tried
 _MEDIUM = 60  # up to which the likeliest few are
 _LARGE = 300  # beyond which terms are only collected
-_OPAQUE = 10.0  # the cost of an integral or the like
 _MARGIN = 0.15  # that a sum must save, as a product cancels less in floating point
+_POLE_MARGIN = 3.0  # that partial fractions must save, as they cancel at large arguments
 
 _cost = attrgetter("cost")
 
@@ -41,9 +54,7 @@ class Planner:
     def whole(self, element: Element) -> Product:
         """The best form, in whichever functions suit it."""
         if element.key not in self._wholes:
-            others = respellings(element, self.atoms) if len(element) <= _LARGE else []
-            plain = [element] if not others or len(element) <= _MEDIUM else []
-            self._wholes[element.key] = min(map(self.form, plain + others), key=_cost)
+            self._wholes[element.key] = min(map(self.form, spellings(element, self.atoms)), key=_cost)
         return self._wholes[element.key]
 
     def form(self, element: Element) -> Product:
@@ -56,7 +67,7 @@ class Planner:
         key = function, *(argument.key for argument in arguments)
         if key not in self._leaves:
             forms = [self.whole(argument) for argument in arguments]
-            evaluate = function in (sympy.Pow, sympy.exp)
+            evaluate = function in (sympy.Pow, sympy.exp, sympy.cos)  # SymPy would undo some of the others
             self._leaves[key] = single(
                 Leaf(
                     CALL + sum(form.cost for form in forms if form.powers),
@@ -79,38 +90,46 @@ class Planner:
             cost = CALL + SYMBOL * len(expr.free_symbols) if expr.args else SYMBOL
             return single(Leaf(cost, lambda: expr, self.atoms.is_constant(atom)))
         if isinstance(expr, sympy.Piecewise):
-            return single(Leaf(_OPAQUE, lambda: sympy.Piecewise(*((self._branch(v), c) for v, c in expr.args))))
+            return piecewise(expr, self)
         if isinstance(expr, sympy.Function) and all(isinstance(argument, Expr) for argument in expr.args):
             return self.call(expr.func, *map(self.field, expr.args))
-        return single(Leaf(_OPAQUE, lambda: expr))
-
-    def _branch(self, value: Expr) -> Expr:
-        try:
-            return self.whole(self.field(value)).expr
-        except ZeroDivisionError:  # the value is not finite
-            return value
+        return single(Leaf(OPAQUE, lambda: expr))
 
     def _form(self, element: Element) -> Product:
         if (value := element.rational) is not None:
             return Product(exact(value), {})
         content, factors = element.factors()
         best = self._product(content, factors)
-        above = with_conjugates_joined([(prime, 1) for prime, power in factors if power == 1 and len(prime) > 1])
-        if not above or not element.denominator:
+        above = [factor for factor in factors if factor[1] == 1 and len(factor[0]) > 1]
+        if not above or factors[-1][1] > 0:
             return best
         # The largest sum may do better with those divisors inside it that have symbols in common with it.
-        main = max((prime for prime, _ in above), key=len)
-        own = set(main.atoms).union(*map(self.atoms.symbols, main.atoms))
-        below = [
-            (p, n) for p, n in element.denominator if any(a in own or self.atoms.symbols(a) & own for a in p.atoms)
-        ]
-        if not below or (len(main) == 2 and self._is_plain(main) and all(len(prime) > 1 for prime, _ in below)):
+        main = max((prime for prime, _ in with_conjugates_joined(above)), key=len)
+        own = self._letters(main)
+        below = [(prime, -power) for prime, power in factors if power < 0 and own & self._letters(prime)]
+        if not below or (len(main) == 2 and self._stays_whole(main, below)):
             return best
-        core = self.field.product([main, *(prime**-power for prime, power in below)])
+        calls = [
+            (p, n) for p, n in factors if n > 0 and len(p) == 1 and not self._is_plain(p) and p.atoms[0] in main.atoms
+        ]
+        core = self.field.product([main, *(prime**-power for prime, power in below), *(p**n for p, n in calls)])
         if not (opened := self._sum(core)):
             return best
         other = self._product(*(element / core).factors()) * opened
-        return other if other.cost < best.cost - _MARGIN else best
+        has_poles = self._is_plain(main) and any(len(prime) > 1 for prime, _ in below)
+        return other if other.cost < best.cost - (_POLE_MARGIN if has_poles else _MARGIN) else best
+
+    def _letters(self, element: Element) -> set[Expr]:
+        return set(element.atoms).union(*map(self.atoms.symbols, element.atoms))
+
+    def _stays_whole(self, binomial: Element, below: Factors) -> bool:
+        """(k - 1)/k is 1 - 1/k, but 1 - p stays as it is, and so does a sum over a power of another."""
+        if not self._is_plain(binomial):
+            return any(len(prime) > 1 and (power > 1 or not self._is_plain(prime)) for prime, power in below)
+        constant, powers = binomial.terms()[-1]
+        return all(len(prime) > 1 for prime, _ in below) or (
+            not powers and known_sign(binomial) == sympy.sign(constant)
+        )
 
     def _product(self, content: Rational, factors: Factors) -> Product:
         calls, factors = joined(factors, self)
@@ -125,7 +144,7 @@ class Planner:
         if element.key not in self._sums:
             self._sums[element.key] = best = min(self._candidates(element), key=_cost, default=None)
             if best and (node := best.bare_sum) and not element.denominator:
-                node.preferred = cache(partial(self._orientation, element if best.coefficient > 0 else -element))
+                node.preference = partial(self._orientation, element if best.coefficient > 0 else -element)
         return self._sums[element.key]
 
     def _candidates(self, element: Element) -> Iterator[Product]:
@@ -141,10 +160,10 @@ class Planner:
             yield added(flattened(self._terms(element)))
             return
         groupings = [parts for parts in self._splits(element) if len(parts) > 1]
-        if polynomial and (size <= _SMALL or not groupings):
-            yield grouped(self._terms(element))
         for parts in groupings:
             yield grouped(map(self.form, parts))
+        if polynomial and (size <= _SMALL or not groupings):
+            yield grouped(self._terms(element))
         if 2 < size <= _MEDIUM:
             likeliest = sorted(atoms, key=lambda atom: (self.atoms.is_symbol(atom), self.atoms.is_constant(atom)))
             completed = filter(None, (splits.completed_power(element, atom) for atom in likeliest))
@@ -173,9 +192,8 @@ class Planner:
             parts = splits.by_atoms(element, atoms)
             if element.denominator or len(parts) < size:
                 yield parts
-        if size <= _SMALL or (size <= _MEDIUM and not choices):
-            for prime, power in element.denominator[:3]:
-                yield from splits.partial_fractions(element, prime, power)
+        if size <= (_SMALL // 2 if choices else _SMALL):
+            yield from (splits.partial_fractions(element, prime, power) for prime, power in element.denominator[:3])
 
     def _abbreviated(self, element: Element) -> Element | None:
         """With one atom for each sum, such as x - μ or ψ(a) - ψ(b), whose terms occur only together."""
@@ -196,17 +214,21 @@ class Planner:
     def _is_plain(self, element: Element) -> bool:
         return all(map(self.atoms.is_symbol, element.atoms))
 
-    def _orientation(self, polynomial: Element) -> int | None:
+    def _orientation(self, polynomial: Element) -> Orientation | None:
         """Positive if its sign is known; else 1 - α, 1 - t² and x - μ rather than their negatives."""
+        terms = polynomial.terms()
+        if len({c.p > 0 for c, _ in terms}) == 1 and not any(map(self.atoms.combination, polynomial.atoms)):
+            return Orientation(1 if terms[0][0].p > 0 else -1, True)
+        if not self._is_plain(polynomial) and (len(terms) > 2 or len(polynomial.atoms) > 1):
+            return None  # its sign would seldom be proved
         polynomial = self.atoms.opened(polynomial)
         if sign := known_sign(polynomial):
-            return sign
+            return Orientation(sign, True)
         if len(polynomial) != 2 or not self._is_plain(polynomial):
             return None
         (first, powers), (second, others) = polynomial.terms()
         if others:
             earliest = [min(self.atoms.position(atom) for atom, _ in monomial) for monomial in (powers, others)]
-            leader = first if earliest[0] < earliest[1] else second
-        else:
-            leader = second if powers[0][1] > 1 or not self.atoms.is_declared(powers[0][0]) else first
-        return 1 if leader.p > 0 else -1
+            return Orientation(int(sympy.sign(first if earliest[0] < earliest[1] else second)), False)
+        is_firm = powers[0][1] > 1 or not self.atoms.is_declared(powers[0][0])
+        return Orientation(int(sympy.sign(second if is_firm else first)), is_firm)

@@ -11,6 +11,7 @@ from sympy import Expr, Rational, S
 
 from symgeom.algebra.forms.layout import ONE, Product, exact, multiplied
 from symgeom.algebra.fractions import Element
+from symgeom.algebra.relations import constant_term
 from symgeom.algebra.tidy import Factors
 
 if TYPE_CHECKING:
@@ -18,8 +19,9 @@ if TYPE_CHECKING:
 
 Parts = Iterator[tuple[Product, int]]
 
+_OFFSET = 0.75  # the ink of the 1 in Γ(z + 1), where that of a factor is 1
 _PATIENCE = 2  # steps of Γ's recurrence that may save nothing
-_QUOTIENTS = {sympy.sin: (sympy.cos, sympy.tan), sympy.sinh: (sympy.cosh, sympy.tanh)}
+_QUOTIENTS = {sympy.sin: (sympy.cos, sympy.tan, sympy.cot), sympy.sinh: (sympy.cosh, sympy.tanh, sympy.coth)}
 _JOINING = (sympy.gamma, sympy.Pow, sympy.exp, sympy.sign, *_QUOTIENTS)
 
 
@@ -81,11 +83,12 @@ class _Joiner:
         present = {spelling(prime.atoms[0]): prime for prime in self.left if len(prime) == 1}
         for sine, call in self._calls.items():
             if call.func in _QUOTIENTS:
-                below, quotient = _QUOTIENTS[call.func]
+                below, tangent, cotangent = _QUOTIENTS[call.func]
                 cosine = present.get(below(*call.args, evaluate=False))
                 if cosine is not None and self.left[cosine] == -self.left[sine]:
                     del self.left[cosine]
-                    yield self._planner.call(quotient, self._field(call.args[0])), self.left.pop(sine)
+                    power = self.left.pop(sine)
+                    yield self._planner.call(tangent if power > 0 else cotangent, self._field(call.args[0])), abs(power)
 
     def gammas(self) -> Parts:
         found = [(self._shifted(self._field(call.args[0]), n), n) for call, n in self._taken(sympy.gamma)]
@@ -100,13 +103,15 @@ class _Joiner:
     def _shifted(self, z: Element, power: int) -> Element:
         """The argument at which Γ has taken in the most. A step takes in a zero or a pole, and never makes one."""
         start = self.content, self.left
-        best = _ink(self.left), z, *start
+        best = _ink(self.left) - _OFFSET * (not constant_term(z)), z, *start
         for direction in (1, -1) if power > 0 else (1,):
             (self.content, self.left), moved, idle = start, z, 0
             while idle < _PATIENCE:
                 step = moved if direction > 0 else moved - 1
                 primes = [prime for prime, own in step.factors()[1] if own > 0]
                 if any(self.left.get(prime, 0) * direction / power < 1 for prime in primes):
+                    break
+                if direction < 0 and step.sign != 1:
                     break
                 self.left = dict(self.left)
                 self._multiply(step, -direction * power)
@@ -145,14 +150,22 @@ class _Joiner:
 
     def _fits(self, base: Element, exponent: Element, group: dict[Element, tuple[Element, int]]) -> bool:
         other, (own, _) = next(iter(group.items()))
-        if exponent.rational is not None and not (base.free_symbols and other.free_symbols):
+        if exponent.rational is not None and any(len(b) == 1 and not b.free_symbols for b in (base, other)):
             return False  # SymPy takes numbers out of a root again
         return _offset(exponent, own) is not None and base.sign == other.sign == 1
 
     def _under_one_exponent(self, group: dict[Element, tuple[Element, int]]) -> Iterator[Product]:
-        for exponent in dict.fromkeys(total for total, _ in group.values()) if len(group) > 1 else ():
+        if len(group) == 1:
+            return
+        totals = [total.rational or S.Zero for total, _ in group.values()]
+        if all(total.q == 2 and abs(total) < 2 for total in totals):
+            sign = 1 if any(total > 0 for total in totals) else -1
+            inner = self._field.product(base ** (sign * total.p) for base, total in zip(group, totals, strict=True))
+            yield multiplied(1, [self._power(inner, self._field(sign * S.Half))])
+            return
+        for exponent in dict.fromkeys(total for total, _ in group.values()):
             offsets = {base: _offset(total, exponent) or (1, 0) for base, (total, _) in group.items()}
-            if all(rest >= min(0, group[base][1]) for base, (_, rest) in offsets.items()):
+            if all(_is_harmless(rest, *group[base]) for base, (_, rest) in offsets.items()):
                 inner = self._field.product(base**sign for base, (sign, _) in offsets.items())
                 if any(sign < 0 for sign, _ in offsets.values()) and not _leads_positive(exponent):
                     inner, exponent = 1 / inner, -exponent
@@ -164,6 +177,13 @@ class _Joiner:
             return self._planner.form(base), int(whole)
         sign = 1 if _leads_positive(exponent) else -1
         return self._planner.call(sympy.Pow, base, exponent * sign), sign
+
+
+def _is_harmless(rest: int, total: Element, whole: int) -> bool:
+    """Whether this power of a base may stay outside a joint power, with no new 0/0 where the base vanishes."""
+    if total.rational is not None:
+        return bool(0 <= rest / total.rational <= 1)
+    return min(0, whole) <= rest
 
 
 def _offset(exponent: Element, other: Element) -> tuple[int, int] | None:

@@ -1,11 +1,11 @@
 """Ways to write an element as a sum of smaller ones. None of them brings a new divisor."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from fractions import Fraction
 from math import comb
 
-from sympy import Expr
+from sympy import Expr, sign
 
 from symgeom.algebra.forms.layout import exact
 from symgeom.algebra.fractions import Element
@@ -37,31 +37,31 @@ def completed_power(element: Element, atom: Expr) -> tuple[Element, list[Element
     if not 2 <= n <= _HIGHEST_COMPLETED or not c[-2] or len(c[-1]) > len(c[-2]):
         return None
     field, shift = element.field, c[-2] / (n * c[-1])
-    if not adds_no_divisor(shift, element):
+    # The square of a sign is 1 in the normal form, but not where the sign is 0.
+    if not adds_no_divisor(shift, element) or any(isinstance(other, sign) for other in shift.atoms):
         return None
     c = [field.dot((c[k], comb(k, j) * (-shift) ** (k - j)) for k in range(j, n + 1)) for j in range(n + 1)]
-    return (field.atom(atom) + shift, c) if sum(map(len, c)) + len(shift) < len(element) else None
+    return (field.atom(atom) + shift, c) if sum(map(len, c)) + len(shift) <= len(element) else None
 
 
-def partial_fractions(element: Element, prime: Element, power: int) -> Iterator[list[Element]]:
-    """What has the prime's highest power as a divisor, and the rest."""
-    field = element.field
+def partial_fractions(element: Element, prime: Element, power: int) -> list[Element]:
+    """What has the prime's highest power as a divisor, and the rest; if that takes no more terms."""
     if len(prime) == 1:
-        (atom,) = prime.atoms
-        low = field.sum(c * prime**k for k, c in enumerate(element.coefficients(atom)[:power]))
-        poles = [low]
+        pole = element.field.sum(c * prime**k for k, c in enumerate(element.coefficients(prime.atoms[0])[:power]))
     else:
-        linear = (atom for atom in reversed(prime.atoms) if _has_fixed_slope(prime, atom))
-        if (atom := next(linear, None)) is None:
-            return
+        atom = next((atom for atom in reversed(prime.atoms) if _has_fixed_slope(prime, atom)), None)
+        if atom is None:
+            return []
         constant, slope = prime.coefficients(atom)
-        root, rest = -constant / slope, element * prime**power
-        top, bottom = (_at(part, atom, root) for part in (rest.numerator, rest.numerator / rest))
-        poles = [top / bottom / prime**power] if bottom else []
-    for pole in poles:
-        other = element - pole
-        if pole and other and len(pole) + len(other) <= len(element) and adds_no_divisor(pole, element):
-            yield [pole, other]
+        divisor = element.field.product(other**n for other, n in element.denominator if other is not prime)
+        top, bottom = (_at(part, atom, -constant / slope) for part in (element.numerator, divisor))
+        pole = bottom and top / bottom / prime**power
+    rest = element - pole
+    return (
+        [pole, rest]
+        if pole and rest and len(pole) + len(rest) <= len(element) and adds_no_divisor(pole, element)
+        else []
+    )
 
 
 def _has_fixed_slope(prime: Element, atom: Expr) -> bool:

@@ -1,0 +1,184 @@
+"""Hold a formula from a paper against a derived one."""
+
+import cmath
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any, Literal
+
+import numpy as np
+import sympy
+from sympy import Expr, S, Symbol
+
+from symgeom.algebra.domains import REALS, Region
+from symgeom.algebra.field import Field
+from symgeom.algebra.precise import evaluator
+from symgeom.algebra.quantity import Index, Quantity
+from symgeom.algebra.sampling import Point, sample
+from symgeom.algebra.scope import Scope
+from symgeom.errors import InputError
+from symgeom.formula import Formula
+from symgeom.geometry.entries import table
+
+
+@dataclass(frozen=True)
+class Verification:
+    """The answer of `verify`. It is true if the two are equal, by proof or at every point tried."""
+
+    status: Literal["proved", "equal", "different", "undecided"]
+    points: int = 0  # at which they are equal,
+    digits: int = 0  # to this many digits
+    component: tuple[Symbol | int, ...] = ()  # that differs,
+    point: Point = field(default_factory=dict)  # at this exact point,
+    derived: Expr | None = None  # with these two values
+    claimed: Expr | None = None
+
+    def __bool__(self) -> bool:
+        return self.status in ("proved", "equal")
+
+    def __repr__(self) -> str:
+        entry = f" in component ({', '.join(map(str, self.component))})" if self.component else ""
+        if self.status == "proved":
+            return "proved equal"
+        if self.status == "undecided":
+            return f"undecided{entry}: no proof was found, and too few points gave reliable values"
+        if self.status == "equal":
+            caveat = ", as quadrature limits the precision" if self.digits < _CLOSED.digits else ""
+            return f"equal to {self.digits} digits at {self.points} point{'s' * (self.points > 1)}{caveat}; not proved"
+        where = ", ".join(f"{symbol} = {value.evalf(6, chop=False):.6g}" for symbol, value in self.point.items())
+        return f"different{entry}{' at ' * bool(where)}{where}: derived {self.derived}, claimed {self.claimed}"
+
+
+@dataclass(frozen=True)
+class _Effort:
+    spreads: tuple[float, ...]  # a point lies up to about exp(±spread) from a bound
+    each: int  # points for each spread
+    digits: int  # that must agree
+    precisions: tuple[int, int]  # a true difference is the same at both
+    noise: float  # a relative difference that proves nothing
+
+
+_CLOSED = _Effort((0.7, 2.5, 5.0), 10, 30, (60, 120), 0.0)
+_QUADRATURE = _Effort((0.7, 1.5), 4, 8, (15, 15), 1e-6)
+_SMALLEST, _LARGEST = 1e-250, 1e250  # values beyond these are compared at no point
+
+
+def verify(formula: Formula, claim: Any) -> Verification:
+    """Whether a claim equals a derived formula, on its domain and where its conditions hold.
+
+    The claim is text or SymPy in the formula's arguments. For a tensor it is a matrix, an array or nested lists, or a
+    dict from some indices, as positions or coordinate names, to their claims.
+
+    >>> from symgeom import families
+    >>> verify(families.Normal().metric(), {("sigma", "sigma"): "2/sigma^2"})
+    proved equal
+    """
+    if not isinstance(formula, Formula):
+        raise InputError(f"expected a derived formula, such as model.metric(), not {type(formula).__name__}")
+    quantity = formula.quantity
+    free = {symbol: REALS for symbol in quantity.arguments if symbol not in quantity.region.domains}
+    region = quantity.region.extended(free, sympy.And.make_args(quantity.conditions))
+    scope, exact = Scope.of(region), Field(region)
+    claims = {index: scope.expression(entry) for index, entry in _entries(claim, quantity)}
+    found = []
+    for index, claimed in claims.items():
+        component = tuple(quantity.labels[n] if n < len(quantity.labels) else n for n in index)
+        found.append(_compared(formula[index] if index else formula.expr, claimed, exact, component))
+        if found[-1].status == "different":
+            return found[-1]
+    unproved = [answer for answer in found if answer.status != "proved"]
+    if not unproved:
+        return Verification("proved")
+    return min(unproved, key=lambda answer: (bool(answer), answer.digits, answer.points))
+
+
+def _entries(claim: Any, quantity: Quantity) -> list[tuple[Index, Any]]:
+    if isinstance(claim, Mapping):
+        if not claim:
+            raise InputError("the claim names no component")
+        return [(_index(key, quantity), entry) for key, entry in claim.items()]
+    given = table(claim)
+    if [n for n in given.shape if n != 1] != [n for n in quantity.shape if n != 1]:
+        raise InputError(f"the claim has shape {given.shape}, but the formula has shape {quantity.shape}")
+    return list(np.ndenumerate(given.reshape(quantity.shape)))
+
+
+def _index(key: Any, quantity: Quantity) -> Index:
+    names = {symbol.name: n for n, symbol in enumerate(quantity.labels)}
+    parts: tuple[Any, ...] = key if isinstance(key, tuple) else (key,)
+    index = [names[str(part)] if str(part) in names else part for part in parts]
+    if len(index) != len(quantity.shape) or any(n not in range(k) for n, k in zip(index, quantity.shape, strict=True)):
+        labels = f", or the names {', '.join(names)}" if names and quantity.shape else ""
+        raise InputError(f"{key!r} is not an index for shape {quantity.shape}; use positions from 0{labels}")
+    return tuple(map(int, index))
+
+
+def _compared(derived: Expr, claimed: Expr, exact: Field, component: tuple[Symbol | int, ...]) -> Verification:
+    if derived == claimed:
+        return Verification("proved")
+    try:
+        is_proved = exact(derived) == exact(claimed)
+    except ZeroDivisionError:  # one of them is not finite
+        is_proved = False
+    # The normal form takes every logarithm and root to be real, which those of a claim need not be.
+    if (
+        is_proved
+        and not claimed.has(sympy.log, sympy.loggamma)
+        and all(p.exp.is_Integer for p in claimed.atoms(sympy.Pow))
+    ):
+        return Verification("proved")
+    answer = _at_points(derived, claimed, exact.region, component)
+    return Verification("proved") if is_proved and answer.status != "different" else answer
+
+
+def _at_points(derived: Expr, claimed: Expr, region: Region, component: tuple[Symbol | int, ...]) -> Verification:
+    """Most of the points must give reliable values."""
+    effort = _QUADRATURE if sympy.Tuple(derived, claimed).has(sympy.Integral, sympy.Sum) else _CLOSED
+    symbols = derived.free_symbols | claimed.free_symbols
+    points = {tuple(point[s] for s in sympy.ordered(symbols)): point for point in _points(region, effort)}
+    agreed = 0
+    for point in points.values():
+        agrees = _agree(derived, claimed, point, effort)
+        if agrees is False:
+            values = _shown(derived, claimed, point, effort)
+            return Verification("different", 0, 0, component, {s: v for s, v in point.items() if s in symbols}, *values)
+        agreed += agrees is True
+    if 2 * agreed <= len(points):
+        return Verification("undecided", agreed, effort.digits, component)
+    return Verification("equal", agreed, effort.digits)
+
+
+def _points(region: Region, effort: _Effort) -> Iterator[Point]:
+    """Moderate ones first, so that a counterexample is easy to follow. Each spread takes fresh draws."""
+    for n, spread in enumerate(effort.spreads):
+        yield from islice(sample(region, (n + 1) * effort.each, spread=spread), n * effort.each, None)
+
+
+def _agree(derived: Expr, claimed: Expr, point: Point, effort: _Effort) -> bool | None:
+    """None if rounding, overflow or a singularity leaves that open."""
+    evaluators = {digits: evaluator(point, digits) for digits in effort.precisions}
+    rough, fine = (evaluators[digits] for digits in effort.precisions)
+    size = max(abs(fine(derived)), abs(fine(claimed)))
+    difference = sympy.Add(derived, sympy.Mul(-1, claimed, evaluate=False), evaluate=False)
+    gap = fine(difference)
+    if S.Zero in (derived, claimed):
+        size = max(size, 1e-3 if effort.noise else 1e-60)  # a zero has no digits, and is held to an absolute bound
+    if not cmath.isfinite(gap) or not _SMALLEST < size < _LARGEST:
+        return False if _is_infinite(claimed) != _is_infinite(derived) else None
+    if abs(gap) > effort.noise * size and abs(rough(difference) - gap) < 1e-3 * abs(gap):
+        return False
+    return abs(gap) <= size / 10**effort.digits or None
+
+
+def _is_infinite(expr: Expr) -> bool:
+    return expr in (S.Infinity, S.NegativeInfinity, S.ComplexInfinity)
+
+
+def _shown(derived: Expr, claimed: Expr, point: Point, effort: _Effort) -> list[Expr]:
+    """The two values, with the digits that it takes to tell them apart."""
+    value = evaluator(point, effort.precisions[1])
+    numbers = [value(expr) for expr in (derived, claimed)]
+    if numbers[0] == numbers[1]:  # they differ beyond double precision
+        return [expr.xreplace(point).evalf(effort.precisions[0]) for expr in (derived, claimed)]
+    digits = 8 if abs(numbers[0] - numbers[1]) > 1e-6 * abs(numbers[0]) else 17
+    return [sympy.Float(z.real, digits) + sympy.I * sympy.Float(z.imag, digits) for z in numbers]
