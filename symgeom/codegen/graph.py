@@ -80,8 +80,15 @@ class Node:
         within = _product((self.low, self.high), (ends[0], ends[1])) if other.sign else ANY
         return self.graph.call("div", self, other, within=within)
 
+    def __rtruediv__(self, operand: Operand) -> "Node":
+        return self.graph.node(operand) / self
+
+    __radd__, __rmul__ = __add__, __mul__
+
     def __pow__(self, exponent: int) -> "Node":
-        """For a positive exponent, by squaring."""
+        """By squaring, for an exponent other than 0."""
+        if exponent < 0:
+            return (1 / self) ** -exponent
         if exponent == 1:
             return self
         half = self ** (exponent // 2)

@@ -13,7 +13,8 @@ from symgeom.codegen.integrals import integral_helpers
 from symgeom.codegen.opaque import COMPILERS
 from symgeom.errors import InputError
 
-TARGETS = ("numpy",)  # each has a file `<target>_target.py` with a function `module`
+# Each has a file `<target>_target.py` with a function `module`.
+TARGETS = ("numpy", "numba")
 COMPILERS[Node] = integral_helpers
 COMPILERS[ImplicitRoot] = root_helpers
 

@@ -2,7 +2,7 @@
 
 import builtins
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -21,11 +21,11 @@ from symgeom.codegen.schedule import LEAVES, reachable, schedule
 from symgeom.numerics.double_double import DoubleDouble
 
 RUNTIME = ("polygamma", "multiprecision", "double", "double_double", "near_pairs", "limits", "refinement", "evaluation")
-_OPERATORS = {"add", "sub", "mul", "div", "neg", "lt", "le", "eq", "ne", "and", "or", "not", *LEAVES}
+OPERATORS = {"add", "sub", "mul", "div", "neg", "lt", "le", "eq", "ne", "and", "or", "not", *LEAVES}
 _SUMMARIES = {
     "domain": "Whether the point is in the domain, and whether the formula holds there",
     "direct": "Whether they are accurate, and the distinct components",
-    "rescaled": "The same without needless overflow",
+    "careful": "The same with less overflow and cancellation",
     "near": "For close points: accuracy, the second derivative at t, the step's reach, equality",
 }
 _BLOCK = 16000  # points; larger blocks leave the cache, and the allocator maps fresh pages for each
@@ -45,11 +45,18 @@ class _Kernel:
 
 def module(quantities: Sequence[Quantity], title: str) -> tuple[str, list[str]]:
     """The source, and the name of each quantity's function in it."""
+    return assembled(quantities, title, "NumPy", RUNTIME, variant)
+
+
+def assembled(
+    quantities: Sequence[Quantity], title: str, library: str, modules: Sequence[str], build: Callable[..., Any]
+) -> tuple[str, list[str]]:
+    """The same for a target that adds runtime `modules`, and to what `variant` gives."""
     arguments = [argument_names(quantity.arguments) for quantity in quantities]
-    taken = defined_names(RUNTIME) | set(vars(builtins))
-    names = [_claim(quantity.notation.name, taken) for quantity in quantities]
+    taken = defined_names(modules) | set(vars(builtins))
+    names = [claim(quantity.notation.name, taken) for quantity in quantities]
     taken.update(*arguments)
-    runtime = dict.fromkeys(RUNTIME)
+    runtime = dict.fromkeys(modules)
     functions = []
     for quantity, name, own in zip(quantities, names, arguments, strict=True):
         variants = {name: lower(quantity)}
@@ -63,35 +70,37 @@ def module(quantities: Sequence[Quantity], title: str) -> tuple[str, list[str]]:
                 "arguments": own,
                 "defaults": {argument: defaults[argument] for argument in own if argument in defaults},
                 "docstring": describe(quantity, name, own),
-                "variants": [_variant(lowered, stem, own, taken) for stem, lowered in variants.items()],
-                "dispatcher": _claim(f"_{name}_at_any", taken) if defaults else None,
+                "variants": [build(lowered, stem, own, taken) for stem, lowered in variants.items()],
+                "dispatcher": claim(f"_{name}_at_any", taken) if defaults else None,
             }
         )
     parts = {part: render("numpy.py.jinja", part, functions=functions) for part in ("public", "kernels", "evaluators")}
     support = embedded(parts["kernels"] + parts["evaluators"], list(runtime))
-    text = render("numpy.py.jinja", "module", title=wrapped(title), names=sorted(names), runtime=support, **parts)
+    head = {"title": wrapped(title), "library": library, "names": sorted(names)}
+    text = render("numpy.py.jinja", "module", **head, runtime=support, **parts)
     return _with_exemptions(text + "\n", [name for own in arguments for name in own]), names
 
 
 def inner_function(lowered: Lowered, stem: str) -> tuple[str, str, str]:
     """For a helper that evaluates a formula itself: the name of an evaluator, its kernels, and its assignment."""
     arguments = argument_names(lowered.quantity.arguments)
-    variant = _variant(lowered, stem, arguments, set(arguments))
-    functions = [{"variants": [variant], "dispatcher": None}]
+    inner = variant(lowered, stem, arguments, set(arguments))
+    functions = [{"variants": [inner], "dispatcher": None}]
     kernels, assignment = (render("numpy.py.jinja", part, functions=functions) for part in ("kernels", "evaluators"))
-    return variant["name"], kernels, assignment
+    return inner["name"], kernels, assignment
 
 
-def _variant(lowered: Lowered, stem: str, arguments: Sequence[str], taken: set[str]) -> dict[str, Any]:
+def variant(lowered: Lowered, stem: str, arguments: Sequence[str], taken: set[str]) -> dict[str, Any]:
+    """What the template needs for one evaluator."""
     own = arguments[: len(lowered.quantity.arguments)]
-    helpers = [_claim(f"_{stem}_helper_{i}", taken) for i, _ in enumerate(lowered.helpers, 1)]
+    helpers = [claim(f"_{stem}_helper_{i}", taken) for i, _ in enumerate(lowered.helpers, 1)]
 
     def kernel(role: str, outputs: Sequence[Node]) -> _Kernel:
         plan = schedule(outputs)
         parameters = [*own, unused("t", own)] if role == "near" else own
         printer = PythonPrinter(plan, parameters, helpers)
         operations = sum(node.operation not in (*LEAVES, "rough") for node in reachable(outputs))
-        name, variables = _claim(f"_{stem}_{role}", taken), len(set(plan.variables.values()))
+        name, variables = claim(f"_{stem}_{role}", taken), len(set(plan.variables.values()))
         return _Kernel(
             name,
             _SUMMARIES[role],
@@ -103,14 +112,14 @@ def _variant(lowered: Lowered, stem: str, arguments: Sequence[str], taken: set[s
         )
 
     forms = {"direct": lowered.direct, "near": lowered.near}
-    forms["rescaled"] = None if lowered.careful is lowered.direct else lowered.careful
+    forms["careful"] = None if lowered.careful is lowered.direct else lowered.careful
     outputs: dict[str, Sequence[Node]] = {"domain": (lowered.inside, lowered.valid)}
     outputs |= {role: (form.accurate, *form.values) for role, form in forms.items() if form}
     kernels = {role: kernel(role, nodes) for role, nodes in outputs.items()}
-    functions = {node.operation for node in reachable(chain(*outputs.values()))} - _OPERATORS
+    functions = {node.operation for node in reachable(chain(*outputs.values()))} - OPERATORS
     live = max(kernel.variables for kernel in kernels.values()) + len(lowered.layout)
     return {
-        "name": _claim(f"_{stem}", taken),
+        "name": claim(f"_{stem}", taken),
         "helpers": [
             helper.source(name, "numpy").strip() for helper, name in zip(lowered.helpers, helpers, strict=True)
         ],
@@ -121,10 +130,11 @@ def _variant(lowered: Lowered, stem: str, arguments: Sequence[str], taken: set[s
         "block": min(_BLOCK, max(256, _MOST_LIVE_NUMBERS // live)),
         "otherwise": float(lowered.quantity.otherwise),
         "anchors": lowered.anchors,
+        "wrapper": "",
     }
 
 
-def _claim(name: str, taken: set[str]) -> str:
+def claim(name: str, taken: set[str]) -> str:
     taken.add(name := unused(name, taken))
     return name
 

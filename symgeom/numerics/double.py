@@ -24,7 +24,7 @@ class Double:
     """NumPy's float64 arrays and scalars. A function that cannot be trusted at a point gives NaN there."""
 
     epsilon = 2.0**-53
-    tolerance = 5e4  # an error bound of this many epsilons is accurate enough
+    tolerance = 1e5  # an error bound of this many epsilons is accurate enough
     shift = 8
     terms = 7
     rough_terms = 0

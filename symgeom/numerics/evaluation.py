@@ -25,46 +25,53 @@ class Evaluator:
         self.sources = self.layout.ravel().tolist()
 
     def __call__(self, *arguments: Any) -> Any:
-        if _PLAIN.issuperset(map(type, arguments)):
-            try:
-                return self._at_easy_point(arguments)
-            except FloatingPointError:
-                pass
+        if _PLAIN.issuperset(map(type, arguments)) and (result := self._at_point(arguments)) is not None:
+            return result
         arrays = [x if type(x) is np.ndarray and x.dtype.kind in "fiub" else _real_array(x) for x in arguments]
-        batch = np.broadcast(*arrays, 0.0) if len(arrays) < 64 else np.broadcast_arrays(*arrays)[0]
-        result = np.empty(batch.shape + self.layout.shape)
-        if batch.size:
-            self._fill(result.reshape(batch.size, -1), arrays, batch)
+        shapes = {x.shape for x in arrays if x.ndim}
+        shape = shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
+        result = np.empty(shape + self.layout.shape)
+        if result.size:
+            self._fill(result.reshape(-1, len(self.sources)), arrays, shape)
         return result if result.ndim else result[()]
 
     @np.errstate(all="raise")
-    def _at_easy_point(self, arguments: Sequence[float]) -> Any:
+    def _at_point(self, arguments: Sequence[float]) -> Any:
+        """None unless it is an easy one."""
         point = list(map(np.float64, arguments))
-        if self.domain(DOUBLE, *point)[1]:
-            accurate, *values = self.kernel(DOUBLE, *point)
-            if accurate:
-                return np.array(values)[self.layout] if self.layout.ndim else np.float64(values[0])
-        raise FloatingPointError
+        try:
+            accurate, *values = self.kernel(DOUBLE, *point) if self.domain(DOUBLE, *point)[1] else (False,)
+        except FloatingPointError:
+            return None
+        if not accurate:
+            return None
+        return np.array(values)[self.layout] if self.layout.ndim else np.float64(values[0])
 
-    def _fill(self, out: Array, arrays: Sequence[Array], batch: Any) -> None:
+    def _fill(self, out: Array, arrays: Sequence[Array], shape: tuple[int, ...]) -> None:
+        self._fill_span(out, arrays, shape, 0, len(out))
+
+    def _fill_span(self, out: Array, arrays: Sequence[Array], shape: tuple[int, ...], first: int, last: int) -> None:
         # An argument with one value stays a scalar, so that what depends on it alone is computed once a block.
-        flat: list[Any] = [np.float64(x.flat[0]) if x.size == 1 else _flattened(x, batch.shape) for x in arrays]
+        flat: list[Any] = [np.float64(x.flat[0]) if x.size == 1 else _flattened(x, shape) for x in arrays]
         rows: list[Any] = []
         points: list[Array] = []
         waiting = 0
-        for start in range(0, len(out), self.block):
-            stop = start + self.block
+        for start in range(first, last, self.block):
+            stop = min(start + self.block, last)
             block: list[Any] = [x if type(x) is np.float64 else x[start:stop].astype(float, copy=False) for x in flat]
             doubtful = self._fill_block(out[start:stop], block)
             if doubtful is not None:
                 rows.append(doubtful + start)
-                whole = len(doubtful) == len(out[start:stop])
+                whole = len(doubtful) == stop - start
                 points.append(tabulate([x if whole or not x.ndim else x[doubtful] for x in block], len(doubtful)))
                 waiting += len(doubtful)
-            if waiting and (2 * waiting >= self.block or stop >= len(out)):
-                table = self.refinement(np.concatenate(points, axis=1), max(self.sources) + 1)
-                out[np.concatenate(rows)] = table[self.sources].T
+            if waiting and (2 * waiting >= self.block or stop == last):
+                out[np.concatenate(rows)] = self._refined(np.concatenate(points, axis=1))
                 rows, points, waiting = [], [], 0
+
+    def _refined(self, points: Array) -> Array:
+        """A row of the result for each column of `points`."""
+        return self.refinement(points, max(self.sources) + 1)[self.sources].T
 
     def _fill_block(self, out: Array, block: Sequence[Any]) -> Any:
         """Returns the rows that need refinement, if any."""

@@ -41,7 +41,7 @@ class Refinement:
     """Tries ever slower ways, each on the points that are still left.
 
     `domain` tells where the arguments are allowed, and where the formula's conditions hold too. `direct` tells where
-    it is accurate and gives the distinct components; `rescaled` does the same with less overflow, and `near` for a
+    it is accurate and gives the distinct components; `careful` does the same with fewer losses, and `near` for a
     divergence between close points. `extended` is double-double arithmetic, if it has all the functions needed.
     Limits are taken from the directions of two `anchors` inside the domain.
     """
@@ -52,10 +52,10 @@ class Refinement:
         direct: Kernel,
         extended: Any,
         anchors: Sequence[Sequence[float]],
-        rescaled: Kernel | None = None,
+        careful: Kernel | None = None,
         near: Callable[..., tuple[Any, Array]] | None = None,
     ) -> None:
-        self.careful, self.rescaled, self.near = rescaled or direct, rescaled, near
+        self.careful, self.near = careful or direct, near
         self.domain, self.direct, self.extended, self.anchors = domain, direct, extended, anchors
 
     def __call__(self, points: Array, width: int) -> Array:
@@ -81,8 +81,8 @@ class Refinement:
         if self.near:
             yield 512, partial(self.near, self._in_double, 3)
             yield 1, partial(self.near, self._in_double, 8)
-        if self.rescaled:
-            yield 1, partial(self._tabulated, self._in_double, self.rescaled)
+        if self.careful is not self.direct:
+            yield 1, partial(self._tabulated, self._in_double, self.careful)
         if self.extended:
             yield _SEVERAL, self._inside_in_extended
             if self.near:
