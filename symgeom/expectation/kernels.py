@@ -245,7 +245,7 @@ def _(f: Form) -> Expr | None:
     """A logarithm alone goes by parts, which spares a derivative of the function below in its parameters."""
     if not f.c.is_Dummy or f.logarithms != 1 or (f.a.is_Integer and f.a <= 0):
         return None
-    return -f.c * (log(1 + f.z) - f.z * hyper([1, f.a + 1], [f.a + 2], -f.z) / (f.a + 1)) / f.a
+    return (1 - f.c * (log(1 + f.z) - f.z * hyper([1, f.a + 1], [f.a + 2], -f.z) / (f.a + 1))) / f.a
 
 
 @kernel("Euler", UNIT, needs="c", analytic="abc")
