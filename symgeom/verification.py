@@ -106,7 +106,7 @@ def _entries(claim: Any, quantity: Quantity) -> list[tuple[Index, Any]]:
 def _index(key: Any, quantity: Quantity) -> Index:
     names = {symbol.name: n for n, symbol in enumerate(quantity.labels)}
     parts: tuple[Any, ...] = key if isinstance(key, tuple) else (key,)
-    index = [names[str(part)] if str(part) in names else part for part in parts]
+    index: list[Any] = [names.get(str(part), part) for part in parts]
     if len(index) != len(quantity.shape) or any(n not in range(k) for n, k in zip(index, quantity.shape, strict=True)):
         labels = f", or the names {', '.join(names)}" if names and quantity.shape else ""
         raise InputError(f"{key!r} is not an index for shape {quantity.shape}; use positions from 0{labels}")

@@ -74,13 +74,14 @@ class Sum:
 
     @property
     def orientation(self) -> Orientation:
-        """Failing a preference, most terms are added, and in a tie the constant is."""
+        """Failing a preference, most terms are added. A tie goes as in 1 - exp(-t), but a ψ′(a) - 1."""
         if self._orientation is None:
             self._orientation = self.preference()
         if self._orientation is None:
             balance = sum(term.visible_sign for term in self.terms)
-            constant = sum(term.coefficient for term in self.terms if not term.powers)
-            self._orientation = Orientation(-1 if (balance or constant) < 0 else 1, abs(balance) > 1)
+            tie = sum(term.coefficient for term in self.terms if not term.powers)
+            tie *= -1 if any(len(term.powers) > 1 for term in self.terms) else 1
+            self._orientation = Orientation(-1 if (balance or tie) < 0 else 1, abs(balance) > 1)
         return self._orientation
 
 

@@ -100,24 +100,24 @@ class Planner:
             return Product(exact(value), {})
         content, factors = element.factors()
         best = self._product(content, factors)
-        above = [factor for factor in factors if factor[1] == 1 and len(factor[0]) > 1]
-        if not above or factors[-1][1] > 0:
-            return best
-        # The largest sum may do better with those divisors inside it that have symbols in common with it.
-        main = max((prime for prime, _ in with_conjugates_joined(above)), key=len)
-        own = self._letters(main)
-        below = [(prime, -power) for prime, power in factors if power < 0 and own & self._letters(prime)]
-        if not below or (len(main) == 2 and self._stays_whole(main, below)):
-            return best
-        calls = [
-            (p, n) for p, n in factors if n > 0 and len(p) == 1 and not self._is_plain(p) and p.atoms[0] in main.atoms
-        ]
-        core = self.field.product([main, *(prime**-power for prime, power in below), *(p**n for p, n in calls)])
-        if not (opened := self._sum(core)):
+        if factors[-1][1] > 0 or not (core := self._core(factors)) or not (opened := self._sum(core)):
             return best
         other = self._product(*(element / core).factors()) * opened
-        has_poles = self._is_plain(main) and any(len(prime) > 1 for prime, _ in below)
+        has_poles = self._is_plain(core.numerator) and any(len(prime) > 1 for prime, _ in core.denominator)
         return other if other.cost < best.cost - (_POLE_MARGIN if has_poles else _MARGIN) else best
+
+    def _core(self, factors: Factors) -> Element | None:
+        """The fraction that may be shorter as a sum: the largest factor, with the divisors and calls related to it."""
+        above = [(prime, power) for prime, power in factors if power == 1 and len(prime) > 1]
+        if not above:
+            return None
+        main = max((prime for prime, _ in with_conjugates_joined(above)), key=len)
+        own = self._letters(main)
+        below = [(prime, power) for prime, power in factors if power < 0 and own & self._letters(prime)]
+        if not below or (len(main) == 2 and self._stays_whole(main, below)):
+            return None
+        calls = [(p, n) for p, n in factors if n > 0 and len(p) == 1 and p.atoms[0] in own and not self._is_plain(p)]
+        return self.field.product([main, *(prime**power for prime, power in below + calls)])
 
     def _letters(self, element: Element) -> set[Expr]:
         return set(element.atoms).union(*map(self.atoms.symbols, element.atoms))
@@ -125,11 +125,10 @@ class Planner:
     def _stays_whole(self, binomial: Element, below: Factors) -> bool:
         """(k - 1)/k is 1 - 1/k, but 1 - p stays as it is, and so does a sum over a power of another."""
         if not self._is_plain(binomial):
-            return any(len(prime) > 1 and (power > 1 or not self._is_plain(prime)) for prime, power in below)
+            return any(len(prime) > 1 and (power < -1 or not self._is_plain(prime)) for prime, power in below)
         constant, powers = binomial.terms()[-1]
-        return all(len(prime) > 1 for prime, _ in below) or (
-            not powers and known_sign(binomial) == sympy.sign(constant)
-        )
+        is_complement = not powers and known_sign(binomial) == sympy.sign(constant)
+        return is_complement or all(len(prime) > 1 for prime, _ in below)
 
     def _product(self, content: Rational, factors: Factors) -> Product:
         calls, factors = joined(factors, self)
@@ -137,7 +136,9 @@ class Planner:
         return multiplied(exact(content), [*parts, (calls, 1)])
 
     def _polynomial(self, polynomial: Element) -> Product:
-        return self.atom(polynomial.atoms[0]) if len(polynomial) == 1 else self._sum(polynomial)  # type: ignore[return-value]
+        form = self.atom(polynomial.atoms[0]) if len(polynomial) == 1 else self._sum(polynomial)
+        assert form is not None
+        return form
 
     def _sum(self, element: Element) -> Product | None:
         """The best form as a sum. A polynomial always has one."""
@@ -176,6 +177,7 @@ class Planner:
         return [self._product(c, [(atom(a), n) for a, n in powers]) for c, powers in polynomial.terms()]
 
     def _splits(self, element: Element) -> Iterator[list[Element]]:
+        """By powers of α, by functions, by the most and the least frequent atom, and into partial fractions."""
         size, counts = len(element), splits.frequencies(element)
         bound = {atom for prime, _ in element.denominator if len(prime) > 1 for atom in prime.atoms}
         free = [atom for atom in element.numerator.atoms if atom not in bound]

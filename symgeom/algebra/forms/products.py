@@ -35,7 +35,7 @@ def joined(factors: Factors, planner: Planner) -> tuple[Product, Factors]:
     if not calls:
         return ONE, factors
     joiner = _Joiner(factors, calls, planner)
-    rules = joiner.moduli, joiner.quotients, joiner.gammas, joiner.exponentials, joiner.powers
+    rules = joiner.moduli, joiner.quotients, joiner.exponentials, joiner.powers, joiner.gammas
     parts = [part for rule in rules for part in rule()]
     return multiplied(exact(joiner.content), parts), [(prime, power) for prime, power in joiner.left.items() if power]
 
@@ -56,7 +56,8 @@ class _Joiner:
         self.left, self._calls, self._planner, self._field = dict(factors), calls, planner, planner.field
 
     def _taken(self, kind: type) -> list[tuple[Expr, int]]:
-        return [(call, self.left.pop(prime)) for prime, call in self._calls.items() if isinstance(call, kind)]
+        present = [(prime, call) for prime, call in self._calls.items() if self.left.get(prime)]
+        return [(call, self.left.pop(prime)) for prime, call in present if isinstance(call, kind)]
 
     def _multiply(self, element: Element, exponent: int) -> None:
         content, factors = element.factors()
@@ -111,8 +112,8 @@ class _Joiner:
                 primes = [prime for prime, own in step.factors()[1] if own > 0]
                 if any(self.left.get(prime, 0) * direction / power < 1 for prime in primes):
                     break
-                if direction < 0 and step.sign != 1:
-                    break
+                if direction < 0 and step.sign != 1 and len(step) == 1:
+                    break  # Γ(1 + ξ)/ξ, as ξ = 0 is apt to be a removable singularity of the whole
                 self.left = dict(self.left)
                 self._multiply(step, -direction * power)
                 moved, idle = moved + direction, idle + 1

@@ -58,6 +58,8 @@ def random_expression(seed):
         "polygamma(0, b + 1)/(b - 1)",
         "polygamma(1, a) - 1/a",
         "(1 - p)/p",
+        "b/(a polygamma(1, a) - 1)^2",
+        "gamma(a + x)/sqrt(gamma(a))",
         "1/sqrt(1 - rho^2)",
         "besselk(1, sqrt(a b))",
         "k (a/s)^k/a",
