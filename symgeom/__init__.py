@@ -24,9 +24,12 @@ if TYPE_CHECKING:
     from symgeom.models.generators import induced_structure
     from symgeom.models.measure import Measure
     from symgeom.models.model import Model
+    from symgeom.routines import Bundle, geodesic_acceleration, natural_gradient
+    from symgeom.verification import verify
 
 __all__ = [
     "Barrier",
+    "Bundle",
     "CodeGenerationError",
     "DerivationError",
     "DivergenceError",
@@ -41,20 +44,27 @@ __all__ = [
     "StatisticalManifold",
     "SymgeomError",
     "families",
+    "geodesic_acceleration",
     "induced_structure",
     "load",
+    "verify",
+    "natural_gradient",
 ]
 
 # Imported on first use, so that `symgeom --help` does not wait for SymPy.
 _HOMES = {
     "Barrier": "geometry.potential_barrier",
+    "Bundle": "routines",
     "Formula": "formula",
     "Measure": "models.measure",
     "Model": "models.model",
     "Potential": "geometry.potential",
     "StatisticalManifold": "geometry.manifold",
+    "geodesic_acceleration": "routines",
     "induced_structure": "models.generators",
     "load": "modelfile",
+    "verify": "verification",
+    "natural_gradient": "routines",
 }
 
 

@@ -1,5 +1,6 @@
 """The catalogue: well-known families as bare declarations, from which everything is derived.
 
+>>> from symgeom.families import Dirichlet, Gamma
 >>> Gamma().parameters, Gamma("scale").parameters, Dirichlet(3).parameters
 ((a, b), (a, s), (a_1, a_2, a_3))
 """
