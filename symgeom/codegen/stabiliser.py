@@ -1,6 +1,7 @@
 """The rewrites against cancellation that take too many operations for the direct form."""
 
 from collections.abc import Sequence
+from functools import cache
 
 from sympy import Expr, Symbol
 
@@ -11,6 +12,7 @@ from symgeom.codegen.graph import Node
 from symgeom.codegen.probing import Probe
 from symgeom.codegen.remainders import Rearrangement
 from symgeom.codegen.series import removable_singularities
+from symgeom.codegen.solving import Solve
 from symgeom.codegen.translation import Translator
 
 
@@ -23,9 +25,12 @@ class Stabiliser:
         self.translate, self.field, probe = translate, Field(region), Probe(analysis)
         continuous = [x for x in arguments if isinstance(region.domains[x], Interval)]
         self.ranges = {x: (translate(x).low, translate(x).high) for x in continuous}
+        self._entry = cache(self)
         self.rearrangement = Rearrangement(lambda x: translate(x).sign > 0, lambda x: probe.loss(translate(x)))
 
     def __call__(self, expr: Expr) -> Node:
+        if isinstance(expr, Solve):
+            return expr.node(self._entry)
         translate, graph = self.translate, self.translate.graph
         found = [*removable_singularities(expr, self.field, self.ranges)]
         # The formula itself is kept off each centre: a NaN in a branch that is not taken would spoil gradients.

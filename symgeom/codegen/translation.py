@@ -22,6 +22,7 @@ from symgeom.codegen.functions import (
 )
 from symgeom.codegen.graph import NONNEGATIVE, Graph, Node, Range, narrowed
 from symgeom.codegen.polynomials import Term, linear, polynomial
+from symgeom.codegen.solving import Solve
 
 _RELATIONS = {"<": "lt", "<=": "le", "==": "eq", "!=": "ne"}
 _NAMED = {S.Pi: "pi", S.EulerGamma: "euler", S.Infinity: "inf", S.NaN: "nan", S.ComplexInfinity: "nan"}
@@ -250,6 +251,8 @@ class Translator:
         if isinstance(expr, sympy.Max | sympy.Min):
             operation = "maximum" if isinstance(expr, sympy.Max) else "minimum"
             return reduce(lambda a, b: apply(operation, a, b), map(self, arguments))
+        if isinstance(expr, Solve):
+            return expr.node(self)
         if isinstance(expr, sympy.LambertW):
             return apply("lambert_w", *map(self, (*arguments, S.Zero)[:2]))
         if isinstance(expr, sympy.Subs):
