@@ -9,14 +9,20 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from symgeom.errors import InputError, SymgeomError
 from symgeom.latex.escape import LETTERS
+from symgeom.latex.pdf import pdflatex
+
+if TYPE_CHECKING:
+    from symgeom.report.documents import Document
 
 _INTERRUPTED = 130
 _ASCII = {"′": "'", "″": "''", "‴": "'''", "≤": "<=", "≥": ">=", "≠": "!=", "∞": "oo", "∈": "in", "…": "...", "–": "-"}
@@ -54,65 +60,143 @@ def main() -> None:
     """Symbolic information geometry: from a density to formulas, LaTeX and fast code."""
 
 
+def _document_options(command: Callable[..., None]) -> Callable[..., None]:
+    options = [
+        click.option(
+            "-o", "--out", type=click.Path(file_okay=False, path_type=Path), metavar="DIR", help="Write files here."
+        ),
+        click.option("--pdf", is_flag=True, help="Also run pdflatex on each document."),
+        click.option("--markdown", is_flag=True, help="Also write each document as Markdown."),
+        click.option(
+            "--width",
+            type=click.Choice(["one-column", "two-column"]),
+            default="one-column",
+            show_default=True,
+            help="The layout that long formulas are broken for.",
+        ),
+        click.option(
+            "--template",
+            type=click.Path(exists=True, path_type=Path),
+            help="A Jinja2 template of your own for the main document, or a folder of them.",
+        ),
+    ]
+    return reduce(lambda decorated, option: option(decorated), reversed(options), command)
+
+
+@dataclass(frozen=True)
+class _Output:
+    """The options that say which documents are written, and how."""
+
+    out: Path | None
+    pdf: bool
+    markdown: bool
+    width: str
+    template: Path | None
+
+    def check(self, stems: list[str], others: list[str], models: Iterable[str], **flags: bool) -> None:
+        """Refuses, before any work, what could not be written or would destroy an input."""
+        asked = flags | {"pdf": self.pdf, "markdown": self.markdown, "template": self.template}
+        if self.out is None:
+            for flag in filter(asked.get, asked):
+                raise click.UsageError(f"--{flag} needs --out DIR")
+            return
+        if self.template and self.template.suffix == ".md" and not self.markdown:
+            raise click.UsageError("a Markdown template needs --markdown")
+        templates = [self.template, *self.template.glob("*")] if self.template else []
+        for name in (*others, *(stem + suffix for stem in stems for suffix in self._suffixes())):
+            target = self.out / name
+            if target.is_dir():
+                raise InputError(f"{target}: is a directory")
+            if target.exists() and any(s.exists() and target.samefile(s) for s in (*map(Path, models), *templates)):
+                raise InputError(f"{target}: writing it would overwrite an input; choose another --out")
+        if self.pdf:
+            pdflatex()
+
+    @property
+    def folder(self) -> Path | None:
+        """Of templates."""
+        return self.template if self.template and self.template.is_dir() else None
+
+    def files(self, stem: str, document: "Document", is_main: bool) -> dict[str, bytes]:
+        own = self.template if is_main else None
+        is_markdown = own is not None and own.suffix == ".md"
+        tex, markdown = (self.folder or (own if is_markdown == wanted else None) for wanted in (False, True))
+        makers = {
+            ".tex": lambda: document.latex(self.width, tex).encode(),
+            ".pdf": lambda: document.pdf(self.width, tex),
+            ".md": lambda: document.markdown(self.width, markdown).encode(),
+        }
+        return {stem + suffix: makers[suffix]() for suffix in self._suffixes()}
+
+    def _suffixes(self) -> list[str]:
+        return [".tex", *[".pdf"] * self.pdf, *[".md"] * self.markdown]
+
+
 @main.command()
 @click.argument("model")
-@click.option(
-    "-o",
-    "--out",
-    type=click.Path(file_okay=False, path_type=Path),
-    metavar="DIR",
-    help="Write a LaTeX document and a NumPy module here, named like MODEL.",
-)
-@click.option("--pdf", is_flag=True, help="Also run pdflatex on the document.")
-@click.option(
-    "--width",
-    type=click.Choice(["one-column", "two-column"]),
-    default="one-column",
-    show_default=True,
-    help="The layout that long formulas are broken for.",
-)
-@click.option(
-    "--template",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="A Jinja2 template of your own for the document.",
-)
-def derive(model: str, out: Path | None, pdf: bool, width: str, template: Path | None) -> None:
-    """Derive the metric, connections, curvature and entropy of a model.
+@_document_options
+@click.option("--appendix", is_flag=True, help="Also write a document that shows the derivation.")
+@click.option("--macros", is_flag=True, help="Also write the formulas as macros, for \\input.")
+def derive(model: str, appendix: bool, macros: bool, **options: Any) -> None:
+    """Derive the geometry, the divergence and the dual structure of a model or a potential.
 
-    MODEL is a TOML file, or a name from `symgeom list`. The formulas are printed; files are written only with --out.
+    MODEL is a TOML file, or a name from `symgeom list`. The formulas are printed. With --out, a LaTeX document and a
+    NumPy module are written too, named like MODEL.
     """
-    if out is None and (pdf or template):
-        raise click.UsageError(f"{'--pdf' if pdf else '--template'} needs --out DIR")
-    source = Path(model)
-    is_file = source.is_file() or not re.fullmatch(r"[\w :-]+", model)
-    stem = source.stem if is_file else re.sub(r"\W+", "_", model.strip())
-    names = [f"{stem}.{suffix}" for suffix in ("tex", "py", "pdf") if pdf or suffix != "pdf"]
-    if out:
-        _check([out / name for name in names], inputs=[source, *([template] if template else [])])
+    output = _Output(**options)
+    stem = Path(model).stem if _is_file(model) else re.sub(r"\W+", "_", model.strip())
+    stems, others = [stem, *[f"{stem}_appendix"] * appendix], [f"{stem}.py", *[f"{stem}_macros.tex"] * macros]
+    output.check(stems, others, [model], appendix=appendix, macros=macros)
     with _progress() as progress:
-        from symgeom import families, modelfile, report
-        from symgeom.latex import pdf as tex
+        from symgeom import report
 
-        if pdf:
-            tex.pdflatex()
-        loaded = modelfile.load(source) if is_file else families.get(model)
+        loaded = _load(model)
         with _naming(model):
+            steps = report.appendix(loaded) if appendix else None
             found = report.derive(loaded, progress)
         progress("formulas")
         text = found.text()
-        if out:
+        if output.out:
             progress("code")
             with _naming(model):
                 code, lacking = found.module()
-            progress("LaTeX")
-            document = found.document(width, template)
-            contents = [document.encode(), code.encode()]
-            if pdf:
-                progress("PDF")
-                contents.append(tex.pdf(document, template.parent if template else None))
+            progress("documents")
+            files = output.files(stem, found, is_main=True) | {others[0]: code.encode()}
+            if steps:
+                files |= output.files(stems[1], steps, is_main=False)
+            if macros:
+                files[others[1]] = found.macros(stem, output.width, output.folder).encode()
             # Files first, so that a reader who stops early, as `head` does, still gets them.
-            _write(out, dict(zip(names, contents, strict=True)))
-            text += _summary([out / name for name in names], lacking)
+            text += _write(output.out, files) + _advice(output.out / others[0], lacking)
+    _show(text)
+
+
+@main.command()
+@click.argument("models", nargs=-1, required=True)
+@click.option(
+    "-q",
+    "--quantities",
+    default="density,metric,scalar_curvature",
+    show_default=True,
+    help="The columns. Others are inverse_metric, volume_element, skewness, christoffel, ricci, entropy and kl.",
+)
+@_document_options
+def compare(models: tuple[str, ...], quantities: str, **options: Any) -> None:
+    """Tabulate several models or potentials.
+
+    Each is a TOML file, or a name from `symgeom list`. With --out, the table is also written as comparison.tex.
+    """
+    output = _Output(**options)
+    output.check(["comparison"], [], models)
+    with _progress() as progress:
+        from symgeom import report
+
+        loaded = list(map(_load, models))
+        progress("table")
+        table = report.compare(loaded, quantities.replace(",", " ").split())
+        text = table.text()
+        if output.out:
+            text += _write(output.out, output.files("comparison", table, is_main=True))
     _show(text)
 
 
@@ -137,16 +221,17 @@ def _show(text: str) -> None:
     click.echo(text, file=sys.stdout)  # left to itself, click writes UTF-8 to an ASCII terminal
 
 
-def _check(targets: Iterable[Path], inputs: list[Path]) -> None:
-    """Refuses, before any work, what could not be written or would destroy an input."""
-    for target in targets:
-        if target.is_dir():
-            raise InputError(f"{target}: is a directory")
-        if target.exists() and any(source.exists() and target.samefile(source) for source in inputs):
-            raise InputError(f"{target}: writing it would overwrite an input; choose another --out")
+def _is_file(model: str) -> bool:
+    return Path(model).is_file() or not re.fullmatch(r"[\w :-]+", model)
 
 
-def _write(folder: Path, files: Mapping[str, bytes]) -> None:
+def _load(model: str) -> Any:
+    from symgeom import families, modelfile
+
+    return modelfile.load(model) if _is_file(model) else families.get(model)
+
+
+def _write(folder: Path, files: Mapping[str, bytes]) -> str:
     """No earlier file is touched until all the new ones are on the disk, and then each is replaced in one step."""
     folder.mkdir(parents=True, exist_ok=True)
     try:
@@ -157,14 +242,14 @@ def _write(folder: Path, files: Mapping[str, bytes]) -> None:
                 Path(staging, name).replace(folder / name)
     except OSError as error:
         raise InputError(f"{folder}: cannot write there: {error.strerror}") from None
+    return f"\n\nWrote {', '.join(str(folder / name) for name in files)}"
 
 
-def _summary(written: list[Path], lacking: list[str]) -> str:
-    module = written[1]
-    lines = [f"Wrote {', '.join(map(str, written))}", *(f"The module lacks {omission}" for omission in lacking)]
+def _advice(module: Path, lacking: list[str]) -> str:
+    lines = [f"The module lacks {omission}" for omission in lacking]
     if not module.stem.isidentifier() or keyword.iskeyword(module.stem):
         lines.append(f"`import` cannot name this module; load it with runpy.run_path({str(module)!r})")
-    return "\n\n" + "\n".join(lines)
+    return "".join(f"\n{line}" for line in lines)
 
 
 @contextmanager

@@ -26,14 +26,14 @@ def test_the_examples_are_complete_and_fit_both_layouts(pdflatex, path):
     is_potential = "[coordinates]" in path.read_text()  # and so has no entropy
     assert list(functions_of(found)) == FUNCTIONS.split()[: -1 if is_potential else None]
     for width in ("one-column", "two-column"):
-        assert "Overfull" not in pdflatex(found.document(width))
+        assert "Overfull" not in pdflatex(found.latex(width))
 
 
 def test_a_singular_metric_leaves_out_what_needs_its_inverse():
     found = report.derive(Model("a b exp(-a b x)", {"x": POSITIVE}, {"a": POSITIVE, "b": POSITIVE}))
     [omission] = found.omissions
     assert omission.startswith("inverse metric, christoffel, riemann, ricci, scalar curvature: ")
-    assert omission in " ".join(found.text().split()) and "Left out" in found.document()
+    assert omission in " ".join(found.text().split()) and "Left out" in found.latex()
     assert functions_of(found)["metric"](2.0, 3.0)[0, 1] == pytest.approx(1 / 6)
 
 
@@ -61,7 +61,7 @@ def test_the_module_does_without_what_has_no_code(monkeypatch):
 
 def test_a_parameter_named_alpha_stays_apart_from_the_connections():
     found = report.derive(Model("alpha exp(-alpha x)", {"x": POSITIVE}, {"alpha": POSITIVE}))
-    assert r"\Gamma^{(\tilde{\alpha})}_{\alpha \alpha,\alpha}" in found.document()
+    assert r"\Gamma^{(\tilde{\alpha})}_{\alpha \alpha,\alpha}" in found.latex()
     assert functions_of(found)["christoffel"](alpha=2.0) == pytest.approx(-1 / 2)
     assert functions_of(found)["christoffel"](alpha=2.0, alpha_=1) == 0
 
@@ -69,12 +69,12 @@ def test_a_parameter_named_alpha_stays_apart_from_the_connections():
 def test_a_models_name_stays_text(pdflatex):
     name = '\\input{x} 5% $_} \\VAR{1} """\nraise SystemExit \x1b 分布 🎲'
     found = report.derive(Model("r exp(-r x)", {"x": POSITIVE}, {"r": POSITIVE}, name=name))
-    assert not re.search(r"\\input|\x1b", found.document()) and "\x1b" not in found.text()
-    assert "Missing character" not in pdflatex(found.document())
+    assert not re.search(r"\\input|\x1b", found.latex()) and "\x1b" not in found.text()
+    assert "Missing character" not in pdflatex(found.latex())
     assert functions_of(found)["metric"](2.0) == 0.25
 
 
 def test_a_vast_quantity_is_left_to_the_module(monkeypatch):
     monkeypatch.setattr(report, "_MOST_NODES", 5)
-    document = report.derive(Model("r exp(-r x)", {"x": POSITIVE}, {"r": POSITIVE})).document()
+    document = report.derive(Model("r exp(-r x)", {"x": POSITIVE}, {"r": POSITIVE})).latex()
     assert "too long to typeset" in document and r"\frac{1}{r^{2}}" in document

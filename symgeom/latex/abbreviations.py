@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import count
 
-from sympy import Add, Dummy, Expr, Mul, Pow
+from sympy import Add, Dummy, Expr, Mul, Pow, S, sift
 from sympy.concrete.expr_with_limits import ExprWithLimits
 
 from symgeom.latex.measure import measure
@@ -16,7 +16,8 @@ _LONG = 90  # points: a shorter part is easier read than looked up
 def abbreviated(values: Sequence[Expr], printer: Printer, width: float) -> tuple[list[Expr], dict[Expr, Expr]]:
     """The values with names for long integrals and factors that recur, and for divisors that fill a line.
 
-    Also what each name stands for. Values that all fit the width stay as they are, unless an integral divides.
+    Also what each name stands for. Values that all fit the width stay as they are, unless an integral divides or a
+    long part comes three times.
     """
     uses: Counter[Expr] = Counter()
     divisors: set[Expr] = set()
@@ -27,9 +28,9 @@ def abbreviated(values: Sequence[Expr], printer: Printer, width: float) -> tuple
     def deserves_name(part: Expr) -> bool:
         if part in divisors and isinstance(part, ExprWithLimits):
             return True
-        if not crowded or (uses[part] == 1 and part not in divisors):
+        if not (crowded or uses[part] > 2) or (uses[part] == 1 and part not in divisors):
             return False
-        return measure(printer(part)).width > (_LONG if uses[part] > 1 else 0.7 * width)
+        return measure(printer(part)).width > (_LONG if uses[part] > 1 else max(0.7 * width, _LONG))
 
     chosen = list(filter(deserves_name, uses))
     if not chosen:
@@ -70,3 +71,22 @@ def _inside(expr: Expr, names: dict[Expr, Expr]) -> Expr:
     if not isinstance(expr, Add | Mul | Pow):
         return expr
     return expr.func(*(_replaced(part, names) for part in expr.args), evaluate=False)
+
+
+def with_sign_changed(expr: Expr, name: Expr) -> Expr:
+    """The same value, once the name stands for its negative. A difference takes the sign, where there is one."""
+    if expr == name:
+        return -name
+    if not isinstance(expr, Add | Mul | Pow) or not expr.has(name):
+        return expr
+    if expr.is_Add or (expr.is_Pow and not (expr.base == name and expr.exp.is_Integer)):
+        return expr.func(*(with_sign_changed(part, name) for part in expr.args), evaluate=False)
+    own, others = sift(
+        Mul.make_args(expr), lambda f: f.as_base_exp()[0] == name and f.as_base_exp()[1].is_Integer, True
+    )
+    others = [with_sign_changed(factor, name) for factor in others]
+    if sum(factor.as_base_exp()[1] for factor in own) % 2:
+        signs = ({part.could_extract_minus_sign() for part in Add.make_args(factor)} for factor in others)
+        place = next((place for place, found in enumerate(signs) if True in found), None)
+        others = [S.NegativeOne, *others] if place is None else [*others[:place], -others[place], *others[place + 1 :]]
+    return Mul(*others, *own, evaluate=False)

@@ -1,6 +1,7 @@
 """What is said beside the components of a quantity, whatever it is written in."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import sympy
 from sympy import Basic, Symbol, oo
@@ -42,6 +43,15 @@ def implicit(quantity: Quantity) -> list[tuple[list[Phrase], str, list[Phrase]]]
         for system in systems_in(quantity.components.values())
         if (roots := system.solution().values())
     ]
+
+
+def with_unknowns(quantity: Quantity) -> Quantity:
+    """With θ for θ(η), since `implicit` says what it depends on."""
+    systems = systems_in(quantity.components.values())
+    names = {root: unknown for system in systems for unknown, root in system.solution().items()}
+    if not names or len({*names.values()} - {*quantity.arguments}) < len(names):
+        return quantity
+    return replace(quantity, components={key: value.xreplace(names) for key, value in quantity.components.items()})
 
 
 def exchanges(quantity: Quantity, taken: Callable[[str], bool]) -> list[tuple[str, list[str]]]:

@@ -1,38 +1,54 @@
 """The forms of a tensor: a list of components, a matrix, a line element."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from math import gcd
 
 import sympy
-from sympy import Expr, Mul, S
+from sympy import Expr, Mul, Rational, S
 
 from symgeom.algebra.quantity import Index, Quantity, Symmetry
 from symgeom.errors import InputError
 from symgeom.latex.breaking import Cutter, Piece
-from symgeom.latex.facts import index_letters
 from symgeom.latex.measure import measure
 from symgeom.latex.order import Term, term
-from symgeom.latex.printer import Printer, bracketed
-from symgeom.latex.style import component
+from symgeom.latex.printer import Printer
 
 FORMS = ("components", "matrix", "line element")
 
 
-def matrix(quantity: Quantity, printer: Printer) -> tuple[str, str]:
-    """The two sides of an equation. A factor of all entries stands in front."""
-    if len(quantity.shape) not in (1, 2):
-        raise InputError(f"a matrix has one or two indices, and {quantity.notation.name} has {len(quantity.shape)}")
-    common = _common_factor(list(quantity.components.values()))
-    cells = {
-        index: printer(_without(quantity.components[key], sign * common)) for index, sign, key in quantity.entries()
-    }
+def matrix(quantity: Quantity, factor: Expr, values: Mapping[Index, Expr], printer: Printer) -> str:
+    """The factor, times the matrix of these values for the distinct components."""
+    cells = {index: printer(values[key] if sign > 0 else -values[key]) for index, sign, key in quantity.entries()}
     tall = any(measure(cell).tall for cell in cells.values())
     cells = {index: rf"\displaystyle {cell}" if measure(cell).tall else cell for index, cell in cells.items()}
     columns: Sequence[Index] = [(j,) for j in range(quantity.shape[1])] if len(quantity.shape) == 2 else [()]
     rows = (" & ".join(cells.get((i, *j), "0") for j in columns) for i in range(quantity.shape[0]))
-    front = "" if common == 1 else printer.term(term(common), signed=True) + " "
-    letters = index_letters(quantity, printer.names.uses)
+    front = "" if factor == 1 else "-" * term(factor).negative + printer.term(term(factor), signed=True) + " "
     body = (r" \\[2.5ex] " if tall else r" \\ ").join(rows)
-    return bracketed(component(quantity, letters, printer)), rf"{front}\begin{{pmatrix}} {body} \end{{pmatrix}}"
+    return rf"{front}\begin{{pmatrix}} {body} \end{{pmatrix}}"
+
+
+def factored(values: Sequence[Expr]) -> tuple[Expr, list[Expr]]:
+    """The factor that all values share, and what is left of each."""
+    if len(values) < 2:
+        return S.One, list(values)
+    numbers, powers = zip(*(_split(term(value)) for value in values), strict=True)
+    number = Rational(gcd(*(n.p for n in numbers)), gcd(*(n.q for n in numbers)))
+    shared = {}
+    for base in powers[0]:
+        exponents = [found.get(base, S.Zero) for found in powers]
+        if len(set(exponents)) == 1:
+            shared[base] = exponents[0]
+        elif all(exponent.is_Integer and exponent * exponents[0] > 0 for exponent in exponents):
+            shared[base] = min(exponents, key=abs)
+    if number == 1 and not shared:
+        return S.One, list(values)
+    rests = [
+        _product(n / number, {base: e - shared.get(base, 0) for base, e in found.items()})
+        for n, found in zip(numbers, powers, strict=True)
+    ]
+    return _product(number, shared), rests
 
 
 def line_element_symbol(quantity: Quantity, printer: Printer) -> str:
@@ -59,17 +75,19 @@ def _squared(coordinate: sympy.Symbol, printer: Printer) -> str:
     return rf"(\mathrm{{d}}{square[1:]}" if square.startswith("(") else rf"\mathrm{{d}}{square}"
 
 
-def _common_factor(values: Sequence[Expr]) -> Expr:
-    if len(values) < 2:
-        return S.One
-    first, *others = (value.as_coeff_Mul()[1].as_powers_dict() for value in values)
-    common = S.One
-    for base in first:
-        exponents = [sympy.S(powers.get(base, 0)) for powers in (first, *others)]
-        if all(exponent.is_Integer and exponent * exponents[0] > 0 for exponent in exponents):
-            common *= base ** min(exponents, key=abs)
-    return common
+def _split(part: Term) -> tuple[Rational, dict[Expr, Expr]]:
+    """A term's number, and the exponent of each other base."""
+    number, exponents = S(-1 if part.negative else 1), defaultdict[Expr, Expr](lambda: S.Zero)
+    for sign, side in ((1, part.above), (-1, part.below)):
+        for base, exponent in side:
+            if base.is_Integer and exponent.is_Integer:
+                number *= base ** (sign * exponent)
+            else:
+                exponents[base] += sign * exponent
+    return number, dict(exponents)
 
 
-def _without(value: Expr, factor: Expr) -> Expr:
-    return value if factor == 1 else value / factor
+def _product(number: Expr, exponents: Mapping[Expr, Expr]) -> Expr:
+    """Without multiplying the number into a sum."""
+    rest = Mul(*(base**exponent for base, exponent in exponents.items()))
+    return Mul(number, rest, evaluate=not rest.is_Add or abs(number) == 1)

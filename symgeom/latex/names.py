@@ -50,6 +50,9 @@ class Names:
             self._written[symbol] = self.unused(_spellings(symbol))
         return self._written[symbol]
 
+    def copy(self) -> "Names":
+        return Names((), self._written)
+
     def add(self, symbol: Symbol, spelling: str) -> None:
         self._written[symbol] = spelling
 
@@ -79,6 +82,8 @@ def written(name: str) -> str:
     """`mu_p` as \\mu_{p}, `t1` as t_{1}, `rate` upright; whatever else as the text it is."""
     if accented := _ACCENTED.fullmatch(name):
         return f"\\{accented[1]}{{{_word(accented[2])}}}"
+    if name.isascii() and name.isdigit():  # the value of an index
+        return name
     match = _NAME.fullmatch(name.translate(_PLAINER))
     if match is None or name.startswith(("log_", "ln_")):  # which would read as the base of a logarithm
         return upright(name)

@@ -95,6 +95,16 @@ def is_compound(expr: Expr) -> bool:
     return isinstance(expr, Add | Mul | Pow) or _has_minus_inside(expr)
 
 
+def is_indicator(expr: Expr) -> bool:
+    """Whether it is 1 under one comparison, and 0 otherwise."""
+    return (
+        isinstance(expr, sympy.Piecewise)
+        and expr.args[1:] == ((0, True),)
+        and expr.args[0].expr == 1
+        and expr.args[0].cond.is_Relational
+    )
+
+
 def integrand(expr: ExprWithLimits) -> Expr:
     return expr.function.doit() if isinstance(expr.function, Weighted) else expr.function
 

@@ -25,7 +25,7 @@ _RELATIONS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}
 def readable(quantity: Quantity) -> str:
     """The distinct non-zero components, one to a line, and what else there is to know."""
     labels = [expression(label, quantity.arguments) for label in quantity.labels]
-    components = sorted(quantity.components.items()) or ([] if quantity.shape else [((), S.Zero)])
+    components = sorted(facts.with_unknowns(quantity).components.items()) or ([] if quantity.shape else [((), S.Zero)])
     rows = [
         f"{_component(quantity, [labels[i] for i in index])} = {expression(value, quantity.arguments)}"
         for index, value in components[:_MOST_COMPONENTS]
@@ -77,6 +77,8 @@ def is_larger(expr: Basic, nodes: int) -> bool:
 
 
 def _component(quantity: Quantity, labels: Sequence[str]) -> str:
+    if not quantity.notation.symbol:
+        return "".join(labels)
     symbol = re.sub(r"\\sqrt\{(.*)\}", r"sqrt(\1)", quantity.notation.symbol).replace(r"\|", "||")
     symbol = re.sub(r"\\(?:math\w+|operatorname|text|left|right)\b|\\[,;!]|[{}]", "", symbol)
     symbol = re.sub(r"\\([A-Za-z]+)", lambda command: LETTERS.get(command[1], command[1]), symbol)
@@ -137,7 +139,7 @@ class _Printer(StrPrinter):
         return letter if letter and letter not in self._taken else printable(expr.name)
 
     def _print_Dummy(self, expr: sympy.Dummy) -> str:
-        return printable(expr.name) + "'" * (expr.name in self._taken)
+        return printable(LETTERS.get(expr.name, expr.name)) + "'" * (expr.name in self._taken)
 
     def _print_polygamma(self, expr: Expr) -> str:
         order, argument = expr.args

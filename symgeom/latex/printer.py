@@ -17,7 +17,7 @@ from symgeom.algebra.implicit import ImplicitRoot
 from symgeom.latex.escape import upright
 from symgeom.latex.measure import measure
 from symgeom.latex.names import Names, has_script, primed, scripted, written
-from symgeom.latex.order import OPERATORS, Power, Term, integrand, is_compound, terms
+from symgeom.latex.order import OPERATORS, Power, Term, integrand, is_compound, is_indicator, terms
 
 _HEADS = {
     sympy.beta: r"\mathrm{B}",
@@ -126,13 +126,17 @@ class Printer(LatexPrinter):
         return rf"\frac{{{above}}}{{{below}}}" + (f" {self.product(beside, alone=False)}" if beside else "")
 
     def _beside(self, term: Term) -> list[Power]:
-        """The factors that follow a fraction rather than stand in it: in ½ log x, an integral, a long exponential."""
+        """The factors that follow a fraction rather than stand in it: in ½ log x, an integral, a long exponential.
+
+        So does a sum with fractions of its own, which would shrink in a numerator.
+        """
         halved = len(term.below) == 1 and term.below[0].base.is_Integer and term.below[0].exponent == 1
         return [
             power
             for power in term.above
             if isinstance(power.base, ExprWithLimits | sympy.Piecewise)
             or (halved and isinstance(power.base, OPERATORS))
+            or (power.base.is_Add and power.exponent == 1 and not self._nested and r"\frac" in self.small(power.base))
             or ((halved or not power.exponent.is_Number) and measure(self.factor(power, True)).width > _SHORT)
         ]
 
@@ -149,6 +153,7 @@ class Printer(LatexPrinter):
         base, exponent = power
         if exponent == 1:
             open_ended = isinstance(base, sympy.Sum | sympy.Product | sympy.Piecewise | sympy.Derivative) and not last
+            open_ended = open_ended and not is_indicator(base)
             return bracketed(self(base)) if is_compound(base) or open_ended else self(base)
         if exponent == S.Half:
             return rf"\sqrt{{{self(base)}}}"
@@ -274,6 +279,8 @@ class Printer(LatexPrinter):
         return rf"\left[{self(expr.expr)}\right]_{{{at}}}"
 
     def _print_Piecewise(self, expr: sympy.Piecewise) -> str:
+        if is_indicator(expr):
+            return rf"\mathbf{{1}}_{{\{{{self.small(expr.args[0].cond)}\}}}}"
         rows = (f"{self.small(value)} & {self.case(condition)}" for value, condition in expr.args)
         return r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}"
 

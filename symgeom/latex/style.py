@@ -47,8 +47,9 @@ def choice(option: str, value: str, allowed: Iterable[str]) -> str:
 def names_for(quantity: Quantity, symbols: Spellings, points: str) -> Names:
     """A spelling for `k` serves for `k_p` and `k_q` too."""
     choice("points", points, POINTS)
-    others = sorted(Tuple(*quantity.components.values(), quantity.conditions).atoms(Symbol), key=str)
-    known = list(dict.fromkeys((*quantity.labels, *quantity.arguments, *others)))
+    everything = Tuple(*quantity.labels, *quantity.components.values(), quantity.conditions)
+    labels = (label for label in quantity.labels if label.is_Symbol)
+    known = list(dict.fromkeys((*labels, *quantity.arguments, *sorted(everything.atoms(Symbol), key=str))))
     stems = {point: point.name[:-2] for pair in quantity.pair for point in pair if point.name.endswith(("_p", "_q"))}
     spellings = by_name("symbols", symbols, [*(symbol.name for symbol in known), *stems.values()])
     chosen = {}
@@ -67,17 +68,22 @@ def by_name(option: str, spellings: Spellings, known: Sequence[str]) -> dict[str
     return named
 
 
-def index_labels(quantity: Quantity, indices: Spellings | str, names: Names) -> list[str]:
+def index_labels(quantity: Quantity, indices: Spellings | str, printer: Printer) -> list[str]:
     """How each value of an index is written."""
     if isinstance(indices, str):
         numbered = choice("indices", indices, INDICES) == "numbers"
-        return [str(number) if numbered else names[label] for number, label in enumerate(quantity.labels, 1)]
+        return [str(number) if numbered else printer(label) for number, label in enumerate(quantity.labels, 1)]
     spellings = by_name("indices", indices, [label.name for label in quantity.labels])
-    return [spellings.get(label.name, names[label]) for label in quantity.labels]
+    return [spellings.get(label.name, printer(label)) for label in quantity.labels]
 
 
 def component(quantity: Quantity, labels: Sequence[str], printer: Printer) -> str:
-    """The symbol with its indices, which are staggered so that their order shows."""
+    """The symbol with its indices, which are staggered so that their order shows.
+
+    A vector without a symbol is a list of equations, whose labels are their left sides.
+    """
+    if not quantity.notation.symbol:
+        return "".join(labels)
     apart = r"\," if any(re.search(r"\\mathrm|^\d\d", label) for label in labels) else " "
     groups = index_groups(quantity.notation.indices, labels) if labels else []
     scripts = [(mark, apart.join(run).replace(f"{apart},{apart}", ",")) for mark, run in groups]

@@ -1,24 +1,23 @@
 """A quantity as LaTeX for a paper."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import partial
 
 from sympy import Expr, S
 
 from symgeom.algebra.quantity import Quantity
 from symgeom.errors import InputError
 from symgeom.latex import facts, forms, style
-from symgeom.latex.abbreviations import abbreviated
 from symgeom.latex.breaking import Cutter, Piece, after, lines
+from symgeom.latex.layout import Layout, Row
 from symgeom.latex.measure import measure
 from symgeom.latex.printer import Printer
 from symgeom.latex.style import Spellings, component, listed, words
 
 ENVIRONMENTS = ("equation", "equation*", "align", "align*", "gather", "gather*", "displaymath")
-_NUMBER = 30  # points for an equation's number
+NUMBER_WIDTH = 30  # points for an equation's number
 _CAUTION = 0.97  # widths are estimates
-
-Row = tuple[str, str]  # what stands left and right of the point of alignment
 
 
 def latex(
@@ -32,7 +31,9 @@ def latex(
     environment: str | None = None,
     label: str | None = None,
     domain: bool = True,
+    left_side: bool = True,
     abbreviate: bool = True,
+    determinant: Expr | None = None,
 ) -> str:
     r"""Mathematics that needs only amsmath and amssymb.
 
@@ -44,17 +45,29 @@ def latex(
     environment: one of `ENVIRONMENTS`. Without one, the result belongs inside math mode.
     label: for \ref; the environment is then "equation" unless another is given.
     domain: whether to state the declared domain. Further conditions are always stated.
+    left_side: whether a scalar or a matrix has its symbol and the sign of equality before it.
     abbreviate: whether long parts get names, where a formula does not fit a line.
+    determinant: that of the metric. A named divisor that is a multiple of it is then said to be.
     """
     environment = _environment(environment, label)
     numbered = environment in ("equation", "align", "gather")
-    room = _CAUTION * style.points_of(width) - _NUMBER * numbered
-    printer = Printer(style.names_for(quantity, symbols or {}, points))
-    labels = style.index_labels(quantity, indices, printer.names)
-    rows = _matrix(quantity, printer, room) if style.choice("form", form, forms.FORMS) == "matrix" else []
+    room = _CAUTION * style.points_of(width) - NUMBER_WIDTH * numbered
+    names = style.names_for(quantity, symbols or {}, points)
+    layout = partial(
+        Layout,
+        facts.with_unknowns(quantity),
+        room=room,
+        abbreviate=abbreviate,
+        left_side=left_side,
+        determinant=determinant,
+    )
+    rows: list[Row] = []
+    if style.choice("form", form, forms.FORMS) == "matrix":
+        rows = layout(printer := Printer(names.copy())).matrix()  # the names that it adds are lost if it fails
+        form = "matrix" if rows else "components"
     if not rows:
-        form = "components" if form == "matrix" else form
-        rows = _equations(quantity, form, labels, printer, room, abbreviate)
+        labels = style.index_labels(quantity, indices, printer := Printer(names))
+        rows = layout(printer).components(labels) if form == "components" else layout(printer).line_element()
     left = max(measure(left).width for left, _ in rows)
     cutter = Cutter(printer, room - left)
     notes = [
@@ -74,50 +87,9 @@ def notebook(quantity: Quantity) -> str:
     return f"$$\n{latex(quantity)}\n$$"
 
 
-def _matrix(quantity: Quantity, printer: Printer, room: float) -> list[Row]:
-    left, right = forms.matrix(quantity, printer)
-    fits = measure(f"{left} = {right}").width <= room and quantity.shape[-1] <= 10  # amsmath's most columns
-    return [(left, f"= {right}")] if fits else []
-
-
-def _equations(
-    quantity: Quantity, form: str, labels: Sequence[str], printer: Printer, room: float, abbreviate: bool
-) -> list[Row]:
-    components = dict(sorted(quantity.components.items())) or ({} if quantity.shape else {(): S.Zero})
-    if form == "line element":
-        lefts = [forms.line_element_symbol(quantity, printer)]
-    elif components:
-        lefts = [component(quantity, [labels[i] for i in index], printer) for index in components]
-    else:
-        return [(component(quantity, facts.index_letters(quantity, printer.names.uses), printer), "= 0")]
-    values = list(components.values())
-    definitions: dict[Expr, Expr] = {}
-    if abbreviate:
-        values, definitions = abbreviated(values, printer, room - max(measure(f"{left} = 0").width for left in lefts))
-    defined = len(lefts)
-    lefts += map(printer, definitions)
-    # Long left sides would leave too narrow a column, so then the lines start at the margin.
-    column = max(measure(left).width for left in lefts)
-    flush = column > 0.3 * room
-    cutter = Cutter(printer, room := room if flush else room - column)
-    if form == "line element":
-        rights = [forms.line_element(quantity, dict(zip(components, values, strict=True)), printer, cutter)]
-    else:
-        rights = list(map(cutter.whole, values))
-    rights += map(cutter.whole, definitions.values())
-    rows = []
-    for position, (left, right) in enumerate(zip(lefts, rights, strict=True)):
-        if position == defined:
-            rows.append(("", r"\text{where}"))
-        start = [Piece(left), Piece("=", 4, " ")] if flush else [Piece("=")]
-        first, *rest = lines([*start, *after(right)], room)
-        rows += [("" if flush else left, first), *(("", line) for line in rest)]
-    return rows
-
-
 def _unlisted(quantity: Quantity, printer: Printer) -> Iterator[list[Piece]]:
     """What becomes of the components that are not listed."""
-    if not quantity.shape:
+    if not quantity.shape or not quantity.notation.symbol:
         return
     if not quantity.components:
         yield words("(all components vanish)")

@@ -1,0 +1,139 @@
+"""The rows of a display: a quantity in one of its forms, and what its abbreviations stand for."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+
+from sympy import Expr, S
+
+from symgeom.algebra.field import Field
+from symgeom.algebra.quantity import Quantity
+from symgeom.errors import InputError
+from symgeom.latex import facts, forms
+from symgeom.latex.abbreviations import abbreviated, with_sign_changed
+from symgeom.latex.breaking import Cutter, Piece, after, lines
+from symgeom.latex.measure import measure
+from symgeom.latex.order import term
+from symgeom.latex.plain import is_larger
+from symgeom.latex.printer import Printer, bracketed
+from symgeom.latex.style import component
+
+Row = tuple[str, str]  # what stands left and right of the point of alignment
+
+_MOST_COLUMNS = 10  # of amsmath's matrices
+_BRIEF = 70  # points: a longer value is not written out twice
+
+
+@dataclass(frozen=True)
+class Layout:
+    quantity: Quantity
+    printer: Printer
+    _: KW_ONLY
+    room: float
+    abbreviate: bool
+    left_side: bool
+    determinant: Expr | None
+
+    def matrix(self) -> list[Row]:
+        """With the factor of all entries in front; no rows if it is too wide."""
+        quantity, printer = self.quantity, self.printer
+        if len(quantity.shape) not in (1, 2):
+            raise InputError(f"a matrix has one or two indices, and {quantity.notation.name} has {len(quantity.shape)}")
+        left = bracketed(component(quantity, facts.index_letters(quantity, printer.names.uses), printer))
+        left, sign = (left, "= ") if self.left_side else ("", "")
+
+        def written(factor: Expr, *values: Expr) -> str:
+            return sign + forms.matrix(quantity, factor, dict(zip(quantity.components, values, strict=True)), printer)
+
+        factor, values = forms.factored(list(quantity.components.values()))
+        right, definitions = written(factor, *values), dict[Expr, Expr]()
+        if self.abbreviate and measure(left + right).width > self.room:
+            values, definitions = self._abbreviated([factor, *values], 0)
+            right = written(*values)
+        column = max(measure(name).width for name in (left, *map(printer, definitions)))
+        if column + measure(right).width > self.room or quantity.shape[-1] > _MOST_COLUMNS:
+            return []
+        return [(left, right), *self._where(definitions, column)]
+
+    def components(self, labels: Sequence[str]) -> list[Row]:
+        quantity, printer = self.quantity, self.printer
+        components = dict(sorted(quantity.components.items())) or ({} if quantity.shape else {(): S.Zero})
+        if not components:
+            return [(component(quantity, facts.index_letters(quantity, printer.names.uses), printer), "= 0")]
+        lefts = [component(quantity, [labels[i] for i in index], printer) for index in components]
+        lefts = lefts if self.left_side or quantity.shape else [""]
+        # A long value that comes again is given by the component that had it first.
+        distinct: dict[Expr, str] = {}
+        repeats: dict[str, str] = {}
+        for left, value in zip(lefts, components.values(), strict=True):
+            sign, twin = ("", value) if value in distinct else ("-", -value)
+            if twin in distinct and measure(printer(value)).width > max(_BRIEF, measure(distinct[twin]).width):
+                repeats[left] = sign + distinct[twin]
+            else:
+                distinct.setdefault(value, left)
+        values, definitions, column = self._shortened(list(distinct), lefts)
+        shortened, cutter = dict(zip(distinct, values, strict=True)), self._cutter(column)
+        rows = []
+        for left, (index, value) in zip(lefts, components.items(), strict=True):
+            right = [Piece(repeats[left])] if left in repeats else cutter.whole(shortened[value])
+            label = cutter.cut(quantity.labels[index[0]], 0) if not (quantity.notation.symbol or column) else []
+            rows += self._equation(left, right, column, label)
+        return rows + self._where(definitions, column)
+
+    def line_element(self) -> list[Row]:
+        left = forms.line_element_symbol(self.quantity, self.printer)
+        components = dict(sorted(self.quantity.components.items()))
+        values, definitions, column = self._shortened(list(components.values()), [left])
+        shortened = dict(zip(components, values, strict=True))
+        right = forms.line_element(self.quantity, shortened, self.printer, self._cutter(column))
+        return self._equation(left, right, column) + self._where(definitions, column)
+
+    def _shortened(self, values: list[Expr], lefts: list[str]) -> tuple[list[Expr], dict[Expr, Expr], float]:
+        """Also the width of the left sides; 0 if they would leave too little, so that lines start at the margin."""
+        definitions: dict[Expr, Expr] = {}
+        if self.abbreviate and self.quantity.notation.symbol:
+            room = self.room - max(measure(f"{left} = 0").width for left in lefts)
+            values, definitions = self._abbreviated(values, room)
+        column = max(measure(left).width for left in (*lefts, *map(self.printer, definitions)))
+        return values, definitions, column if column <= 0.3 * self.room else 0
+
+    def _abbreviated(self, values: list[Expr], room: float) -> tuple[list[Expr], dict[Expr, Expr]]:
+        """A name stands for det g rather than for its negative."""
+        values, definitions = abbreviated(values, self.printer, room)
+        for name in list(definitions):
+            if self._as_determinant(definitions[name]).startswith("-"):
+                values = [with_sign_changed(value, name) for value in values]
+                definitions = {other: with_sign_changed(value, name) for other, value in definitions.items()}
+                definitions[name] = -definitions[name]
+        return values, definitions
+
+    def _cutter(self, column: float) -> Cutter:
+        return Cutter(self.printer, self.room - column)
+
+    def _equation(self, left: str, right: list[Piece], column: float, cut: Sequence[Piece] = ()) -> list[Row]:
+        """`cut` is the left side in pieces, where that is a formula itself."""
+        if left:
+            start = [Piece("=")] if column else [*(cut or [Piece(left)]), Piece("=", 0 if cut else 4, " ")]
+            right = [*start, *after(right)]
+        first, *rest = lines(right, self.room - column)
+        return [(left if column else "", first), *(("", line) for line in rest)]
+
+    def _where(self, definitions: Mapping[Expr, Expr], column: float) -> list[Row]:
+        rows = [("", r"\text{where}")] if definitions else []
+        for name, value in definitions.items():
+            right = self._cutter(column).whole(value)
+            if multiple := self._as_determinant(value):
+                right = [Piece(multiple), Piece("=", 0, " "), *after(self._cutter(column).cut(value, 0))]
+            rows += self._equation(self.printer(name), right, column)
+        return rows
+
+    def _as_determinant(self, value: Expr) -> str:
+        """Such as `b^2 det g`, if the factor is brief."""
+        if self.determinant is None or self.determinant == 0 or not value.free_symbols <= {*self.quantity.arguments}:
+            return ""
+        field = Field(self.quantity.region)
+        ratio = (field(value) / field(self.determinant)).expr
+        if ratio.is_Add or is_larger(ratio, 25):
+            return ""
+        factor = term(ratio)
+        written = "" if ratio in (1, -1) else self.printer.term(factor, signed=True) + " "
+        return "-" * factor.negative + written + r"\det g" if measure(written).width < _BRIEF else ""

@@ -1,0 +1,156 @@
+"""What the sheet of a model or a potential holds."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import sympy
+from sympy import Dummy
+
+from symgeom.algebra.quantity import Notation, Quantity
+from symgeom.errors import NotExponentialError, SymgeomError
+from symgeom.formula import Formula
+from symgeom.geometry.manifold import StatisticalManifold
+from symgeom.geometry.potential import Potential
+from symgeom.latex import facts
+from symgeom.models.divergences import Densities
+from symgeom.models.exponential_family import ExponentialFamily
+from symgeom.models.model import Model
+from symgeom.report import quantities
+from symgeom.report.quantities import MOST_SHOWN, as_map, is_larger
+
+MOST_CODED = 12_000  # nodes of one function of the module: past that, writing it takes many seconds
+
+_EXPECTATIONS = ("metric", "skewness", "entropy", "kl")  # the rest is calculus on these, and has no route of its own
+
+
+class Part(NamedTuple):
+    title: str
+    function: str  # of the module, if it has one
+    quantity: Quantity | None  # None if it is too long to show
+    notes: tuple[str, ...] = ()  # on how it was found
+    has_domain: bool = False  # of its own, which is then stated
+    is_minor: bool = False  # under the last part that is not
+
+
+class Contents:
+    """Derives everything in turn. Only the lack of a metric is an error."""
+
+    def __init__(self, model: StatisticalManifold, progress: Callable[[str], None]) -> None:
+        self._model, self._progress = model, progress
+        self.formulas: dict[str, Formula] = {}
+        self.parts: list[Part] = []
+        self.left_out: dict[str, list[str]] = {}  # names, by the cause
+        progress("metric")
+        self._add(model.metric())
+        self._geometry()
+        if isinstance(model, Potential):
+            self._legendre(model)
+        if isinstance(model, Model):
+            self._attempt(model.entropy)
+        if isinstance(model, Densities):
+            self._attempt(model.kl)
+        if isinstance(model, Model):
+            self._exponential(model)
+
+    def _geometry(self) -> None:
+        model = self._model
+        self._attempt(model.inverse_metric)
+        self._attempt(model.volume_element)
+        alpha = model.alpha
+        if not self._attempt(model.skewness):
+            next(reversed(self.left_out.values())).append(f"every {model.alpha} but 0")
+            alpha = sympy.S.Zero
+        self._attempt(model.connection, alpha)
+        christoffel = self._attempt(model.christoffel, alpha)
+        if christoffel and "christoffel" not in self.formulas:  # the curvature is quadratic in these
+            next(reversed(self.left_out.values())).extend(["riemann", "ricci", "scalar curvature"])
+            return
+        self._attempt(model.riemann, alpha)
+        self._attempt(model.ricci, alpha)
+        if (curvature := self._attempt(model.scalar_curvature, alpha)) and alpha != 0:
+            special = model.scalar_curvature(0).quantity
+            if not is_larger(special, MOST_SHOWN) and (
+                is_larger(curvature.quantity, MOST_SHOWN) or special.components != curvature.quantity.components
+            ):
+                self.parts.append(Part(f"{special.notation.title} of the Levi-Civita connection", "", special))
+
+    def _legendre(self, model: Potential) -> None:
+        self._attempt(model.dual_coordinates, targets=model.eta)
+        self._attempt(model.dual_potential, has_domain=True)
+        self._attempt(model.primal_coordinates, targets=model.coordinates)
+        self._attempt(model.dual_metric)
+        self._attempt(model.divergence)
+
+    def _exponential(self, model: Model) -> None:
+        self._progress("exponential family")
+        try:
+            family = model.exponential_family()
+        except NotExponentialError:
+            return
+        letter = quantities.potential_letter(model)
+        title = "Exponential family" if family.is_full else "Curved exponential family"
+        self.parts.append(Part(title, "", _exponential_form(family, letter)))
+        self.formulas["statistics"] = _statistics(family)
+
+        def potential() -> Formula:
+            return family.potential().potential()
+
+        self._attempt(family.natural_parameters, targets=family.theta, is_minor=True)
+        self._attempt(family.expectation_parameters, targets=family.eta, is_minor=True)
+        self._attempt(family.log_partition, symbol=letter, is_minor=True)
+        if family.is_full and len(family.theta) == model.dimension:
+            self._attempt(family.from_natural, targets=model.coordinates, is_minor=True)
+            self._attempt(family.from_expectation, targets=model.coordinates, is_minor=True)
+            self._attempt(potential, symbol=letter, has_domain=True, is_minor=True)
+            self._attempt(family.dual_potential, has_domain=True, is_minor=True)
+
+    def _attempt(self, method: Callable[..., Formula], *arguments: object, **look: Any) -> Formula | None:
+        name = method.__name__.replace("_", " ")
+        self._progress(name)
+        try:
+            formula = method(*arguments)
+        except SymgeomError as error:
+            self.left_out.setdefault(str(error), []).append(name)
+            return None
+        if is_larger(formula.quantity, MOST_CODED):
+            self.left_out.setdefault("too large to be of use; Python derives each on request", []).append(name)
+        else:
+            self._add(formula, **look)
+        return formula
+
+    def _add(self, formula: Formula, targets: tuple[sympy.Symbol, ...] = (), symbol: str = "", **look: bool) -> None:
+        quantity, notation = formula.quantity, formula.quantity.notation
+        self.formulas[notation.name] = formula
+        derivation = formula.derivation
+        notes = (f"route: {'; '.join(derivation.routes)}", *derivation.checks)
+        notes = notes if derivation.routes and notation.name in _EXPECTATIONS else ()
+        if targets:
+            quantity = as_map(quantity, targets)
+        elif symbol:
+            quantity = replace(quantity, notation=replace(notation, symbol=symbol))
+        if facts.implicit(quantity):  # whose region is only a box around its domain
+            look["has_domain"] = False
+        shown = None if is_larger(quantity, MOST_SHOWN) else quantity
+        self.parts.append(Part(notation.title, notation.name, shown, notes, **look))
+
+
+def _exponential_form(family: ExponentialFamily, letter: str) -> Quantity:
+    """log p = C + Σ θ F - ψ, and what C and each F are."""
+    model = family.model
+    carrier, psi = Dummy("C"), Dummy(letter.removeprefix("\\"))
+    statistics = [Dummy(f"F_{number}") for number, _ in enumerate(family.statistics, 1)]
+    exponent = sum(theta * f for theta, f in zip(family.theta, statistics, strict=True)) - psi
+    sides = [*zip(statistics, family.statistics, strict=True), *[(carrier, family.carrier)] * (family.carrier != 0)]
+    density = Dummy(quantities.density_letter(model))
+    form = (sympy.log(density), exponent + carrier * int(family.carrier != 0))
+    return quantities.equations([form, *sides], (*model.variables, *model.coordinates, *model.constants))
+
+
+def _statistics(family: ExponentialFamily) -> Formula:
+    model = family.model
+    region = model.support.extended(model.region.without(model.coordinates).domains)
+    components = {(position,): value for position, value in enumerate(family.statistics)}
+    labels = family.natural_parameters().quantity.labels
+    notation = Notation("statistics", "Sufficient statistics", "F", "_")
+    return Formula(Quantity(notation, (len(labels),), components, labels, (*model.variables, *model.constants), region))

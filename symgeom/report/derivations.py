@@ -1,0 +1,118 @@
+"""An appendix that shows how a model's expectations were found."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import sympy
+from sympy import Expr, Symbol
+from sympy.core.function import AppliedUndef
+
+from symgeom.algebra.quantity import Quantity
+from symgeom.errors import InputError, SymgeomError
+from symgeom.formula import Formula
+from symgeom.latex.facts import index_letters
+from symgeom.latex.names import Names
+from symgeom.latex.printer import Printer, bracketed
+from symgeom.latex.style import choice
+from symgeom.models.model import Model
+from symgeom.report.documents import Document, Format, Typesetter, Width
+from symgeom.report.quantities import MOST_SHOWN, definition, density_letter, equations, is_larger, symbols_of
+
+# <p> is the letter of the density, and <i>, <j>, <k> are those of the indices.
+_DEFINITIONS = {
+    "metric": r"g_{<i><j>} = \mathrm{E}[\ell_<i> \ell_<j>]",
+    "skewness": r"T_{<i><j><k>} = \mathrm{E}[\ell_<i> \ell_<j> \ell_<k>]",
+    "entropy": r"H = -\mathrm{E}[\log <p>]",
+    "kl": r"D_{\mathrm{KL}}(p \| q) = \mathrm{E}_p[\log(p/q)]",
+}
+
+
+class Step(NamedTuple):
+    """What a template gets for one quantity, ready for its format. A display is empty if it is too long."""
+
+    title: str
+    definition: str
+    routes: str
+    substitutions: list[str]
+    moments: str  # those that no earlier step has shown
+    result: str
+    checks: str
+
+
+@dataclass(frozen=True)
+class Appendix(Document):
+    model: Model
+    formulas: dict[str, Formula]
+    omissions: tuple[str, ...]
+
+    _stem = "appendix"
+
+    def _variables(self, style: Format, width: Width) -> dict[str, Any]:
+        model, symbols = self.model, symbols_of(self.model)
+        setter = Typesetter(style, width, symbols)
+        printer, letter = Printer(setter.names), density_letter(model)
+
+        def display(quantity: Quantity) -> str:
+            return "" if is_larger(quantity, MOST_SHOWN) else setter.display(quantity)
+
+        steps, seen = [], set[tuple[Expr, Expr]]()
+        for name, formula in self.formulas.items():
+            derivation = formula.derivation
+            moments = [(_written(left), right) for left, right in derivation.moments if (left, right) not in seen]
+            seen.update(derivation.moments)
+            steps.append(
+                Step(
+                    style.text(formula.quantity.notation.title),
+                    _definition(formula.quantity, letter, setter.names),
+                    style.text("; ".join(derivation.routes) or "exact algebra"),
+                    [f"u = {printer.small(h)}" for h in derivation.substitutions],
+                    display(equations(moments, symbols)) if moments else "",
+                    display(formula.quantity),
+                    style.text("; ".join(derivation.checks)),
+                )
+            )
+        logarithm = equations([(sympy.log(Symbol(letter)), model.alpha_representation(1).expr)], symbols)
+        return {
+            "title": style.text(model.name),
+            "letter": letter,
+            "density": setter.display(definition(model), domain=True),
+            "log_density": display(logarithm),
+            "score": display(model.score().quantity),
+            "steps": steps,
+            "glossary": setter.glossary(),
+            "formulas": self.formulas,
+            "omissions": list(map(style.text, self.omissions)),
+        }
+
+
+def appendix(model: Model, quantities: Sequence[str] = ("metric", "skewness", "entropy")) -> Appendix:
+    """The score; then for each quantity the substitution, the moments used and the result. "kl" may be among them."""
+    if not isinstance(model, Model):
+        raise InputError("only a model, given by its density, has a derivation to show")
+    names = [
+        choice("a quantity", name, _DEFINITIONS)
+        for name in ([quantities] if isinstance(quantities, str) else quantities)
+    ]
+    formulas, omissions = {}, []
+    for name in names:
+        try:
+            formulas[name] = getattr(model, name)()
+        except SymgeomError as error:
+            omissions.append(f"{name}: {error}")
+    return Appendix(model, formulas, tuple(omissions))
+
+
+def _definition(quantity: Quantity, density: str, names: Names) -> str:
+    letters = dict(zip("pijk", [density, *index_letters(quantity, names.uses)], strict=False))
+    return re.sub("<(.)>", lambda mark: letters[mark[1]], _DEFINITIONS[quantity.notation.name])
+
+
+class _Mean(sympy.Function):
+    def _latex(self, printer: Printer) -> str:
+        return r"\mathrm{E}" + bracketed(printer(self.args[0]), "[", "]")
+
+
+def _written(moment: Expr) -> Expr:
+    return _Mean(*moment.args) if isinstance(moment, AppliedUndef) else moment

@@ -1,0 +1,67 @@
+"""Quantities that only documents show, and how much of any quantity is worth showing."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import chain, islice
+
+import sympy
+from sympy import Expr, Symbol
+
+from symgeom.algebra.domains import Region
+from symgeom.algebra.quantity import Notation, Quantity
+from symgeom.geometry.manifold import StatisticalManifold
+from symgeom.geometry.potential import Potential
+from symgeom.latex.names import Names
+from symgeom.models.divergences import Densities
+
+MOST_SHOWN = 2_000  # nodes of one quantity in a document: about a page
+
+
+def is_larger(quantity: Quantity, nodes: int) -> bool:
+    """It reads no more components than it must, since each is put in its compact form then."""
+    every = chain.from_iterable(map(sympy.preorder_traversal, quantity.components.values()))
+    return next(islice(every, nodes, None), None) is not None
+
+
+def symbols_of(model: StatisticalManifold) -> tuple[Symbol, ...]:
+    variables = model.variables if isinstance(model, Densities) else ()
+    return (*model.coordinates, *model.constants, model.alpha, *variables)
+
+
+def definition(model: StatisticalManifold) -> Quantity:
+    """The density or the potential, with all domains; of any other manifold, the metric."""
+    if isinstance(model, Potential):
+        quantity = model.potential().quantity
+        return replace(quantity, notation=replace(quantity.notation, symbol=potential_letter(model)))
+    if not isinstance(model, Densities):
+        return model.metric().quantity
+    names = Names(symbols_of(model))
+    variables, parameters = (", ".join(names[symbol] for symbol in s) for s in (model.variables, model.coordinates))
+    notation = Notation("density", "Density", f"{density_letter(model)}({variables}; {parameters})")
+    arguments = (*model.variables, *model.coordinates, *model.constants)
+    region = model.support.extended(model.region.domains, model.region.where)
+    return Quantity(notation, (), {(): model.density}, (), arguments, region)
+
+
+def density_letter(model: StatisticalManifold) -> str:
+    return Names(symbols_of(model)).unused(("p", "f", r"\mathsf{p}"))
+
+
+def equations(sides: Iterable[tuple[Expr, Expr]], arguments: Sequence[Symbol]) -> Quantity:
+    lefts, rights = zip(*sides, strict=True)
+    components = {(position,): right for position, right in enumerate(rights)}
+    return Quantity(Notation("", "", "", "_"), (len(lefts),), components, lefts, tuple(arguments), Region())
+
+
+def as_map(vector: Quantity, targets: Sequence[Symbol]) -> Quantity:
+    """An equation for each target, such as θ_1 = a - 1."""
+    values = [vector.components.get((position,), sympy.S.Zero) for position in range(len(targets))]
+    listed = equations(zip(targets, values, strict=True), vector.arguments)
+    return replace(listed, region=vector.region, conditions=vector.conditions)
+
+
+def potential_letter(model: StatisticalManifold) -> str:
+    """ψ, unless a symbol or the digamma function has that letter."""
+    names, has_digamma = Names(symbols_of(model)), model.metric().expr.has(sympy.polygamma)
+    letters = (r"\psi", r"\Psi", r"\Lambda", r"\mathsf{A}")
+    return names.unused(letter for letter in letters if not (has_digamma and letter == names.special("polygamma")))

@@ -1,0 +1,123 @@
+"""The geometry of one model or potential: as text, as a document, as macros and as a Python module."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+from sympy import S
+
+from symgeom.algebra.quantity import Quantity
+from symgeom.codegen import module
+from symgeom.errors import CodeGenerationError, InputError
+from symgeom.formula import Formula
+from symgeom.geometry.manifold import StatisticalManifold
+from symgeom.latex import facts, plain
+from symgeom.report import macro_file, quantities
+from symgeom.report.contents import Contents, Part
+from symgeom.report.documents import Document, Format, Template, Typesetter, Width
+
+
+class Section(NamedTuple):
+    """What a template gets for one quantity, ready for its format."""
+
+    title: str
+    function: str
+    display: str  # empty if it is too long
+    derivation: str
+    is_minor: bool
+
+
+@dataclass(frozen=True)
+class Report(Document):
+    model: StatisticalManifold
+    formulas: dict[str, Formula]  # by the name of their function
+    parts: tuple[Part, ...]
+    omissions: tuple[str, ...]  # sentences that say what is missing, and why
+
+    _stem = "sheet"
+
+    def text(self) -> str:
+        """For a terminal."""
+        given = quantities.definition(self.model)
+        blocks = [[plain.printable(self.model.name), plain.readable(given), _domain(given)]]
+        for title, function, quantity, notes, has_domain, _ in self.parts:
+            lines = [plain.readable(quantity) if quantity else f"too long to show; the module has it as {function}"]
+            lines += [_domain(quantity)] if quantity and has_domain else []
+            blocks.append([title, *lines, *(f"[{plain.printable(note)}]" for note in notes)])
+        if self.omissions:
+            blocks.append(["Left out", *map(plain.printable, self.omissions)])
+        return "\n\n".join("\n".join(block).replace("\n", "\n  ") for block in blocks)
+
+    def module(self) -> tuple[str, list[str]]:
+        """Standalone NumPy code, in which alpha is 0 unless it is given; and what it lacks, and why."""
+        alpha = self.model.alpha
+        coded = [formula.quantity for formula in self.formulas.values()]
+        coded = [replace(q, defaults={alpha: S.Zero}) if alpha in q.arguments else q for q in coded]
+        source = partial(module.source, target="numpy", title=self.model.name)
+        try:
+            return source(coded), []
+        except CodeGenerationError:
+            refusals = {q.notation.name: cause for q in coded if (cause := _refusal(source, q))}
+            if "metric" in refusals or not refusals:
+                raise
+        kept = [quantity for quantity in coded if quantity.notation.name not in refusals]
+        return source(kept), [f"{name}: {cause}" for name, cause in refusals.items()]
+
+    def macros(self, prefix: str | None = None, width: Width = "one-column", template: Template = None) -> str:
+        r"""A file for \input with a macro for each formula shown, such as \WeibullMetric. See `report.macros`."""
+        prefix = (self.model.name or "model") if prefix is None else prefix
+        shown = {
+            f"{prefix} {part.function}": Formula(part.quantity)
+            for part in self.parts
+            if part.function and part.quantity
+        }
+        return macro_file.macros(shown, width, template)
+
+    def _variables(self, style: Format, width: Width) -> dict[str, Any]:
+        model = self.model
+        setter = Typesetter(style, width, quantities.symbols_of(model))
+        given = quantities.definition(model)
+        volume = self.formulas.get("volume_element")
+        determinant = volume.expr**2 if volume else None
+        return {
+            "title": style.text(model.name),
+            "subject": "Model" if given.notation.name == "density" else given.notation.title,
+            "density": setter.display(given, domain=True),
+            "coordinates": ", ".join(f"${setter.names[coordinate]}$" for coordinate in model.coordinates),
+            "alpha": setter.names[model.alpha] if "skewness" in self.formulas else "",
+            "sections": [
+                Section(
+                    style.text(title),
+                    style.text(function),
+                    setter.display(quantity, domain=has_domain, determinant=determinant) if quantity else "",
+                    style.text(" ".join(f"{note[:1].upper()}{note[1:]}." for note in notes)),
+                    is_minor,
+                )
+                for title, function, quantity, notes, has_domain, is_minor in self.parts
+            ],
+            "glossary": setter.glossary(),
+            "formulas": self.formulas,
+            "omissions": list(map(style.text, self.omissions)),
+        }
+
+
+def derive(model: StatisticalManifold, progress: Callable[[str], None] = lambda step: None) -> Report:
+    """Everything that a model or a potential has. `progress` is told the name of each step."""
+    if not isinstance(model, StatisticalManifold):
+        raise InputError(f"expected a model or a potential, not {type(model).__name__}")
+    contents = Contents(model, progress)
+    omissions = tuple(f"{', '.join(names)}: {cause}" for cause, names in contents.left_out.items())
+    return Report(model, contents.formulas, tuple(contents.parts), omissions)
+
+
+def _domain(quantity: Quantity) -> str:
+    return plain.wrapped(f"for {plain.phrases(facts.domain(quantity.region, list(quantity.region.domains)))}")
+
+
+def _refusal(source: Callable[[list[Quantity]], str], quantity: Quantity) -> str:
+    try:
+        source([quantity])
+    except CodeGenerationError as error:
+        return str(error)
+    return ""
