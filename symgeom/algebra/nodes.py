@@ -1,10 +1,8 @@
 """Integrals and sums with no closed form, as SymPy nodes that differentiate and evaluate quickly."""
 
-import math
-from collections.abc import Mapping
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Mapping
 from itertools import groupby
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import mpmath
 import sympy
@@ -16,7 +14,13 @@ from symgeom.algebra.calculus import logarithm
 from symgeom.algebra.domains import Domain, Integers, Interval, Points
 from symgeom.algebra.integrals.leibniz import Flow
 
+if TYPE_CHECKING:
+    from symgeom.algebra.integrals.values import Value
+
 Support = Mapping[Symbol, Domain]
+
+_SPARE_BITS = 16
+_SHORT = "a node fell short"  # a note among the options of one call of evalf
 
 
 def expectation_node(f: Expr, density: Expr, support: Support) -> Expr:
@@ -112,9 +116,14 @@ class Node(Expr):
         return sympy.Add(smooth, *(integral_node(*_fixed(term, support, x, root)) for term, x, root in jumps))
 
     def _eval_evalf(self, prec: int) -> Expr | None:
-        if not self.is_number or (estimate := _estimate(self)) is None:
-            return None
-        return sympy.Float(estimate[0], precision=max(min(prec, estimate[1]), 2))
+        value = _value(self, prec)
+        return value and Expr._from_mpmath(value.number, max(min(prec, value.bits), 2))
+
+    def values(self, point: Mapping[Symbol, Expr]) -> Iterator["Value"]:
+        """At this point, ever more precisely: first in floats, and then at a far higher cost."""
+        from symgeom.algebra.integrals.values import Key, values
+
+        return values(Key(*self.parts, tuple(self.support.items()), tuple(point.items())))
 
 
 class IntegralNode(Node, sympy.Integral):
@@ -123,6 +132,14 @@ class IntegralNode(Node, sympy.Integral):
 
 class SumNode(Node, sympy.Sum):
     pass
+
+
+def outermost_nodes(expr: Expr) -> Iterator[Node]:
+    walk = sympy.preorder_traversal(expr)
+    for node in walk:
+        if isinstance(node, Node):
+            walk.skip()
+            yield node
 
 
 def _nest(function: Expr, support: Support) -> Expr:
@@ -146,37 +163,44 @@ def _fixed(f: Expr, support: Support, variable: Symbol, value: Expr) -> tuple[Ex
     return put(f), rest
 
 
-@lru_cache(maxsize=4096)  # SymPy asks again and again, at rising precision
-def _estimate(node: Node) -> tuple[float, int] | None:
-    """The value and how many of its bits are right; None if it cannot be trusted."""
-    from symgeom.algebra.integrals.planning import plan
-    from symgeom.algebra.precise import evaluator, real_part
-    from symgeom.numerics.batches import integrate_batch
-
-    factor, density = node.parts
-    weight, factors = (factor, []) if density is None else (density, [factor])
-    try:
-        integrand, parameters = plan(weight, factors, node.support, scipy_is_cheap=True)
-    except NotImplementedError:
-        return None
-    constants = [real_part(evaluator({}, 20)(parameter)) for parameter in parameters]
-    value, error = (float(part[-1]) for part in integrate_batch(integrand, constants, density is not None))
-    if math.isnan(value):
-        return None
-    return value, math.floor(math.log2(abs(value) / error)) if 0 < abs(value) < math.inf and error else 53
+def _value(node: Node, prec: int) -> "Value | None":
+    """With as many of these bits as can be had. SymPy asks for some spare ones, which floats need not deliver."""
+    best = None
+    for best in node.values({}) if node.is_number else ():
+        if best.bits >= prec - (_SPARE_BITS if prec <= 53 + _SPARE_BITS else 0):
+            break
+    return best
 
 
-def _evalf(node: Node, prec: int, options: dict[str, Any]) -> tuple[Any, None, int | None, None]:
+def _evalf(node: Node, prec: int, options: dict[str, Any]) -> Any:
     """Only an entry in SymPy's table can say that it has fewer bits than were asked for."""
     if "subs" in options:
         node = node.subs(options["subs"])
     if not isinstance(node, Node):
         return sympy_evalf.evalf(node, prec, options)
-    if not node.is_number or (estimate := _estimate(node)) is None:
+    if (value := _value(node, prec)) is None:
         raise NotImplementedError
-    value, bits = estimate
-    return (mpmath.libmp.from_float(value), None, min(prec, bits), None) if value else (None, None, None, None)
+    if value.bits < prec - _SPARE_BITS:
+        options[_SHORT] = True
+    return (value.number._mpf_, None, min(prec, value.bits), None) if value.number else (None, None, None, None)
+
+
+def _heeding_accuracy(evaluate: Callable[..., Any]) -> Callable[..., Any]:
+    """SymPy takes it that a base has the bits it asked for. Once a node has fallen short, that must be checked."""
+
+    def power(expr: Expr, prec: int, options: dict[str, Any]) -> Any:
+        result = evaluate(expr, prec, options)
+        if not (options.get(_SHORT) and isinstance(result, tuple) and result[0] and expr.base.has(Node)):
+            return result
+        bits = sympy_evalf.complex_accuracy(sympy_evalf.evalf(expr.base, prec, options))
+        if bits < 8 and expr.exp.is_negative:
+            return mpmath.libmp.fnan, None, prec, None
+        return result[0], result[1], min(result[2], bits), result[3]
+
+    return power
 
 
 S.One.evalf()  # SymPy fills its table on first use
-sympy_evalf.evalf_table.update({IntegralNode: _evalf, SumNode: _evalf})
+sympy_evalf.evalf_table.update(
+    {IntegralNode: _evalf, SumNode: _evalf, sympy.Pow: _heeding_accuracy(sympy_evalf.evalf_table[sympy.Pow])}
+)

@@ -8,9 +8,11 @@ from typing import Any
 
 import mpmath
 import sympy
-from sympy import Basic, Expr
+from sympy import Basic, Expr, Symbol
 
 from symgeom.algebra.sampling import Point, holds
+
+FAILURES = (ArithmeticError, ValueError, TypeError, NotImplementedError, mpmath.libmp.NoConvergence)
 
 _SAME_NAME = "exp log sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh gamma loggamma factorial binomial"
 _SAME_NAME += " erf erfc besseli besselk expint polylog"
@@ -20,8 +22,10 @@ _FUNCTIONS: dict[type, Callable[..., Any]] = {
     sympy.Mul: lambda *factors: mpmath.fprod(factors),
     sympy.Pow: operator.pow,
     sympy.Abs: abs,
+    sympy.sign: mpmath.sign,
     sympy.polygamma: lambda order, x: mpmath.psi(order, x) if mpmath.isint(order) and order >= 0 else mpmath.nan,
 }
+_TAME = (sympy.Add, sympy.Mul, sympy.log, sympy.Abs, sympy.sign, sympy.atan)
 
 
 def evaluator(point: Point, digits: int) -> Callable[[Expr], complex]:
@@ -32,10 +36,49 @@ def evaluator(point: Point, digits: int) -> Callable[[Expr], complex]:
         with mpmath.workdps(digits):
             try:
                 return complex(number(expr))
-            except (ArithmeticError, ValueError, TypeError, NotImplementedError, mpmath.libmp.NoConvergence):
+            except FAILURES:
                 return complex(math.nan)
 
     return value
+
+
+def function_of(variable: Symbol, point: Point) -> Callable[[Any], Callable[[Expr], Any]]:
+    """For a value of the variable, what evaluates expressions at mpmath's precision; their constant parts are kept."""
+    constants = cache(lambda bits: _numbers(point))
+    moves = cache(lambda expr: variable in expr.free_symbols)
+
+    def at(x: Any) -> Callable[[Expr], Any]:
+        constant, known = constants(mpmath.mp.prec), {variable: x}
+
+        def number(expr: Expr) -> Any:
+            if (found := known.get(expr)) is None:
+                if not moves(expr):
+                    found = constant(expr)
+                elif type(expr) in _FUNCTIONS:
+                    found = _unless_endless(expr, [*map(number, expr.args)])
+                elif isinstance(expr, sympy.Piecewise):
+                    found = number(next((value for value, case in expr.args if holds(case, there())), sympy.nan))
+                else:
+                    found = _numbers(there())(expr)
+                known[expr] = found
+            return found
+
+        def there() -> Point:
+            exact = sympy.Integer(x) if mpmath.isint(x) and abs(x) < 1e18 else Expr._from_mpmath(x, mpmath.mp.prec)
+            return {**point, variable: exact}
+
+        return number
+
+    return at
+
+
+def _unless_endless(call: Expr, arguments: list[Any]) -> Any:
+    """mpmath has no overflow: it would work for ever on exp(exp(1e9))."""
+    if isinstance(call, _TAME) or mpmath.mag(arguments[-1]) < 1000:
+        return _FUNCTIONS[type(call)](*arguments)
+    if isinstance(call, sympy.exp) and arguments[0] < 0:
+        return mpmath.mpf(0)
+    raise OverflowError
 
 
 def _numbers(point: Point) -> Callable[[Basic], Any]:

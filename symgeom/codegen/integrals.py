@@ -2,32 +2,41 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-import sympy
 from sympy import Expr, Symbol
 
 from symgeom.algebra.integrals.programs import OPERATORS, Operand, Program, Step
-from symgeom.algebra.nodes import Node
+from symgeom.algebra.nodes import Node, outermost_nodes
 from symgeom.algebra.quantity import Quantity
 from symgeom.codegen.embedding import defined_names
 from symgeom.codegen.names import argument_names, unused
 from symgeom.codegen.opaque import Helper
 from symgeom.codegen.rendering import render
+from symgeom.codegen.sensitivity import resolved
 from symgeom.errors import CodeGenerationError
 
 if TYPE_CHECKING:
     from symgeom.algebra.integrals.planning import Plan
 
 RUNTIME = ("intervals", "trapezoid", "quadrature", "batches", "scaled")
+_TEMPLATE = "integrals.py.jinja"
 _PRECEDENCE = {"*": 2, "/": 2, "+": 1, "-": 1}  # comparisons have 0
 _ATOM = 3
 _LONGEST_INLINED = 24  # characters
 
 
 def integral_helpers(nodes: Sequence[Expr], quantity: Quantity) -> list[Helper]:
+    helpers = _quadratures(nodes)
+    if quantity.pair and () in quantity.components:
+        arguments = resolved(nodes, quantity)
+        helpers.append(Helper(tuple(nodes), arguments, lambda name, _: render(_TEMPLATE, "resolved", name=name)))
+    return helpers
+
+
+def _quadratures(nodes: Sequence[Expr]) -> list[Helper]:
     """Those for nodes within nodes, such as an unknown normaliser, come first."""
     from symgeom.algebra.integrals.planning import plan
 
@@ -43,18 +52,12 @@ def integral_helpers(nodes: Sequence[Expr], quantity: Quantity) -> list[Helper]:
         except NotImplementedError as error:
             raise CodeGenerationError(f"cannot generate code for an integral: {error}") from None
         helpers.append(Helper(tuple(group), found.parameters, partial(_source, found, list(support)), RUNTIME))
-    inner = dict.fromkeys(node for helper in helpers for argument in helper.arguments for node in _outermost(argument))
-    earlier = integral_helpers(list(inner), quantity) if inner else []
+    inner = dict.fromkeys(
+        node for helper in helpers for argument in helper.arguments for node in outermost_nodes(argument)
+    )
+    earlier = _quadratures(list(inner)) if inner else []
     known = {node for helper in earlier for node in helper.nodes}
     return earlier + [helper for helper in helpers if not known.issuperset(helper.nodes)]
-
-
-def _outermost(expr: Expr) -> Iterator[Node]:
-    walk = sympy.preorder_traversal(expr)
-    for node in walk:
-        if isinstance(node, Node):
-            walk.skip()
-            yield node
 
 
 def _source(plan: "Plan", variables: Sequence[Symbol], name: str, target: str) -> str:
@@ -69,15 +72,17 @@ def _source(plan: "Plan", variables: Sequence[Symbol], name: str, target: str) -
     programs = {f"{name}_ends_{i}": axis.ends for i, axis in enumerate(integrand.axes, 1)}
     axes = [(axis.kind, ends) for axis, ends in zip(integrand.axes, programs, strict=True)]
     programs |= {f"{name}_log_weight": integrand.log_weight, f"{name}_factors": integrand.factors}
+    programs |= {f"{name}_switches": integrand.switches} if integrand.switches else {}
     functions = [_function(own, program, names, taken) for own, program in programs.items()]  # type: ignore[arg-type]
     return render(
-        "integrals.py.jinja",
+        _TEMPLATE,
         "helper",
         name=name,
         functions=functions,
         axes=axes,
         integrals=integrand.integrals,
         guides=integrand.guides,
+        switches=integrand.switches and f"{name}_switches",
     )
 
 

@@ -4,13 +4,18 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import reduce
 
-from sympy import Basic
+import sympy
+from sympy import Basic, Expr, S
 
+from symgeom.algebra.precise import evaluator
+from symgeom.algebra.quantity import Quantity
+from symgeom.algebra.sampling import sample
 from symgeom.codegen.functions import apply
 from symgeom.codegen.graph import Node
 
 _TOLERANCE = Fraction(1, 2**30)  # beside the largest component
 _NEGLIGIBLE = Fraction(1, 2**36)  # so that a result which is truly zero stays a number
+_LEAST_DIVERGENCE = sympy.Rational(1, 2**22)  # integrands are rounded by about 2e-16, whatever is left of them
 
 
 def shaken(bindings: Mapping[Basic, Node]) -> dict[Basic, Node]:
@@ -28,3 +33,22 @@ def unless_sensitive(values: Sequence[Node], others: Sequence[Node], nan: Node) 
     change = largest([value - other for value, other in zip(values, others, strict=True)])
     lost = largest(values) * _TOLERANCE + _NEGLIGIBLE < change
     return tuple(nan.graph.where(lost, nan, value) for value in values)
+
+
+def resolved(integrals: Sequence[Expr], divergence: Quantity) -> tuple[Expr, ...]:
+    """The integrals of a divergence, or NaN where it is too small to have nine right digits.
+
+    For equal points an integrand that vanishes is nothing but rounding, so its integral is set to 0.
+    """
+    equal = sympy.And(*(sympy.Eq(p, q) for p, q in divergence.pair))
+    lost = sympy.Lt(sympy.Abs(divergence.components[()], evaluate=False), _LEAST_DIVERGENCE, evaluate=False)
+
+    def for_equal_points(node: Expr) -> Expr:
+        factor = node.parts[0].xreplace({q: p for p, q in divergence.pair})
+        points = list(sample(divergence.region.extended(node.support), 3, free=factor.free_symbols))
+        return S.Zero if points and all(abs(evaluator(point, 40)(factor)) < 1e-30 for point in points) else node
+
+    return tuple(
+        sympy.Piecewise((for_equal_points(node), equal), (S.NaN, lost), (node, True), evaluate=False)
+        for node in integrals
+    )

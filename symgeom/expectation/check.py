@@ -9,9 +9,9 @@ import sympy
 from sympy import Expr, Symbol, true
 from sympy.logic.boolalg import Boolean
 
-from symgeom.algebra.domains import REALS, Region
+from symgeom.algebra.domains import REALS, UNIT, Interval, Region
 from symgeom.algebra.precise import evaluator
-from symgeom.algebra.sampling import Point, sample
+from symgeom.algebra.sampling import Point, holds, sample
 from symgeom.expectation.findings import Comparison, Finding, described
 
 _CANDIDATES = 12
@@ -80,7 +80,7 @@ def _points(region: Region, symbols: set[Symbol], conditions: Boolean) -> Iterat
     A wrong branch shows on one side only: of zero above all, but also of another parameter or of a middling value.
     """
     free = symbols | conditions.free_symbols
-    pool = list(sample(region.extended(where=[conditions]), _CANDIDATES if symbols else 1, free=free))
+    pool = list(sample(_with_shares(region).extended(where=[conditions]), _CANDIDATES if symbols else 1, free=free))
     margins = [r.gts - r.lts for r in conditions.atoms(sympy.Gt, sympy.Ge, sympy.Lt, sympy.Le)]
     values = [[float(point[symbol]) for symbol in sorted(symbols, key=str)] for point in pool]
     middles = [sorted(column)[len(column) // 2] for column in zip(*values, strict=True)]
@@ -98,6 +98,20 @@ def _points(region: Region, symbols: set[Symbol], conditions: Boolean) -> Iterat
         seen_signs |= best[1]
         seen_orders |= best[2]
         yield best[3]
+
+
+def _with_shares(region: Region) -> Region:
+    """Many probabilities whose total is under 1 are drawn small, as hardly any other draw would fit."""
+    domains = dict(region.domains)
+    for condition in region.where:
+        shares = condition.free_symbols
+        if len(shares) > 3 and all(domains.get(p) == UNIT for p in shares):
+            small = sympy.Rational(3, 2 * len(shares))
+            if holds(condition, dict.fromkeys(shares, small / 2)) and not holds(
+                condition, dict.fromkeys(shares, small)
+            ):
+                domains |= dict.fromkeys(shares, Interval(UNIT.lower, small))
+    return Region(domains, region.where)
 
 
 def _disagreement(finding: Finding, claims: Sequence[tuple[Expr, Expr]], symbols: set[Symbol]) -> str:

@@ -187,11 +187,11 @@ def _isotropic_normal(k: int) -> Table:
 # A largest size is one whose mass can still be confirmed in a few seconds.
 FAMILIES = (
     SizedFamily("Categorical", _categorical, range(1, 31), default_size=2),
-    SizedFamily("Multinomial", _multinomial, range(1, 5), default_size=2),
+    SizedFamily("Multinomial", _multinomial, range(1, 10), default_size=2),
     SizedFamily("NegativeMultinomial", _negative_multinomial, range(1, 5), default_size=2),
-    SizedFamily("Dirichlet", _dirichlet, range(2, 13), default_size=3),
+    SizedFamily("Dirichlet", _dirichlet, range(2, 21), default_size=3),
     SizedFamily("MultivariateNormal", _multivariate_normal, range(1, 6), default_size=2),
     SizedFamily("CenteredNormal", _centered_normal, range(1, 6), default_size=2),
-    SizedFamily("DiagonalNormal", _diagonal_normal, range(1, 11), default_size=2),
-    SizedFamily("IsotropicNormal", _isotropic_normal, range(1, 11), default_size=2),
+    SizedFamily("DiagonalNormal", _diagonal_normal, range(1, 21), default_size=2),
+    SizedFamily("IsotropicNormal", _isotropic_normal, range(1, 21), default_size=2),
 )

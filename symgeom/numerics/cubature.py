@@ -1,61 +1,120 @@
-"""Rough integrals in many variables: a shifted lattice, drawn towards the weight by importance sampling."""
+"""Integrals in many variables, each mapped to a t on the real line.
 
-from collections.abc import Sequence
+Gauss rules serve a weight that is a product. Any other gets a shifted lattice, drawn towards it by importance sampling.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from math import comb
 
 import numpy as np
 
 from symgeom.numerics.intervals import Pieces, Position, Values
+from symgeom.numerics.products import LogWeight, Product, as_product
 from symgeom.numerics.quadrature import Integrand, exact_position, weigh_factors
 from symgeom.numerics.trapezoid import Estimate
 
-_NODES, _MULTIPLIER = 4093, 738  # a Korobov lattice
+MOST_VARIABLES = 20
+
+# Chosen component by component, for a small worst-case error on smooth periodic functions.
+_NODES, _GENERATOR = 8191, (1, 3386, 1043, 2777, 1208, 3638, 3266, 1484)
 _SHIFTS = 6
+_ENOUGH = 1e-4
+
+Proposal = Callable[[Values], tuple[Values, Values]]  # from the unit cube to t, and the log of the Jacobian
 
 
-def estimate_on_lattice(integrand: Integrand, parameters: Sequence[Values], points: int) -> Estimate:
-    """As `Quadrature.estimate`. The error is four standard errors; a distant mode goes unnoticed."""
+def estimate_by_cubature(integrand: Integrand, parameters: Sequence[Values], points: int) -> Estimate:
+    """As `Quadrature.estimate`, but a distant mode goes unnoticed."""
+    found = np.full((points, 3, integrand.integrals), np.nan)
     with np.errstate(all="ignore"):
-        found = [_estimate(integrand, [parameter[i] for parameter in parameters]) for i in range(points)]
-    return Estimate(*np.transpose(found, (1, 2, 0)))
+        for i, best in enumerate(found):
+            for attempt in _Cubature(integrand, [parameter[i] for parameter in parameters]).attempts():
+                np.copyto(best, attempt, where=np.isnan(best[0]) | (attempt.error < best[2]))
+                if (best[2] <= _ENOUGH * best[1]).all():
+                    break
+    return Estimate(*found.transpose(1, 2, 0))
 
 
-def _estimate(integrand: Integrand, parameters: list[Values]) -> Estimate:
-    dimension = len(integrand.axes)
-    powers = [pow(_MULTIPLIER, k, _NODES) for k in range(dimension)]
-    lattice = np.outer(powers, np.arange(_NODES)) % _NODES / _NODES
-    shifts = iter(np.modf(np.sqrt(np.arange(2, 2 + 32 * dimension)) * np.pi)[0].reshape(32, dimension, 1))
-    centre, spread = np.zeros((dimension, 1)), np.eye(dimension)
+class _Cubature:
+    def __init__(self, integrand: Integrand, parameters: list[Values]) -> None:
+        self._integrand, self._place = integrand, partial(_place, integrand, parameters)
+        self._dimension = len(integrand.axes)
 
-    def draw() -> tuple[Values, list[Values], Values]:
-        u = (lattice + next(shifts)) % 1
+    def attempts(self) -> Iterator[Estimate]:
+        is_smooth = all(axis.kind == "interval" for axis in self._integrand.axes)
+        if product := is_smooth and as_product(self._log_weight, self._dimension):
+            yield self._by_gauss(product, 2, 24 if self._dimension <= 12 else 16)
+            if self._dimension <= 6:
+                yield self._by_gauss(product, self._dimension, int(17000 ** (1 / self._dimension)))
+        if self._dimension <= len(_GENERATOR):
+            yield self._on_lattice()
+
+    def _log_weight(self, t: Values) -> Values:
+        arguments, log_slope = self._place(t)
+        heights = self._integrand.log_weight(*arguments)[0] + log_slope
+        return np.where(heights < np.inf, heights, -np.inf)
+
+    def _sums(self, t: Values, log_rule: Values, holds_weight: bool) -> Values:
+        """Of the terms, and of their moduli. A Gauss rule has the weight in it already."""
+        total = np.zeros((2, self._integrand.integrals))
+        for start in range(0, t.shape[1], _NODES):
+            arguments, log_slope = self._place(t[:, start : start + _NODES])
+            outputs = self._integrand.factors(*arguments)
+            terms = np.empty((self._integrand.integrals, 1, len(log_slope)))
+            weigh_factors(
+                outputs, log_rule[start : start + _NODES] + (-outputs[0] if holds_weight else log_slope), terms
+            )
+            total += terms.sum(axis=(1, 2)), np.abs(terms).sum(axis=(1, 2))
+        return total
+
+    def _by_gauss(self, product: Product, order: int, count: int) -> Estimate:
+        values = []
+        for variant in (1, 0):
+            rule = product.rule(order, count - variant * (count // 4), variant)
+            parts = [(times, self._sums(t, log_rule, holds_weight=True)) for times, t, log_rule in rule]
+            values.append(np.sum([times * sums[0] for times, sums in parts], axis=0))
+        size = parts[-1][1][1] / comb(self._dimension, order)
+        return Estimate(values[1], np.maximum(size, np.abs(values[1])), np.abs(values[1] - values[0]))
+
+    def _on_lattice(self) -> Estimate:
+        """The error is four standard errors."""
+        proposal = _by_moments(self._log_weight, self._dimension)
+        draws = (proposal(_lattice(self._dimension, shift)) for shift in range(_SHIFTS))
+        found = [self._sums(t, log_volume - np.log(_NODES), holds_weight=False) for t, log_volume in draws]
+        value, size = np.mean(found, axis=0)
+        error = 4 * np.std(found, axis=0, ddof=1)[0] / np.sqrt(_SHIFTS)
+        return Estimate(np.where(np.isfinite(value) & (value[0] != 0), value, np.nan), size, error)
+
+
+def _lattice(dimension: int, shift: int) -> Values:
+    offsets = np.pi * np.sqrt(2 + shift * dimension + np.arange(dimension))
+    return np.modf(np.outer(_GENERATOR[:dimension], np.arange(_NODES) / _NODES) + offsets[:, None])[0]
+
+
+def _by_moments(log_weight: LogWeight, dimension: int) -> Proposal:
+    """Heavy tails about the mean and covariance of the weight, which are found by repeated sampling."""
+
+    def draw(centre: Values, spread: Values, u: Values) -> tuple[Values, Values]:
         stretched = 0.35 * np.log(u / (1 - u))  # its sinh has tails like Student's t with 3 degrees of freedom
-        t = centre + spread @ (2 * np.sinh(stretched))
-        arguments, log_slope = _place(integrand, parameters, t)
         log_volume = np.log(0.7 * np.cosh(stretched) / (u * (1 - u))).sum(axis=0) + np.linalg.slogdet(spread)[1]
-        return t, arguments, log_slope + log_volume - np.log(_NODES)
+        return centre + spread @ (2 * np.sinh(stretched)), log_volume
 
-    for _ in range(12):
-        t, arguments, log_factor = draw()
-        heights = integrand.log_weight(*arguments)[0] + log_factor
-        heights = np.where(heights < np.inf, heights, -np.inf)
+    proposal = partial(draw, np.zeros((dimension, 1)), np.eye(dimension))
+    for shift in range(_SHIFTS, _SHIFTS + 12):
+        t, log_volume = proposal(_lattice(dimension, shift))
+        heights = log_weight(t) + log_volume
         cooling = min(1.0, 3 / (heights.max() - np.sort(heights)[-20 * dimension]))  # keep enough nodes in play
         if not cooling > 0:
             break
         weights = np.exp(cooling * (heights - heights.max()))
         weights /= weights.sum()
         centre = t @ weights[:, None]
-        spread = np.linalg.cholesky((t - centre) * weights @ (t - centre).T + 1e-12 * np.eye(dimension))
+        covariance = (t - centre) * weights @ (t - centre).T + 1e-12 * np.eye(dimension)
+        proposal = partial(draw, centre, np.linalg.cholesky(covariance))
         if cooling == 1 and weights @ weights < 8 / _NODES:
             break
-    sums, sizes, terms = [], [], np.empty((integrand.integrals, 1, _NODES))
-    for _ in range(_SHIFTS):
-        _, arguments, log_factor = draw()
-        weigh_factors(integrand.factors(*arguments), log_factor, terms)
-        sums.append(terms.sum(axis=(1, 2)))
-        sizes.append(np.abs(terms).sum(axis=(1, 2)))
-    value = np.mean(sums, axis=0)
-    error = 4 * np.std(sums, axis=0, ddof=1) / np.sqrt(_SHIFTS)
-    return Estimate(np.where(np.isfinite(value) & (value[0] != 0), value, np.nan), np.mean(sizes, axis=0), error)
+    return proposal
 
 
 def _place(integrand: Integrand, parameters: list[Values], t: Values) -> tuple[list[Values], Values]:

@@ -1,6 +1,6 @@
-"""Intervals mapped onto the real line, and the search for the peak of a weight on each."""
+"""Intervals mapped onto the real line, and the search for the peak of a weight on each, and for kinks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -107,8 +107,36 @@ def find_modes(height: Height, pieces: Pieces, count: int, owners: int) -> Value
     (anchor, offset, _), _ = found.place(peaks.centre[:, None])
     highest = np.full(owners, -np.inf)
     np.fmax.at(highest, found.owner, peaks.log_mass)
-    slot = np.arange(len(piece)) - np.searchsorted(found.owner, found.owner)
-    modes = np.full((owners, slot.max() + 1), np.nan)
     real = (peaks.log_mass > highest[found.owner] - 100) & (np.abs(peaks.centre) < 150)  # not the brink of overflow
-    modes[found.owner, slot] = np.where(real, (anchor + offset)[:, 0], np.nan)
-    return modes
+    return _by_owner(found.owner, np.where(real, (anchor + offset)[:, 0], np.nan), owners)
+
+
+def find_zeros(functions: Callable[[Values, Position], Sequence[Values]], pieces: Pieces, owners: int) -> Values:
+    """For each owner, a row of the x at which one of its functions changes sign, padded with NaN."""
+
+    def are_positive(chosen: Pieces, t: Values) -> Values:
+        found = np.array(np.broadcast_arrays(t, *functions(chosen.owner, chosen.place(t)[0]))[1:])
+        return np.where(np.isnan(found), np.nan, found > 0)
+
+    scan = np.sinh(np.linspace(-4.3, 4.3, 256))
+    changes = np.abs(np.diff(are_positive(pieces, np.broadcast_to(scan, (len(pieces.owner), len(scan)))))) == 1
+    changes &= changes.sum(axis=2, keepdims=True) <= 16  # more are rounding, or beyond help
+    piece, function, column = np.nonzero(changes.transpose(1, 0, 2))
+    if not len(piece):
+        return np.empty((owners, 0))
+    found, rows = pieces.take(piece), np.arange(len(piece))
+    left, right = scan[column], scan[column + 1]
+    for _ in range(10):
+        grid = np.linspace(left, right, 33, axis=1)
+        signs = are_positive(found, grid)[function, rows]
+        beyond = np.maximum((signs != signs[:, :1]).argmax(axis=1), 1)
+        left, right = grid[rows, beyond - 1], grid[rows, beyond]
+    (anchor, offset, _), _ = found.place(left[:, None])
+    return _by_owner(found.owner, (anchor + offset)[:, 0], owners)
+
+
+def _by_owner(owner: Values, x: Values, owners: int) -> Values:
+    slot = np.arange(len(owner)) - np.searchsorted(owner, owner)
+    table = np.full((owners, slot.max() + 1), np.nan)
+    table[owner, slot] = x
+    return table

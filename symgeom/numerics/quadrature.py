@@ -10,12 +10,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from symgeom.numerics.intervals import Pieces, Position, Values, cut_into_pieces, find_modes, find_peaks, scan_of_line
+from symgeom.numerics.intervals import (
+    Peaks,
+    Pieces,
+    Position,
+    Values,
+    cut_into_pieces,
+    find_modes,
+    find_peaks,
+    find_zeros,
+    scan_of_line,
+)
 from symgeom.numerics.trapezoid import Estimate, trapezoid
 
 _WINDOW = 48  # integers added one by one at each end of a long range
 _GREGORY = (1 / 2, -1 / 12, 1 / 24, -19 / 720, 3 / 160, -863 / 60480, 275 / 24192, -33953 / 3628800, 8183 / 1036800)
 _PROBE = 3.618  # a place among Gregory's points
+_OUTER_REACH = 200  # in log x; beyond it, inner integrals would meet overflow before their tails
 _BLOCK = 8192  # nodes evaluated at a time, to stay in cache
 
 
@@ -30,6 +41,7 @@ class Integrand(NamedTuple):
     factors: Callable[..., Sequence[Any]]  # that log, the weight's sign, then m and e for each factor m exp(e)
     integrals: int  # one more than the factors, as the mass comes first
     guides: int  # logs of further weights, whose peaks the integrals may have too
+    switches: Callable[..., Sequence[Any]] | None = None  # of one variable: there is a kink where one changes sign
 
 
 class Rows(NamedTuple):
@@ -64,6 +76,16 @@ class Quadrature(NamedTuple):
         with np.errstate(all="ignore"):
             return self._integrate(Rows(0, list(parameters), np.zeros(points), np.arange(points)))
 
+    @np.errstate(all="ignore")
+    def pieces_at(self, parameters: Sequence[float]) -> Pieces:
+        """How the range of the first variable is cut at one point."""
+        rows = _one_row(parameters)
+        return self._pieces(rows, *self._axis(rows))
+
+    @np.errstate(all="ignore")
+    def peaks_at(self, parameters: Sequence[float], pieces: Pieces) -> Peaks:
+        return find_peaks(partial(self._height, _one_row(parameters), False), pieces, _scans(pieces))
+
     def _integrate(self, rows: Rows) -> Estimate:
         """Over all the remaining variables."""
         kind, ends = self._axis(rows)
@@ -84,7 +106,11 @@ class Quadrature(NamedTuple):
 
     def _axis(self, rows: Rows) -> tuple[str, Values]:
         kind, ends = self.integrand.axes[rows.depth]
-        return kind, np.stack(np.broadcast_arrays(rows.log_factor, *ends(*rows.known))[1:], axis=1)
+        found = np.stack(np.broadcast_arrays(rows.log_factor, *ends(*rows.known))[1:], axis=1)
+        if kind != "points":  # a row out of reach is unknown, and one that only pads a block is empty
+            found = np.where(np.isfinite(rows.log_factor)[:, None], found, np.exp(rows.log_factor)[:, None])
+            found[rows.log_factor == -np.inf, 0] = 1
+        return kind, found
 
     def _pieces(self, rows: Rows, kind: str, ends: Values) -> Pieces:
         """A range of integers is an interval between half-integers, and if it is long it is cut at its peak."""
@@ -96,7 +122,11 @@ class Quadrature(NamedTuple):
             if len(searched.owner):
                 height = partial(self._replace(guide=guide)._height, rows, counting)
                 cuts.append(find_modes(height, searched, 4097 if self._is_lavish() else 49, len(ends)))
-        return cut(np.hstack(cuts)) if len(cuts) > 1 else pieces
+        pieces = cut(np.hstack(cuts)) if len(cuts) > 1 else pieces
+        if (switches := self.integrand.switches) and len(pieces.owner):
+            cuts.append(find_zeros(lambda owner, x: switches(*rows.take(owner).arguments(x)), pieces, len(ends)))
+            pieces = cut(np.hstack(cuts))
+        return pieces
 
     def _is_lavish(self) -> bool:
         return self.thorough and len(self.integrand.axes) == 1
@@ -110,6 +140,9 @@ class Quadrature(NamedTuple):
             return self._terms(rows.take(pieces.owner[chosen]), position, log_factor + log_slope)
 
         peaks = find_peaks(partial(self._height, rows, False), pieces, _scans(pieces))
+        if rows.depth + 1 < len(self.integrand.axes):  # a weight that rises to the end of its reach has no peak there
+            rising = peaks.centre > _OUTER_REACH - 20
+            peaks.centre[rising], peaks.width[rising] = 0.0, 1.5
         most_steps = (1024 * 8**self.thorough) if len(self.integrand.axes) == 1 else (256 * 2**self.thorough)
         return trapezoid(terms, peaks, rows.origin[pieces.owner], self.tolerance, most_steps, rows.depth == 0)
 
@@ -154,7 +187,7 @@ class Quadrature(NamedTuple):
         """At a row of positions for each of `rows`, the integrand, or its integral over the inner variables."""
         shape = (self.integrand.integrals, *log_factor.shape)
         if rows.depth + 1 < len(self.integrand.axes):
-            inner = rows.deeper(position, log_factor)
+            inner = rows.deeper(position, _within_reach(position, log_factor))
             parts = [self._integrate(inner.take(slice(i, i + _BLOCK))) for i in range(0, log_factor.size, _BLOCK)]
             return Estimate(*np.concatenate(parts, axis=2).reshape(3, *shape))
         value = np.empty(shape)
@@ -178,7 +211,7 @@ class Quadrature(NamedTuple):
         zeros = np.zeros_like(position.offset)
         if rows.depth + 1 == len(self.integrand.axes):
             return self.integrand.log_weight(*rows.arguments(position))[self.guide] + zeros
-        inner = rows.deeper(position, zeros)
+        inner = rows.deeper(position, _within_reach(position, zeros))
         kind, ends = self._axis(inner)
         if kind == "points":
             return np.logaddexp.reduce(self._log_marginal(inner, exact_position(ends)), axis=1).reshape(zeros.shape)
@@ -205,6 +238,14 @@ def weigh_factors(outputs: Sequence[Any], log_rule: Values, out: Values) -> None
 
 def exact_position(x: Values) -> Position:
     return Position(x, np.zeros_like(x), np.full_like(x, -np.inf))
+
+
+def _one_row(parameters: Sequence[float]) -> Rows:
+    return Rows(0, [np.array([value]) for value in parameters], np.zeros(1), np.arange(1))
+
+
+def _within_reach(position: Position, log_factor: Values) -> Values:
+    return np.where(position.log_offset > _OUTER_REACH, np.nan, log_factor)
 
 
 def _scans(pieces: Pieces) -> Values:

@@ -61,9 +61,9 @@ def log_of_affine(at_anchor: Values, slope: Values, offset: Values, log_offset: 
     return np.where((at_anchor == 0) | (log_offset > 700), remote, np.log(np.abs(at_anchor + slope * offset)))
 
 
-def near_a_zero(at_anchor: Values, magnitude: Values, change: Values) -> Values:
+def near_a_zero(at_anchor: Values, magnitude: Values, change: Values, value: Values) -> Values:
     """Whether a sum vanishes at the anchor, and is still so small that only its change from there is accurate."""
-    return (np.abs(at_anchor) <= 4e-15 * magnitude) & (np.abs(change) < magnitude / 2)
+    return (np.abs(at_anchor) <= 4e-15 * magnitude) & (np.fmax(np.abs(change), np.abs(value)) < magnitude / 3)
 
 
 def sign_of_gamma(x: Values) -> Any:

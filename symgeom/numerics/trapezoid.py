@@ -49,7 +49,10 @@ def trapezoid(
     start, span = u[rows, first], (final - first) * stride
 
     value, size, error, inherited = np.zeros((4, *seen.shape[:2]))
-    rows, steps = rows[matters.any(axis=1)], 32
+    # A negligible integral keeps its coarse value, from which an outer one can tell that its own tail rises.
+    faint = ~matters.any(axis=1)
+    value[:, faint], size[:, faint] = np.nansum(signed[:, faint], axis=2), seen[:, faint].sum(axis=2)
+    rows, steps = rows[~faint], 32
     while len(rows) and steps <= most_steps:
         fractions = np.arange(33) / 32 if steps == 32 else np.arange(1, steps, 2) / steps
         for block in in_blocks(rows, len(fractions)):

@@ -7,7 +7,8 @@ import sympy
 from sympy import Abs, Piecewise, Rational, exp, factorial, gamma, log, oo, pi, sign, sqrt
 
 from symgeom.algebra.calculus import derivative
-from symgeom.algebra.domains import POSITIVE, REALS, UNIT, Integers, Interval, Points
+from symgeom.algebra.domains import POSITIVE, REALS, UNIT, Integers, Interval, Points, Region
+from symgeom.algebra.limits import value_at
 from symgeom.algebra.nodes import expectation_node, integral_node
 
 x, y, k, a, b, m, s = sympy.symbols("x y k a b m s")
@@ -20,7 +21,7 @@ POINT = {a: Rational(7, 10), b: Rational(5, 2), m: Rational(3, 7), s: Rational(1
 
 
 def value(expr, point=POINT):
-    return float(sympy.N(expr.xreplace(point), 15))
+    return float(value_at(expr, point, Region({}), inexact=True))
 
 
 def test_nodes_are_ordinary_integrals_and_sums():
@@ -99,7 +100,7 @@ def test_values_and_derivatives_match_closed_forms(name):
     node, closed = KNOWN[name]
     point = POINT | {a: Rational(-1, 5)} if name == "bounds by cases" else POINT
     assert value(node, point) == pytest.approx(value(closed, point), rel=1e-11)
-    for symbol in node.free_symbols:
+    for symbol in node.free_symbols & closed.free_symbols:
         expected = value(closed.diff(symbol), point)
         assert value(derivative(node, symbol), point) == pytest.approx(expected, rel=1e-10, abs=1e-11), symbol
 
@@ -108,6 +109,10 @@ def test_values_and_derivatives_match_closed_forms(name):
 def test_second_derivatives(name):
     node, closed = KNOWN[name]
     assert value(node.diff(m, 2)) == pytest.approx(value(closed.diff(m, 2)), abs=1e-10)
+
+
+def test_a_derivative_that_vanishes_is_zero():
+    assert value(derivative(KNOWN["zero at two edges"][0], m)) == 0
 
 
 def test_the_derivative_keeps_the_density():
@@ -119,7 +124,7 @@ def test_no_digit_is_claimed_that_was_not_computed():
     with mpmath.workdps(60):
         exact = 2 * mpmath.gamma(1.25)
         for expr, truth in ((node, exact), (3 * node + 1, 3 * exact + 1)):
-            found = sympy.N(expr, 50)
+            found = sympy.N(expr, 80)
             assert abs(mpmath.mpf(found) / truth - 1) < min(2.0 ** (3 - found._prec), 1e-12)
 
 
@@ -127,3 +132,44 @@ def test_a_divergent_integral_is_never_finite():
     cauchy = 1 / (pi * (1 + x**2))
     assert math.isinf(value(expectation_node(x**2, cauchy, {x: REALS})))
     assert not expectation_node(x, cauchy, {x: REALS}).evalf().is_Number
+
+
+MANY_DIGITS = {
+    "singular end": (expectation_node(log(1 - x), 3 * (1 - x) ** Rational(-7, 10) / 10, {x: UNIT}), Rational(-10, 3)),
+    "kink": (expectation_node(Abs(x - pi / 3), exp(-x), {x: POSITIVE}), pi / 3 - 1 + 2 * exp(-pi / 3)),
+    "sum": (expectation_node(k**2, POISSON.subs(a, 3), {k: COUNTS}), 12),
+    "slow sum": (integral_node((k + 1) ** Rational(-3, 2), {k: COUNTS}), sympy.zeta(Rational(3, 2))),
+}
+
+
+@pytest.mark.parametrize("name", MANY_DIGITS)
+def test_thirty_digits_are_delivered(name):
+    node, truth = MANY_DIGITS[name]
+    assert abs(sympy.N(node, 30) - sympy.N(truth, 40)) < 1e-28
+
+
+def test_cancellation_inside_powers_costs_no_digit():
+    formula = 1 / (expectation_node(sympy.cosh(a * x), NORMAL.subs({m: 0, s: 1}), {x: REALS}) ** 2 - 1)
+    point, truth = {a: Rational(1, 10**7)}, 1 / math.expm1(1e-14)
+    assert value(formula, point) == pytest.approx(truth, rel=1e-12)
+    assert float(formula.subs(point)) == pytest.approx(truth, rel=1e-12)
+
+
+def test_cancellation_in_two_variables_is_nan():
+    node = integral_node(exp(-(x**2) - y**2), {x: REALS, y: REALS})
+    formula = 1 / (node**2 - pi**2 + a)
+    assert value(formula, {a: Rational(1, 4)}) == pytest.approx(4, rel=1e-9)
+    assert math.isnan(value(formula, {a: Rational(1, 10**20)}))
+    assert sympy.N(formula.subs(a, Rational(1, 10**20))) is sympy.nan
+
+
+@pytest.mark.parametrize("shape", [Rational(1, 10**5), sympy.Integer(10**12)])
+def test_shapes_beyond_floats(shape):
+    node = expectation_node(log(x), x ** (a - 1) * exp(-x) / gamma(a), {x: POSITIVE})
+    assert value(node, {a: shape}) == pytest.approx(float(mpmath.digamma(float(shape))), rel=1e-12)
+
+
+def test_entropy_of_a_wide_sum():
+    node = expectation_node(a - k * log(a) + log(factorial(k)), POISSON, {k: COUNTS})
+    expected = math.log(2 * math.pi * math.e * 1e7) / 2 - 1 / 12e7
+    assert value(node, {a: sympy.Integer(10**7)}) == pytest.approx(expected, rel=1e-12)

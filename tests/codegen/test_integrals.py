@@ -2,7 +2,9 @@ import pickle
 import subprocess
 import sys
 from collections import Counter
+from dataclasses import replace
 
+import mpmath
 import numpy as np
 import pytest
 import scipy.special
@@ -119,3 +121,22 @@ def test_embedded_modules_define_no_name_twice():
 def test_a_function_without_an_array_form_is_refused_by_name():
     with pytest.raises(CodeGenerationError, match="airyai"):
         source([scalar(integral_node(sympy.airyai(a * x), {x: POSITIVE}), [a])])
+
+
+def test_a_kink_without_a_formula_is_found():
+    cauchy, plain = 1 / (pi * (1 + (x - m) ** 2)), NORMAL.subs({m: 0, s: 1})
+    distance = scalar(expectation_node(Abs(1 - plain / cauchy), cauchy, {x: REALS}), {m: REALS})
+    with mpmath.workdps(20):
+        gap = sympy.lambdify(x, (plain - cauchy).subs(m, 1), "mpmath")
+        crossings = [mpmath.findroot(gap, start) for start in (-2.3, 0.75)]
+        expected = 2 * float(mpmath.quad(gap, crossings))
+    assert compile_function(distance)(1.0) == pytest.approx(expected, rel=1e-10)
+
+
+def test_a_divergence_is_zero_for_equal_points_and_never_mere_rounding():
+    p, q = (NORMAL.subs({m: mean, s: 1}) for mean in (a, b))
+    node = expectation_node(((x - b) ** 2 - (x - a) ** 2) / 2, p, {x: REALS})
+    overlap = -4 * log(expectation_node(sqrt(q / p), p, {x: REALS}))
+    for expr in (node, overlap):
+        function = compile_function(replace(scalar(expr, {a: REALS, b: REALS}), pair=((a, b),)))
+        np.testing.assert_allclose(function(1, [3, 1.01, 1 + 1e-7, 1]), [2, 5e-5, np.nan, 0], rtol=1e-9, atol=1e-15)

@@ -39,7 +39,9 @@ class AnchoredLowering(Lowering):
         if x not in self._continuous or not self._can_expand(expr, x):
             return m, e
         at_anchor, change = self._expansion(expr, x, self.positions[x][1])
-        near = self.own("near_a_zero", at_anchor, self._magnitude(expr, x) if expr.is_Add else 1.0, change)
+        near = self.own(
+            "near_a_zero", at_anchor, self._magnitude(expr, x) if expr.is_Add else 1.0, change, m * self.exp(e)
+        )
         return self.numpy("where", near, change * self.exp(-e), m), e
 
     def _logarithm(self, expr: Expr) -> Operand:

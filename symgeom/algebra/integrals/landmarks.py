@@ -88,6 +88,9 @@ def cuts(weight: Expr, factors: Sequence[Expr], support: Mapping[Symbol, Domain]
         smooth = [u for u in dict.fromkeys(poles + sums) if isinstance(domain, Interval) and _is_simple(u, variable)]
         sharp = _zeros(kinks, variable, later)
         found[variable] = list(dict.fromkeys(sharp + _zeros(smooth, variable, later)))
+        if len(variables) == 1 and isinstance(domain, Interval):
+            centres = [u for u in _centres(nodes, variable) if u not in sums]
+            found[variable] += [*_zeros(centres, variable, later), sympy.S.Zero] if centres else []
         if earlier:  # the inner integral has a kink where a cut crosses a bound or another cut
             bounds = domain.values if isinstance(domain, Points) else (domain.lower, domain.upper)
             ends = [end for end in dict.fromkeys(map(sympy.S, (*bounds, *sharp))) if not end.is_infinite]
@@ -96,6 +99,12 @@ def cuts(weight: Expr, factors: Sequence[Expr], support: Mapping[Symbol, Domain]
                 [*switches(inside), *singular(inside), *(a - b for a, b in combinations(ends, 2))]
             )
     return found
+
+
+def unsolved_kinks(exprs: Sequence[Expr], variable: Symbol) -> list[Expr]:
+    """The switches whose zeros have no formula, as where two densities cross."""
+    kinks = dict.fromkeys(vanishing_factors(switches(subtrees(exprs, [variable]))))
+    return [u for u in kinks if u.has_free(variable) and not (_is_simple(u, variable) and roots(u, variable))]
 
 
 def components(weight: Expr, variables: Sequence[Symbol]) -> list[Expr]:
@@ -124,6 +133,13 @@ def bumps(weight: Expr, factors: Sequence[Expr], variables: Sequence[Symbol]) ->
     terms += [node.base for node in nodes if node.is_Pow]
     foreign = {node for node in nodes if node not in familiar and _is_exponential(node)}
     return [term for term in dict.fromkeys(terms) if foreign.intersection(sympy.Mul.make_args(term))]
+
+
+def _centres(nodes: Iterable[Basic], variable: Symbol) -> list[Expr]:
+    """The u of each 1 + c u² under a logarithm or a power, which is nearly singular at u = 0 if c is large."""
+    terms = (term for total in singular(nodes) if total.is_Add for term in total.args)
+    powers = (part for term in terms for part in sympy.Mul.make_args(term) if part.is_Pow and part.exp == 2)
+    return [u for u in dict.fromkeys(p.base for p in powers) if u.is_Add and is_affine(u, variable)]
 
 
 def _is_exponential(node: Basic) -> bool:

@@ -38,6 +38,8 @@ def plan(weight: Expr, factors: Sequence[Expr], support: Mapping[Symbol, Domain]
     guides = [lowering.logarithm(part) for part in landmarks.components(weight, list(support))]
     guides += [log_weight + lowering.logarithm(part) for part in landmarks.bumps(weight, factors, list(support))]
     guides = list(dict.fromkeys(guides))
+    kinks = landmarks.unsolved_kinks([weight, *factors], *support) if len(support) == 1 else []
+    signs = [lowering.scaled(kink)[0] for kink in kinks]
 
     inputs = list(lowering.parameters.values())
     axes = []
@@ -46,6 +48,11 @@ def plan(weight: Expr, factors: Sequence[Expr], support: Mapping[Symbol, Domain]
         axes.append(Axis(kind, Program(inputs, steps)))
         inputs = [*inputs, *lowering.positions[variable]]
     integrand = Integrand(
-        tuple(axes), Program(inputs, [log_weight, *guides]), Program(inputs, outputs), len(factors) + 1, len(guides)
+        tuple(axes),
+        Program(inputs, [log_weight, *guides]),
+        Program(inputs, outputs),
+        len(factors) + 1,
+        len(guides),
+        Program(inputs, signs) if signs else None,
     )
     return Plan(integrand, tuple(lowering.parameters))
