@@ -15,7 +15,7 @@ from symgeom.codegen.graph import Node
 
 _TOLERANCE = Fraction(1, 2**30)  # beside the largest component
 _NEGLIGIBLE = Fraction(1, 2**36)  # so that a result which is truly zero stays a number
-_LEAST_DIVERGENCE = sympy.Rational(1, 2**22)  # integrands are rounded by about 2e-16, whatever is left of them
+_LEAST_DIVERGENCE = sympy.Rational(1, 2**20)  # integrands are rounded by up to 1e-15, whatever is left of them
 
 
 def shaken(bindings: Mapping[Basic, Node]) -> dict[Basic, Node]:
