@@ -18,6 +18,7 @@ from symgeom.algebra.signs import Signs
 from symgeom.algebra.tidy import Tidier
 
 _TRIAL_DIVISORS = 2**12
+_LARGEST_ROOT = 10**5
 
 
 class Field(Ring):
@@ -179,6 +180,9 @@ class Field(Ring):
 
     def _root(self, base: Element, exponent: Rational) -> Element:
         """A rational power, through one tower of roots for each prime of its denominator: x^(5/6) = √x ∛x."""
+        if exponent.q > _LARGEST_ROOT:  # a long decimal, whose tower would never be multiplied out
+            inner, power = base.expr.as_base_exp() if base.expr in base.atoms else (base.expr, S.One)
+            return self.atom(inner ** (power * (exponent % 1))) * base ** int(exponent // 1)
         if exponent.q > 1 and base.denominator:
             below = self.product(prime * self.signum(prime) for prime, power in base.denominator for _ in range(power))
             return self._root(base * below**exponent.q, exponent) / below**exponent.p

@@ -130,7 +130,7 @@ def _range(new: Symbol, function: Expr, unknowns: list[Symbol], region: Region, 
     if any(condition.has_free(*own) for condition in region.conditions() if condition not in domain.bounds(*own)):
         return None
     try:
-        limits = [value_at(function, {own[0]: end}, region) for end in (domain.lower, domain.upper)]
+        limits = [value_at(Field(region)(function).expr, {own[0]: end}, region) for end in (domain.lower, domain.upper)]
     except (NotImplementedError, ValueError, sympy.PoleError):
         return None
     if any(limit.has(S.NaN, S.ComplexInfinity, sympy.Limit, sympy.AccumBounds) for limit in limits):

@@ -161,25 +161,32 @@ def _function(system: GradientEquations, index: int) -> type[ImplicitRoot]:
 
 
 @lru_cache(maxsize=1024)
-def _solve(system: GradientEquations, arguments: tuple[Expr, ...], digits: int) -> list[Expr]:
-    """In double precision with all safeguards, and then to these digits."""
+def _rough(system: GradientEquations, arguments: tuple[float, ...]) -> list[float]:
+    """In double precision, with all safeguards."""
     import numpy as np
 
     from symgeom.numerics.newton import gradient_root
 
     n = len(system.unknowns)
-    values = [argument.evalf(digits) for argument in arguments]
-    constants = dict(zip(system.constants, values[n:], strict=True))
+    constants = {symbol: sympy.Float(value) for symbol, value in zip(system.constants, arguments[n:], strict=True)}
     conditions = system.region.conditions()
 
     def jet(*x: Any) -> Any:
-        point = {s: sympy.Float(value[0], digits) for s, value in zip(system.unknowns, x, strict=False)} | constants
-        inside = all(holds(condition, point) for condition in conditions)
-        return np.array([*map(real_part, map(evaluator(point, 40), system.jet))]) * (1 if inside else math.nan)
+        point = {s: sympy.Float(value[0], 40) for s, value in zip(system.unknowns, x, strict=True)} | constants
+        inside = np.isfinite(x).all() and all(holds(condition, point) for condition in conditions)
+        return [*map(real_part, map(evaluator(point, 40), system.jet))] if inside else [math.nan] * len(system.jet)
 
-    given = [real_part(evaluator(constants, 20)(value)) for value in (*values[:n], *system.box)]
-    rough = gradient_root(jet, system.starts, given)
-    if np.isnan(rough).any():
+    box = map(real_part, map(evaluator(constants, 20), system.box))
+    return gradient_root(jet, system.starts, [*arguments[:n], *box]).tolist()
+
+
+@lru_cache(maxsize=1024)  # SymPy asks again and again
+def _solve(system: GradientEquations, arguments: tuple[Expr, ...], digits: int) -> list[Expr]:
+    n = len(system.unknowns)
+    values = [argument.evalf(digits) for argument in arguments]
+    constants = dict(zip(system.constants, values[n:], strict=True))
+    rough = _rough(system, tuple(real_part(complex(value)) for value in values))
+    if any(map(math.isnan, rough)):
         return [S.NaN] * n
     root = [sympy.Float(x, digits) for x in rough]
     for _ in range(math.ceil(math.log2(digits / 4))):  # each step doubles the digits, from at least 4
@@ -188,7 +195,7 @@ def _solve(system: GradientEquations, arguments: tuple[Expr, ...], digits: int) 
         if not all(slope.is_Number and slope.is_finite for slope in slopes):  # on a removable singularity
             break
         residual = [slope - target for slope, target in zip(slopes[:n], values, strict=False)]
-        if not any(residual):
+        if all(abs(r) <= abs(target) / 10 ** (digits - 3) for r, target in zip(residual, values, strict=False)):
             break
         root = list(sympy.Matrix(root) - sympy.Matrix(n, n, slopes[n:]).LUsolve(sympy.Matrix(residual)))
     return root

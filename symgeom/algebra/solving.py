@@ -7,6 +7,7 @@ import cmath
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 
+import sympy
 from sympy import Expr, Symbol
 
 from symgeom.algebra.domains import POSITIVE, Region
@@ -18,8 +19,8 @@ from symgeom.algebra.sampling import sample
 
 _LARGEST = 3000  # terms of an equation, beyond which elimination gives up
 _CANCELLATIONS = 3  # terms that two equations share, tried for a linear combination
-_SPREADS = (1.0, 3.0, 6.0)
-_CHECKS = 8  # at each spread
+_SPREADS = (1.5, 4.0, 10.0)
+_CHECKS = 20  # at each spread
 
 
 def inverse_map(
@@ -36,6 +37,12 @@ def inverse_map(
     if solved is None or not all(_returns(x, solved[x], forward, region) for x in unknowns):
         return None
     return {x: solved[x].expr for x in unknowns}
+
+
+def is_onto(forward: Mapping[Symbol, Expr], inverse: Mapping[Symbol, Expr], image: Region) -> bool:
+    """Whether the map reaches all of this region. It may not, where `image_region` could not find an end."""
+    field = Field(image)
+    return all(_returns(new, field(function), inverse, image) for new, function in forward.items())
 
 
 def eliminate(
@@ -122,11 +129,17 @@ def _step(
 def _returns(x: Symbol, solution: Element, forward: Mapping[Symbol, Expr], region: Region) -> bool:
     """Whether the round trip gives x: by the normal form, or else at points of every sign and size."""
     try:
-        if _put(solution, {new: solution.field(function) for new, function in forward.items()}) == x:
-            return True
+        miss = _put(solution, {new: solution.field(function) for new, function in forward.items()}) - x
     except ZeroDivisionError:
         return False
-    for point in (point for spread in _SPREADS for point in sample(region, _CHECKS, spread=spread)):
+    if not miss:
+        return True
+    points = [point for spread in _SPREADS for point in sample(region, _CHECKS, spread=spread)]
+    # A polynomial whose sign is not proved is likely to change it, if only on a sliver that no sample hits.
+    switches = (atom for atom in miss.atoms if isinstance(atom, sympy.sign) and atom.args[0].is_polynomial())
+    if any(len({switch.xreplace(point) for point in points}) < 2 for switch in switches):
+        return False
+    for point in points:
         rough = on_graph(forward, point, 40)(solution.expr)
         if not cmath.isclose(rough, point[x], rel_tol=TOLERANCE):
             # Rounding the image may lose the point: only a wrong value that more digits confirm counts.

@@ -141,7 +141,7 @@ class _Search:
             x = x + step
             if np.linalg.norm(step) <= TOLERANCE * (1e-3 + np.linalg.norm(x)):
                 pushes = (multipliers[~self._equal[active]] >= -TOLERANCE * (1 + abs(multipliers).sum())).all()
-                x = np.where(abs(x) < 1e-15 * abs(x).max() + 1e-30, 0, x)
+                x = np.where(abs(x) < 1e-15 * (10 + abs(x).max()), 0, x)
                 found = _Minimum(self._at(x)[0][0], x, dict(zip(active.tolist(), multipliers, strict=True)))
                 tangents = np.linalg.svd(normals)[2][len(active) :] if len(active) else np.eye(n)
                 bends_up = (np.linalg.eigvalsh(tangents @ curvature @ tangents.T) >= -1e-9 * abs(curvature).max()).all()

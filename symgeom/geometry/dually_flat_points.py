@@ -29,10 +29,12 @@ class Frame:
     def __init__(self, potential: "Potential") -> None:
         self.potential = potential
         self.region = potential.region.without(potential.coordinates)
+        self._inexact = False
         self._leading: list[Symbol] = []  # arguments that come before the constants
 
     def value(self, given: Any) -> Expr:
         value = Scope.of(self.region).expression(given, free=True)
+        self._inexact |= isinstance(given, float | sympy.Float)
         own = {symbol.name for symbol in (*self.potential.coordinates, *self.potential.eta)}
         if clashes := sorted(own & {symbol.name for symbol in value.free_symbols}):
             raise InputError(f"a given value may not hold the coordinate {clashes[0]}; use another name")
@@ -112,13 +114,14 @@ class Frame:
     def formula(
         self, kind: Notation, values: Expr | Vector, derivation: Derivation | None = None, **more: Any
     ) -> Formula:
-        """A number that has no closed form is given to 15 digits."""
+        """A number is given to 15 digits if it has no closed form, or if it comes from floats."""
         field = Field(self.region)
 
         def finished(value: Expr) -> Expr:
-            if not value.has(sympy.Float):
+            if not value.has(sympy.Float) and not (self._inexact and value.is_number):
                 value = _shorter(value, field)
-            if value.is_number and value.has(ImplicitRoot, sympy.Float) and (value := value.evalf(15)).has(S.NaN):
+            rounded = value.is_number and (self._inexact or value.has(ImplicitRoot, sympy.Float))
+            if rounded and (value := value.evalf(15, chop=1e-100)).has(S.NaN):
                 raise DerivationError(f"{kind.title}: Newton's method finds no such point in the domain")
             return value
 

@@ -12,7 +12,7 @@ from symgeom.algebra.field import Field
 from symgeom.algebra.forms import compact
 from symgeom.algebra.image import image_region
 from symgeom.algebra.implicit import GradientEquations
-from symgeom.algebra.solving import inverse_map
+from symgeom.algebra.solving import inverse_map, is_onto
 from symgeom.algebra.text.names import normal_name
 
 
@@ -31,6 +31,9 @@ class Transform:
         forward = {eta: derivative(psi, theta) for theta, eta in pairs.items()}
         closed = inverse_map(forward, thetas, region)
         there = Field(image or image_region(forward, closed, region, thetas))
+        if closed and not image and not is_onto(forward, closed, there.region):
+            # The formula would give values outside the true domain, where an implicit root gives NaN.
+            closed, there = None, Field(image_region(forward, None, region, thetas))
         inverse = closed or GradientEquations.of(psi, thetas, list(forward), region).solution()
         inverse = {theta: compact(there(value)) for theta, value in inverse.items()}
         pairing = there.dot((there(inverse[theta]), there(eta)) for theta, eta in pairs.items())

@@ -11,7 +11,8 @@ from symgeom.numerics.double import Array
 Jet = Callable[..., Array]
 
 _ROUNDING = 2.0**-52
-_MOST_TRIALS = 400
+_MOST_TRIALS = 300
+_FARTHEST = 1e150
 _LOST = 1e-4  # a root that the rounding of the gradient moves by more than this is no root
 _LAST_ROOTS: dict[str, tuple[list[Any], Array]] = {}
 
@@ -72,7 +73,7 @@ def _iterate(jet: Jet, x: Array, data: Array) -> _Iterate:
     residual, hessian = table[1 : n + 1] - target, table[n + 1 :].reshape(n, n, -1)
     inverse = _positive_inverse(hessian)
     step = -(inverse * residual).sum(axis=1)
-    noise = _ROUNDING * (abs(inverse) * (abs(target) + (abs(hessian * x)).sum(axis=1))).sum(axis=1)
+    noise = _ROUNDING * (abs(inverse) * (abs(table[1 : n + 1]) + (abs(hessian * x)).sum(axis=1))).sum(axis=1)
     # A root at 0 is approached for ever, and so needs an absolute tolerance.
     error = (abs(step) / (noise + np.where(target == 0, 1e-30, 1e-300))).max(axis=0)
     slack = 1e-12 * (abs(table[0]) + abs(target * x).sum(axis=0))
@@ -99,26 +100,31 @@ def _descend(jet: Jet, here: _Iterate, data: Array) -> Array:
     n, count = here.x.shape
     roots, rows = np.full((n, count), np.nan), np.arange(count)
     length, cut, stalled = np.ones(count), np.full(count, 0.5), np.zeros(count, bool)
+    onward = np.zeros(count, bool)  # a point that runs on into the blur has no root, or none worth having
     for _ in range(_MOST_TRIALS):
         found = (here.error <= 4) | (stalled & (here.error <= 1e4))
-        sharp = found & (here.noise <= _LOST * (abs(here.x) + 1)).all(axis=0)
+        blurred = ((here.noise > _LOST * (abs(here.x) + 1)) | (abs(here.x) > _FARTHEST)).any(axis=0)
+        sharp = found & ~blurred
         roots[:, rows[sharp]] = np.clip(here.x + here.step, data[n : 2 * n], data[2 * n : 3 * n])[:, sharp]
         x, length = _trial(here, length, np.where(here.step < 0, data[n : 2 * n], data[2 * n : 3 * n]), cut < 0.5)
-        going = ~found & (x != here.x).any(axis=0)
+        going = ~found & ~(blurred & onward) & (x != here.x).any(axis=0)
         if not going.any():
             break
         if not going.all():
             here, x, data = _some(here, going), x[:, going], data[:, going]
-            rows, length, cut = rows[going], length[going], cut[going]
+            rows, length, cut, onward = rows[going], length[going], cut[going], onward[going]
         there = _iterate(jet, x, data)
         before, after = (((x - here.x) * point.residual).sum(axis=0) for point in (here, there))
         # By convexity the value has fallen if the slope is still negative, even where rounding hides the fall.
         lower = (after <= 0) | ((after <= -before / 2) & (there.value <= here.value + here.slack))
         accepted = lower & np.isfinite(there.error)
         stalled = ~accepted | (there.error >= here.error / 2)
+        size = abs(here.step).max(axis=0)
+        ahead = (there.step / size * (here.step / size)).sum(axis=0) / ((here.step / size) ** 2).sum(axis=0)
+        onward = np.where(accepted, (after < 0) & (ahead > 0), onward)
+        resumed = 4 * length * np.maximum(1, size / abs(there.step).max(axis=0))
         # Far out on an exponential or a power, Newton's steps are much too short.
-        slow = (after < 0) & ((there.step * here.step).sum(axis=0) > 0.45 * (here.step**2).sum(axis=0))
-        grown = np.where(length < 1, np.minimum(1, 4 * length), np.where(slow, 2 * length, 1))
+        grown = np.where(length < 1, np.minimum(1, resumed), np.where(onward & (ahead > 0.45), 2 * length, 1))
         length, cut = np.where(accepted, grown, length * cut), np.where(accepted, 0.5, np.maximum(cut / 2, 1 / 64))
         here = _Iterate(*(np.where(accepted, new, old) for new, old in zip(there, here, strict=True)))
     return roots
