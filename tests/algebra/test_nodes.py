@@ -173,3 +173,13 @@ def test_entropy_of_a_wide_sum():
     node = expectation_node(a - k * log(a) + log(factorial(k)), POISSON, {k: COUNTS})
     expected = math.log(2 * math.pi * math.e * 1e7) / 2 - 1 / 12e7
     assert value(node, {a: sympy.Integer(10**7)}) == pytest.approx(expected, rel=1e-12)
+
+
+def test_cancellation_within_a_term_costs_no_digit():
+    node = expectation_node(exp(b * k) - 1 - b * k, POISSON, {k: COUNTS})
+    assert value(node, {a: sympy.S(2), b: Rational(1, 10**8)}) == pytest.approx(3e-16 + 22e-24 / 6, rel=1e-12, abs=0)
+
+
+def test_a_tiny_value_is_not_taken_for_zero():
+    node = expectation_node((k * b) ** 2, POISSON, {k: COUNTS})
+    assert value(node, {a: sympy.S(2), b: Rational(1, 10**40)}) == pytest.approx(6e-80, rel=1e-12, abs=0)

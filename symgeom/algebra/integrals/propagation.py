@@ -11,6 +11,7 @@ from symgeom.algebra.nodes import outermost_nodes
 from symgeom.algebra.sampling import approximate
 
 _DIGITS = 90
+_SMALL = 1e-6  # a smaller result may be mostly the rounding of terms that cancel within an integrand
 _WANTED, _TOLERATED = 1e-12, 1e-9
 # A value within its error of zero is zero, if that error is this small.
 _NIL_IN_FLOATS, _NIL = 1e-13, 1e-31
@@ -26,7 +27,8 @@ def value_with_nodes(expr: Expr, point: Mapping[Symbol, Expr]) -> Expr | None:
     formula = expr.xreplace(stand_ins)
     refinements = {stand_in: node.values(point) for node, stand_in in stand_ins.items()}
     found: dict[Symbol, Value] = {}
-    value = error = None
+    value: Expr | None = None
+    error: Expr | None = None
 
     def moved(shifted: Symbol | None = None) -> Expr:
         with mpmath.workdps(_DIGITS):
@@ -39,11 +41,13 @@ def value_with_nodes(expr: Expr, point: Mapping[Symbol, Expr]) -> Expr | None:
         if len(found) < len(stand_ins):
             break
 
-        value = moved()
+        previous, value = value, moved()
         if not (value.is_number and value.is_finite):
             return value if any(mpmath.isinf(v.number) for v in found.values()) else None
         error = sympy.Add(*(abs(moved(symbol) - value) for symbol in found))
-        if error.is_finite and error <= _WANTED * abs(value):
+        if error.is_finite and error <= _WANTED * abs(value) and (is_refined or abs(value) > _SMALL):
+            return value.evalf(15)
+        if is_refined and len(better) == len(found) and abs(value - previous) < _WANTED * abs(value):
             return value.evalf(15)
         if is_refined and error.is_finite and abs(value) <= error <= _NIL:
             return S.Zero
