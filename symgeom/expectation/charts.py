@@ -17,6 +17,7 @@ U = Dummy("u")  # the variable of every chart; each chart has a field of its own
 EDGE = Dummy("edge")  # the distance to an end of its interval
 
 
+_MOST_ATOMS = 60
 _INVOLVED = 12  # operations
 
 Move = tuple[Any, ...]  # a step, as a method of a chart, and its arguments
@@ -30,6 +31,15 @@ _FUTILE_AFTER = {
     "_reciprocal": ("_odds",),
     "_logarithm": ("_exponential",),
 }
+
+
+class _BoundedField(Field):
+    """Gives up on a chart in which the integrand falls into ever more functions of U."""
+
+    def atom(self, expr: Expr, relation: tuple[int, Element] | None = None) -> Element:
+        if expr not in self._index and sum(U in symbols for symbols in self._symbols.values()) > _MOST_ATOMS:
+            raise OverflowError("too many functions of the variable")
+        return super().atom(expr, relation)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +62,7 @@ class Chart:
 
     @cached_property
     def field(self) -> Field:
-        return Field(self.outer.extended({U: self.interval, EDGE: UNIT}))
+        return _BoundedField(self.outer.extended({U: self.interval, EDGE: UNIT}))
 
     @cached_property
     def key(self) -> object:
@@ -98,7 +108,7 @@ class Chart:
         """Ways to go on, the most promising first; the charts of each cover this one."""
         try:
             parts = dict.fromkeys(part for feature in self.features for part in self._parts(feature))
-        except ZeroDivisionError:
+        except ArithmeticError:
             return []
         moves = dict.fromkeys([*(move for part in parts for move in self._moves(part)), *self._from_ends()])
         covers = [*self._angles()]

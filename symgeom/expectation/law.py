@@ -149,7 +149,8 @@ class Law:
         found = self._closed_forms(integrands)
         if equivalent and (left := _unsettled(found)):
             for n, outcome in zip(left, self._closed_forms([equivalent(n) for n in left]), strict=True):
-                found[n] = total(self.field, [outcome, replace(found[n], value=self.field.zero)])
+                if outcome.value is not None:
+                    found[n] = total(self.field, [outcome, replace(found[n], value=self.field.zero)])
         checks = self._keep_confirmed(integrands, found)
         if patient and (left := _unsettled(found)) and not self.masses:
             checks += self._ask_sympy(integrands, found, left)

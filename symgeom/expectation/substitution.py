@@ -65,17 +65,19 @@ class _Search:
 
     def __call__(self, chart: Chart, integrands: list[Expr], depth: int, attempt: Attempt) -> Found:
         """The integrands that yield in this chart or at most `depth` steps on; every part of a cover has to."""
-        if not integrands or (chart.key not in self.charts and len(self.charts) >= _CHARTS):
-            return {}
-        chart = self.charts.setdefault(chart.key, chart)
-        standard = self.charts.setdefault(chart.standard.key, chart.standard)
-        found = {f: outcome for f in integrands if (outcome := attempt(standard, f))}
-        for cover in chart.steps if depth and len(found) < len(integrands) else ():
-            left, parts = [f for f in integrands if f not in found], []
-            for child in cover:
-                parts.append(self(child, left, depth - 1, attempt))
-                left = list(parts[-1])
-            found |= {f: total(self._field, (part[f] for part in parts)) for f in left}
+        found: Found = {}
+        with suppress(ArithmeticError):  # a chart that is singular, or too involved
+            if not integrands or (chart.key not in self.charts and len(self.charts) >= _CHARTS):
+                return found
+            chart = self.charts.setdefault(chart.key, chart)
+            standard = self.charts.setdefault(chart.standard.key, chart.standard)
+            found |= {f: outcome for f in integrands if (outcome := attempt(standard, f))}
+            for cover in chart.steps if depth and len(found) < len(integrands) else ():
+                left, parts = [f for f in integrands if f not in found], []
+                for child in cover:
+                    parts.append(self(child, left, depth - 1, attempt))
+                    left = list(parts[-1])
+                found |= {f: total(self._field, (part[f] for part in parts)) for f in left}
         return found
 
     def elementary(self, chart: Chart, f: Expr) -> Outcome | None:
@@ -93,7 +95,7 @@ class _Search:
         """Even if no kernel fits the density: an integrand may cancel what is hard in it."""
         if (chart.key, f) not in self._outcomes:
             self._outcomes[chart.key, f] = None
-            with suppress(NotStandard, ZeroDivisionError):
+            with suppress(NotStandard, ArithmeticError):
                 parts = self._parts(chart, f)
                 if chart.key not in self._engines:
                     self._engines[chart.key] = Moments(chart.field, chart.interval)
@@ -105,7 +107,7 @@ class _Search:
     def conditions(self, chart: Chart, f: Expr) -> Outcome | None:
         if (chart.key, f) not in self._conditions:
             self._conditions[chart.key, f] = None
-            with suppress(NotStandard, ZeroDivisionError):
+            with suppress(NotStandard, ArithmeticError):
                 for _, _, monomial in split(chart.pulled(self._density, chart.branches[0]))[0]:
                     standard_term(monomial, chart.field.one)
                 self._conditions[chart.key, f] = Outcome(None, _converging(chart, self._parts(chart, f)))

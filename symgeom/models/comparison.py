@@ -141,9 +141,11 @@ class Comparison:
         value = law.field(sympy.exp(psi.xreplace(there) - order * psi - (1 - order) * psi.xreplace(across))).expr
         conditions = sympy.true
         if law.field(order * (1 - order)).sign != 1:  # the natural domain is convex, so only beyond the two points
-            conditions = all_of(law.field, region.at(there).where)
-        verdict = law.verify([(sympy.exp((1 - order) * self.log_ratio), value)], conditions)
-        if verdict.status == "refuted":
+            conditions = all_of(law.field, (c for c in region.at(there).where if not c.has(sympy.atan2)))
+        f = sympy.exp((1 - order) * self.log_ratio)
+        verdict = law.verify([(f, value)], conditions)
+        # The declared domain may be smaller than the natural one, and then the integral is finite beyond it.
+        if "refuted" in (verdict.status, conditions is sympy.true or law.verify([(f, oo)], ~conditions).status):
             return None
         return Scalar(value, conditions, by(EXPONENTIAL_FAMILY) + recorded(verdict))
 

@@ -234,7 +234,10 @@ class TestSources:
         model = Model.from_log_density("-a x^2 - x^4", {"x": REALS}, {"a": REALS}, normalize=True)
         x = np.linspace(-5, 5, 2001)
         weights = np.exp(-(x**2) - x**4)
-        assert value(model.metric(), a=1)[0, 0] == pytest.approx(np.cov(x**2, aweights=weights, ddof=0))
+        assert model.metric().compile()(1)[0, 0] == pytest.approx(np.cov(x**2, aweights=weights, ddof=0))
+        assert model.expect("abs(x - 1)").compile()(1) == pytest.approx(
+            np.average(abs(x - 1), weights=weights), rel=1e-4
+        )
 
     def test_tables(self):
         assert same(
