@@ -17,6 +17,9 @@ from symgeom.errors import (
 if TYPE_CHECKING:
     from symgeom import families
     from symgeom.formula import Formula
+    from symgeom.geometry.decision import Decision
+    from symgeom.geometry.groups import LocationScale, TransformationModel
+    from symgeom.geometry.immersions import AffineDistribution, AffineImmersion
     from symgeom.geometry.manifold import StatisticalManifold
     from symgeom.geometry.potential import Potential
     from symgeom.geometry.potential_barrier import Barrier
@@ -28,13 +31,17 @@ if TYPE_CHECKING:
     from symgeom.verification import verify
 
 __all__ = [
+    "AffineDistribution",
+    "AffineImmersion",
     "Barrier",
     "Bundle",
     "CodeGenerationError",
+    "Decision",
     "DerivationError",
     "DivergenceError",
     "Formula",
     "InputError",
+    "LocationScale",
     "Measure",
     "Model",
     "NotExponentialError",
@@ -43,6 +50,7 @@ __all__ = [
     "SingularMetricError",
     "StatisticalManifold",
     "SymgeomError",
+    "TransformationModel",
     "families",
     "geodesic_acceleration",
     "induced_structure",
@@ -53,13 +61,18 @@ __all__ = [
 
 # Imported on first use, so that `symgeom --help` does not wait for SymPy.
 _HOMES = {
+    "AffineDistribution": "geometry.immersions",
+    "AffineImmersion": "geometry.immersions",
     "Barrier": "geometry.potential_barrier",
     "Bundle": "routines",
+    "Decision": "geometry.decision",
     "Formula": "formula",
+    "LocationScale": "geometry.groups",
     "Measure": "models.measure",
     "Model": "models.model",
     "Potential": "geometry.potential",
     "StatisticalManifold": "geometry.manifold",
+    "TransformationModel": "geometry.groups",
     "geodesic_acceleration": "routines",
     "induced_structure": "models.generators",
     "load": "modelfile",

@@ -1,27 +1,60 @@
-"""Notice relations between atoms that the normal form does not know."""
+"""Whether an element is zero, by evaluation: the normal form does not know every relation between atoms."""
 
+from collections.abc import Mapping
 from math import prod
 
 import sympy
+from sympy import Basic, Expr
 
+from symgeom.algebra.domains import Region
 from symgeom.algebra.fractions import Element
-from symgeom.algebra.sampling import approximate, sample
+from symgeom.algebra.sampling import Point, approximate, sample
+from symgeom.algebra.unknowns import examples, exemplified
+
+_POINTS = 12  # enough to visit the pieces of a piecewise formula
+
+
+def _is_rough(element: Element) -> bool:
+    return any(atom.has(sympy.Integral, sympy.Sum) for atom in element.atoms)
+
+
+def _terms(polynomial: Element, atoms: Mapping[Expr, Expr], point: Point, digits: int) -> list[Expr] | None:
+    values = {atom: approximate(atoms.get(atom, atom), point, digits) for atom in polynomial.atoms}
+    if not all(value.is_number and value.is_finite and not value.atoms(sympy.Function) for value in values.values()):
+        return None
+    return [(c * prod(values[atom] ** power for atom, power in powers)).expand() for c, powers in polynomial.terms()]
 
 
 def seems_zero(element: Element) -> bool:
     """Whether it is zero, or its terms cancel to rounding error at generic points. A guard, not a proof."""
-    atoms = element.numerator.atoms
-    if len(element) < 2 or all(atom.is_Symbol for atom in atoms):
+    numerator = element.numerator
+    if len(element) < 2 or all(atom.is_Symbol for atom in numerator.atoms):
         return not element
-    tolerance = 1e-9 if any(atom.has(sympy.Integral, sympy.Sum) for atom in atoms) else 1e-22
-    digits = 15 if tolerance > 1e-15 else 30
+    tolerance, digits = (1e-9, 15) if _is_rough(numerator) else (1e-22, 30)
     verdict = False
     for point in sample(element.field.region, 2, free=element.free_symbols):
-        values = {atom: approximate(atom, point, digits) for atom in atoms}
-        if not all(value.is_Number and value.is_finite for value in values.values()):
-            return False
-        terms = [c * prod(values[atom] ** power for atom, power in powers) for c, powers in element.terms()]
-        if abs(sum(terms)) > tolerance * sum(map(abs, terms)):
+        terms = _terms(numerator, {}, point, digits)
+        if terms is None or abs(sum(terms)) > tolerance * sum(map(abs, terms)):
             return False
         verdict = True
     return verdict
+
+
+def counterexample(element: Element, region: Region) -> dict[Basic, Expr] | None:
+    """A point of the region where the element is finite and clearly not zero, with a choice of undefined functions."""
+    functions = examples(element.atoms)
+    atoms = {atom: exemplified(atom, functions) for atom in element.atoms}
+    tolerance, precisions = (1e-6, (15, 15)) if _is_rough(element) else (1e-25, (40, 70))
+
+    def is_nonzero(polynomial: Element, point: Point) -> bool:
+        rough, fine = (_terms(polynomial, atoms, point, digits) for digits in precisions)
+        if rough is None or fine is None:
+            return False
+        noise = max(tolerance * sum(map(abs, fine)), 10**6 * abs(sum(rough) - sum(fine)))
+        return bool(abs(sum(fine)) > noise)
+
+    parts = [element.numerator, *(prime for prime, _ in element.denominator)]
+    for point in sample(region, _POINTS, free=element.free_symbols):
+        if all(is_nonzero(part, point) for part in parts):
+            return {**point, **functions}
+    return None

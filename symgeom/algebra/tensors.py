@@ -33,6 +33,10 @@ class Tensor:
         parts = [cls.of(field, entry) for entry in entries]
         return cls(field, (len(parts), *(parts[0].shape if parts else ())), lambda index: parts[index[0]][index[1:]])
 
+    @classmethod
+    def identity(cls, field: Field, size: int) -> "Tensor":
+        return cls(field, (size, size), lambda index: field(int(index[0] == index[1])))
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Tensor, (self.field, self.shape, {i: self[i] for i in self.indices()}.__getitem__, self.symmetries)
 
@@ -52,6 +56,14 @@ class Tensor:
     @property
     def is_zero(self) -> bool:
         return not any(self[index] for index in self.indices())
+
+    def entries(self) -> list[Element]:
+        """All of them, the last index running fastest."""
+        return [self[index] for index in product(*map(range, self.shape))]
+
+    def map(self, function: Callable[[Element], Element], field: Field | None = None) -> "Tensor":
+        """Entry by entry, perhaps into another field. The function must be odd, so that symmetries stay."""
+        return Tensor(field or self.field, self.shape, lambda index: function(self[index]), self.symmetries)
 
     def rows(self) -> list[list[Element]]:
         return [[self[i, j] for j in range(self.shape[1])] for i in range(self.shape[0])]

@@ -10,10 +10,34 @@ from sympy import Expr, Symbol
 from symgeom.algebra.domains import Region
 from symgeom.algebra.emptiness import is_empty
 from symgeom.algebra.field import Field
-from symgeom.algebra.linear import row_reduce
+from symgeom.algebra.fractions import Element
+from symgeom.algebra.limits import value_at
+from symgeom.algebra.linear import invert, row_reduce
 from symgeom.algebra.scope import Scope, Symbols
-from symgeom.algebra.tensors import Tensor
-from symgeom.errors import InputError
+from symgeom.algebra.tensors import Tensor, contract
+from symgeom.algebra.unknowns import shielded, unshielded
+from symgeom.errors import InputError, SingularMetricError
+
+
+def put(element: Element, values: Mapping[Symbol, Expr], target: Field) -> Element:
+    """With these values put in. Raises ZeroDivisionError at a singularity, even a removable one."""
+    return element.mapped(target, lambda atom: target(unshielded(shielded(atom).xreplace(values))))
+
+
+def carried(tensor: Tensor, values: Mapping[Symbol, Expr], target: Field) -> Tensor:
+    """Each entry with these values put in, as a limit from within the tensor's region where that is needed."""
+
+    def entry(element: Element) -> Element:
+        try:
+            return put(element, values, target)
+        except ZeroDivisionError:
+            limit = value_at(shielded(element.expr), values, tensor.field.region)
+        try:
+            return target(unshielded(limit))
+        except ZeroDivisionError:
+            raise InputError("the geometry is not finite at the given values of the coordinates") from None
+
+    return tensor.map(entry, target)
 
 
 @dataclass(frozen=True)
@@ -58,3 +82,17 @@ class Embedding:
     def jacobian(self, field: Field) -> Tensor:
         """∂old_i/∂new_a at [i, a]."""
         return Tensor.of(field, list(self.values.values())).gradient(self.coordinates)
+
+    def curvature(self, metric: Tensor, christoffel: Tensor) -> Tensor:
+        """The normal part of ∇_a ∂_b, at [k, a, b] with k an old coordinate and a, b new ones."""
+        field, size = Field(self.region), len(self.coordinates)
+        g, gamma = (carried(tensor, self.values, field) for tensor in (metric, christoffel))
+        tangents = self.jacobian(field)
+        turn = contract("kaj,jb->kab", contract("kij,ia->kaj", gamma, tangents), tangents)
+        turn += tangents.gradient(self.coordinates)
+        covectors = contract("ij,ja->ia", g, tangents)
+        echelon = invert(contract("ia,ib->ab", covectors, tangents).rows())
+        if len(echelon.pivots) < size:
+            raise SingularMetricError("the metric is singular on the submanifold")
+        duals = contract("kc,cd->kd", tangents, Tensor.of(field, [row[size:] for row in echelon.rows]))
+        return turn - contract("kd,dab->kab", duals, contract("id,iab->dab", covectors, turn))

@@ -67,6 +67,10 @@ class Core(Immutable):
         """None when no α-connection has torsion. It must hold wherever the metric does."""
         return None
 
+    def _hints(self) -> list[Expr]:
+        """Functions that may be affine coordinates of a flat connection; they are checked before use."""
+        return []
+
     # What follows from it
 
     @remembered
@@ -110,6 +114,14 @@ class Core(Immutable):
     def _scalar_curvature(self, alpha: Expr) -> Tensor:
         return contract("kj,kj->", self._inverse(), self._ricci(alpha))
 
+    def _volume(self) -> Element:
+        echelon = self._elimination()
+        return self._field.sqrt(echelon.determinant * int(len(echelon.pivots) == self.dimension))
+
+    @remembered
+    def _tchebychev(self) -> Tensor:
+        return contract("jk,ijk->i", self._inverse(), self._skewness().tensor)
+
     def metric(self) -> Formula:
         """g_ij."""
         return self._formula(notation.METRIC, self._metric())
@@ -120,9 +132,7 @@ class Core(Immutable):
 
     def volume_element(self) -> Formula:
         """√det g."""
-        echelon = self._elimination()
-        determinant = echelon.determinant * int(len(echelon.pivots) == self.dimension)
-        return self._from_metric(notation.VOLUME_ELEMENT, Tensor.of(self._field, self._field.sqrt(determinant)))
+        return self._from_metric(notation.VOLUME_ELEMENT, Tensor.of(self._field, self._volume()))
 
     def skewness(self) -> Formula:
         """T_ijk = Γ^(-1)_{ij,k} - Γ^(1)_{ij,k}, which is (∇_i g)_jk."""

@@ -46,7 +46,10 @@ def read_tensor(scope: Scope, field: Field, entries: Any, kind: Notation, dimens
 
 
 def read_metric(scope: Scope, field: Field, entries: Any, coordinates: Sequence[Symbol]) -> Tensor:
-    metric = read_tensor(scope, field, entries, notation.METRIC, len(coordinates))
+    return check_positive(read_tensor(scope, field, entries, notation.METRIC, len(coordinates)), coordinates)
+
+
+def check_positive(metric: Tensor, coordinates: Sequence[Symbol]) -> Tensor:
     for i, symbol in enumerate(coordinates):
         if metric[i, i].sign == -1:
             raise InputError(f"the metric is not positive: its ({symbol}, {symbol}) entry is negative")

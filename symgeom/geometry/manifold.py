@@ -3,21 +3,24 @@
 from dataclasses import replace
 from typing import Any
 
+from sympy import Expr
+
 from symgeom.algebra.conditions import all_of
 from symgeom.algebra.field import Field
-from symgeom.algebra.limits import value_at
-from symgeom.algebra.memory import remembered
 from symgeom.algebra.scope import Scope, Symbols
-from symgeom.algebra.tensors import Tensor
 from symgeom.errors import InputError
-from symgeom.formula import Derived
-from symgeom.geometry import notation, tensors
+from symgeom.formula import Derived, Formula
+from symgeom.geometry import notation
+from symgeom.geometry.calculus import Calculus
 from symgeom.geometry.coordinates import Embedding
-from symgeom.geometry.core import Core
+from symgeom.geometry.decision import Decision, decide
 from symgeom.geometry.entries import read_metric, read_tensor
+from symgeom.geometry.geodesics import Geodesics
+from symgeom.geometry.pairs import Pair
+from symgeom.geometry.volumes import Volumes
 
 
-class StatisticalManifold(Core):
+class StatisticalManifold(Calculus, Volumes, Geodesics):
     """A metric g and a symmetric skewness tensor T, which give the α-connections Γ^(α) = Γ^(0) - αT/2.
 
     Entries are text or SymPy, in nested lists, a matrix or an array. Without a skewness, every α gives the Levi-Civita
@@ -62,7 +65,26 @@ class StatisticalManifold(Core):
         name: str = "",
     ) -> "StatisticalManifold":
         """From a metric and any connection Γ_{ij,k} at [i, j, k], which becomes α = +1. It may have torsion."""
-        return _GivenConnection(metric, coordinates, connection, constants, where, name)
+        from symgeom.geometry.sources import FromConnection
+
+        return FromConnection(metric, coordinates, connection, constants, where, name)
+
+    @staticmethod
+    def from_divergence(
+        divergence: Any,
+        coordinates: Symbols | None = None,
+        *,
+        constants: Symbols | None = None,
+        where: Any = (),
+        name: str = "",
+    ) -> "StatisticalManifold":
+        """From D(p‖q) in the names `k_p` and `k_q`, or a two-point formula, which declares its own symbols.
+
+        The metric is (3.10), and the connection at α = +1 is (3.12).
+        """
+        from symgeom.geometry.sources import FromDivergence
+
+        return FromDivergence(divergence, coordinates, constants, where, name)
 
     def _metric(self) -> Derived:
         return Derived(self._given_metric)
@@ -72,11 +94,39 @@ class StatisticalManifold(Core):
 
     def riemannian(self) -> "StatisticalManifold":
         """The same metric with its Levi-Civita connection for every α."""
-        return _Riemannian(self)
+        from symgeom.geometry.related import Riemannian
+
+        return Riemannian(self)
 
     def conjugate(self) -> "StatisticalManifold":
         """The same metric with ∇ and ∇* exchanged, so that α changes sign."""
-        return _Conjugate(self)
+        from symgeom.geometry.related import Conjugate
+
+        return Conjugate(self)
+
+    def conformal(self, phi: Any, alpha: Any = 0) -> "StatisticalManifold":
+        """The α-conformal change by exp(φ): `conformal_projective` with (1 + α)φ/2 and (1 - α)φ/2."""
+        phi, alpha = Scope.of(self.region).expression(phi), self._read_alpha(alpha)
+        from symgeom.geometry.related import Conformal
+
+        return Conformal(self, phi * (1 + alpha) / 2, phi * (1 - alpha) / 2)
+
+    def conformal_projective(self, phi: Any, psi: Any) -> "StatisticalManifold":
+        """The metric exp(φ + ψ) g, with ∇_X Y - ⟨X, Y⟩ grad φ + dψ(X) Y + dψ(Y) X at α = +1."""
+        from symgeom.geometry.related import Conformal
+
+        return Conformal(self, *map(Scope.of(self.region).expression, (phi, psi)))
+
+    def contrast_function(self, alpha: Any = 1) -> Formula:
+        """A divergence that gives this metric, and the α-connection by (3.12). It is positive for nearby points."""
+        from symgeom.geometry.contrast import contrast
+
+        alpha, pair = self._read_alpha(alpha), Pair(self.coordinates, self.constants, self.region)
+        if not self._decide("free of torsion", self._twists(alpha, -alpha), alpha):
+            raise InputError("no divergence gives a connection that has torsion, or whose dual has")
+        source = self._depending(self._connection(alpha), alpha)
+        value = contrast(self._metric().tensor, self._inverse(), source.tensor, pair, self.coordinates)
+        return pair.formula(notation.CONTRAST_FUNCTION, value, source.conditions, source.derivation)
 
     def in_coordinates(
         self, old_in_terms_of_new: Any, new_coordinates: Symbols, *, constants: Symbols | None = None, where: Any = ()
@@ -102,88 +152,46 @@ class StatisticalManifold(Core):
         )
         return self._restricted(embedding)
 
-    def _restricted(self, embedding: Embedding) -> "StatisticalManifold":
-        return _Induced(self, embedding)
-
-
-class Connected(StatisticalManifold):
-    """The base of a source that supplies `_metric` and `_primal`, the +1 connection, which may have torsion."""
-
-    def _primal(self) -> Derived:
-        """Γ_{ij,k}."""
-        raise NotImplementedError
-
-    @remembered
-    def _parts(self) -> tuple[Tensor, Tensor | None]:
-        return tensors.decomposed(self._primal().tensor, self._metric().tensor, self.coordinates)
-
-    def _skewness(self) -> Derived:
-        return replace(self._primal(), tensor=self._parts()[0])
-
-    def _contorsion(self) -> Derived | None:
-        contorsion = self._parts()[1]
-        return None if contorsion is None else replace(self._primal(), tensor=contorsion)
-
-
-class _GivenConnection(Connected):
-    def __init__(
-        self, metric: Any, coordinates: Symbols, connection: Any, constants: Symbols | None, where: Any, name: str
-    ) -> None:
-        scope = self._declare(coordinates, constants, where, name, [metric, connection])
-        self._given_metric = read_metric(scope, self._field, metric, self.coordinates)
-        kind = notation.WITH_TORSION[notation.CONNECTION]
-        self._given_connection = read_tensor(scope, self._field, connection, kind, self.dimension)
-
-    def _primal(self) -> Derived:
-        return Derived(self._given_connection)
-
-
-class _Riemannian(StatisticalManifold):
-    def __init__(self, source: StatisticalManifold) -> None:
-        self._source, self._given_skewness = source, None
-        self._place(source.coordinates, source.constants, source._field, source.name)
-
-    def __reduce__(self) -> tuple[Any, ...]:  # the field is the source's, and a model makes its own again
-        return type(self), (self._source,)
-
-    def _metric(self) -> Derived:
-        return self._source._metric()
-
-
-class _Conjugate(_Riemannian):
-    def _skewness(self) -> Derived:
-        skewness = self._source._skewness()
-        return replace(skewness, tensor=skewness.tensor * -1)
-
-    def _contorsion(self) -> Derived | None:
-        return self._source._contorsion()
-
-
-class _Induced(StatisticalManifold):
-    """The pull-back of another manifold."""
-
-    def __init__(self, ambient: StatisticalManifold, embedding: Embedding) -> None:
-        self._place(embedding.coordinates, embedding.constants, Field(embedding.region), ambient.name)
-        self._ambient, self._embedding = ambient, embedding
-
-    @remembered
-    def _metric(self) -> Derived:
-        return self._pulled_back(self._ambient._metric())
-
-    @remembered
-    def _skewness(self) -> Derived:
-        return self._pulled_back(self._ambient._skewness())
-
-    @remembered
-    def _contorsion(self) -> Derived | None:
-        contorsion = self._ambient._contorsion()
-        return contorsion and self._pulled_back(contorsion)
-
-    def _pulled_back(self, source: Derived) -> Derived:
-        field, values = self._field, self._embedding.values
-        there = source.tensor
-        moved = Tensor(
-            field, there.shape, lambda i: field(value_at(there[i].expr, values, self._ambient.region)), there.symmetries
+    def embedding_curvature(
+        self,
+        old_in_terms_of_new: Any,
+        new_coordinates: Symbols,
+        alpha: Any = 0,
+        *,
+        constants: Symbols | None = None,
+        where: Any = (),
+    ) -> Formula:
+        """Of that `submanifold`: the normal part of ∇_a ∂_b at [k, a, b], for an old coordinate k and new a, b."""
+        embedding = Embedding.read(
+            self.coordinates, self.region, old_in_terms_of_new, new_coordinates, constants, where
         )
-        conditions = all_of(field, [source.conditions.xreplace(values)])
-        return Derived(tensors.pulled_back(moved, self._embedding.jacobian(field)), conditions, source.derivation)
+        alpha, arguments = self._read_alpha(alpha), embedding.coordinates + embedding.constants
+        labels = notation.numbers(self.dimension)
+        return self._bending(embedding, alpha).formula(notation.EMBEDDING_CURVATURE, arguments, labels, alpha=alpha)
+
+    def is_autoparallel(
+        self,
+        old_in_terms_of_new: Any,
+        new_coordinates: Symbols,
+        alpha: Any = 0,
+        *,
+        constants: Symbols | None = None,
+        where: Any = (),
+    ) -> Decision:
+        """Whether the `embedding_curvature` vanishes."""
+        embedding = Embedding.read(
+            self.coordinates, self.region, old_in_terms_of_new, new_coordinates, constants, where
+        )
+        found = self._bending(embedding, alpha := self._read_alpha(alpha))
+        return decide(f"autoparallel at α = {alpha}", [("the embedding curvature", found.tensor)], found.conditions)
+
+    def _bending(self, embedding: Embedding, alpha: Expr) -> Derived:
+        if clashes := {s.name for s in alpha.free_symbols} & {s.name for s in embedding.coordinates}:
+            raise InputError(f"{min(clashes)} names both α and a new coordinate")
+        found = self._depending(embedding.curvature(self._metric().tensor, self._christoffel(alpha)), alpha)
+        return replace(found, conditions=all_of(found.tensor.field, [found.conditions.xreplace(embedding.values)]))
+
+    def _restricted(self, embedding: Embedding) -> "StatisticalManifold":
+        from symgeom.geometry.related import Induced
+
+        return Induced(self, embedding)

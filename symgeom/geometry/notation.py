@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from sympy import Symbol
+
 from symgeom.algebra.quantity import Notation, Symmetry
 from symgeom.algebra.tensors import symmetric
 
@@ -15,9 +17,27 @@ TORSION = Notation("torsion", "Torsion", r"\mathrm{Tor}", "^__", (Symmetry(1, 2,
 RIEMANN = Notation("riemann", "Riemann curvature", "R", "^___", (Symmetry(2, 3, -1),))
 RICCI = Notation("ricci", "Ricci curvature", r"\mathrm{Ric}", "__")
 SCALAR_CURVATURE = Notation("scalar_curvature", "Scalar curvature", "R")
+SECTIONAL_CURVATURE = Notation("sectional_curvature", "Sectional curvature", "K")
+CONSTANT_CURVATURE = Notation("constant_curvature", "Constant curvature", "c")
+EMBEDDING_CURVATURE = Notation("embedding_curvature", "Embedding curvature", "H", "^__")
+GRADIENT = Notation("gradient", "Gradient", r"(\operatorname{grad} f)", "^")
+HESSIAN = Notation("hessian", "Hessian", r"(\nabla^2 f)", "__")
+VECTOR_DIVERGENCE = Notation("vector_divergence", "Divergence", r"(\operatorname{div} X)")
+LAPLACIAN = Notation("laplacian", "Laplacian", r"(\Delta f)")
+TCHEBYCHEV_FORM = Notation("tchebychev_form", "Tchebychev form", "T", "_")
+TCHEBYCHEV_VECTOR = Notation("tchebychev_vector", "Tchebychev vector", "T", "^")
+PARALLEL_PRIOR = Notation("parallel_prior", "Parallel prior", r"\omega")
+CONTRAST_FUNCTION = Notation("contrast_function", "Contrast function", r"D(p \| q)")
+GEODESIC_ACCELERATION = Notation("geodesic_acceleration", "Geodesic acceleration", r"\ddot{\xi}", "^")
+DISTANCE = Notation("closed_form_distance", "Fisher-Rao distance", "d(p, q)")
 
 WITH_TORSION = {
     SKEWNESS: replace(SKEWNESS, symmetries=symmetric(1, 2)),
     CONNECTION: replace(CONNECTION, symmetries=()),
     CHRISTOFFEL: replace(CHRISTOFFEL, symmetries=()),
 }
+
+
+def numbers(count: int) -> tuple[Symbol, ...]:
+    """Labels for indices that do not stand for the coordinates."""
+    return tuple(Symbol(str(n + 1)) for n in range(count))

@@ -2,11 +2,15 @@
 
 from collections.abc import Sequence
 
-from sympy import Symbol
+from sympy import Expr, Symbol
+from sympy.logic.boolalg import Boolean
 
+from symgeom.algebra.derivation import Derivation
 from symgeom.algebra.domains import Region, substituted
 from symgeom.algebra.field import Field
+from symgeom.algebra.quantity import Notation, Quantity
 from symgeom.errors import InputError
+from symgeom.formula import Formula
 
 
 class Pair:
@@ -32,3 +36,10 @@ class Pair:
     def twins(self) -> tuple[tuple[Symbol, Symbol], ...]:
         """(k_p, k_q) for each coordinate, as in `Quantity.pair`."""
         return tuple(zip(self.p.values(), self.q.values(), strict=True))
+
+    def formula(self, kind: Notation, value: Expr, conditions: Boolean, derivation: Derivation) -> Formula:
+        """A scalar that vanishes where the points meet, as it is written: a normal form would expand its squares."""
+        both = conditions.xreplace(self.p) & conditions.xreplace(self.q)
+        others = sorted((value.free_symbols | both.free_symbols).difference(self.arguments), key=str)
+        arguments = (*self.arguments, *others)
+        return Formula(Quantity(kind, (), {(): value}, (), arguments, self.region, both, pair=self.twins), derivation)

@@ -11,6 +11,8 @@ from symgeom.algebra.fractions import Element
 from symgeom.algebra.quantity import Symmetry
 from symgeom.algebra.tensors import Tensor, contract, symmetric
 
+LETTERS = "abcdefgh"  # for the axes of a tensor of any rank
+
 
 def levi_civita(metric: Tensor, coordinates: Sequence[Symbol]) -> Tensor:
     """Γ_{ij,k} = (∂_i g_jk + ∂_j g_ik - ∂_k g_ij)/2."""
@@ -42,6 +44,45 @@ def riemann(christoffel: Tensor, coordinates: Sequence[Symbol]) -> Tensor:
     half = contract("ljki->lkij", christoffel.gradient(coordinates)) + contract(
         "lim,mjk->lkij", christoffel, christoffel
     )
+    return (half - contract("lkji->lkij", half)).having((Symmetry(2, 3, -1),))
+
+
+def along(tensor: Tensor, axis: int, matrix: Tensor) -> Tensor:
+    """The matrix applied to one axis."""
+    letters = LETTERS[: len(tensor.shape)]
+    return contract(f"{letters[axis]}z,{letters.replace(letters[axis], 'z')}->{letters}", matrix, tensor)
+
+
+def covariant_derivative(tensor: Tensor, indices: str, christoffel: Tensor, coordinates: Sequence[Symbol]) -> Tensor:
+    """∇_i of a tensor whose axes are marked "^" or "_", with i as the first axis."""
+    letters = LETTERS[: len(indices)]
+    result = contract(f"{letters}i->i{letters}", tensor.gradient(coordinates))
+    for letter, mark in zip(letters, indices, strict=True):
+        gamma = f"{letter}iz" if mark == "^" else f"zi{letter}"
+        term = contract(f"{letters.replace(letter, 'z')},{gamma}->i{letters}", tensor, christoffel)
+        result = result + term if mark == "^" else result - term
+    return result
+
+
+def alternated(tensor: Tensor) -> Tensor:
+    """A_{ij...} - A_{ji...}."""
+    letters = LETTERS[: len(tensor.shape)]
+    return (tensor - contract(f"ba{letters[2:]}->{letters}", tensor)).having((Symmetry(0, 1, -1),))
+
+
+def cyclic(tensor: Tensor) -> Tensor:
+    """A_ijk + A_jki + A_kij."""
+    return tensor + contract("jki->ijk", tensor) + contract("kij->ijk", tensor)
+
+
+def exterior(form: Tensor, coordinates: Sequence[Symbol]) -> Tensor:
+    """∂_i ω_j - ∂_j ω_i."""
+    return alternated(contract("ji->ij", form.gradient(coordinates)))
+
+
+def wedge(form: Tensor, operator: Tensor) -> Tensor:
+    """A(Y, Z) BX - A(X, Z) BY, laid out as a curvature tensor."""
+    half = contract("li,jk->lkij", operator, form)
     return (half - contract("lkji->lkij", half)).having((Symmetry(2, 3, -1),))
 
 

@@ -1,0 +1,134 @@
+"""Antiderivatives by structure: a combination of candidates that the integrand suggests, as Risch and Norman do."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, combinations, islice
+
+import sympy
+from sympy import Dummy, Expr, S, Symbol
+
+from symgeom.algebra.domains import Interval, Region
+from symgeom.algebra.fractions import Element
+from symgeom.algebra.nodes import integral_node
+from symgeom.algebra.sampling import sample
+from symgeom.algebra.unknowns import shielded
+from symgeom.errors import DerivationError
+from symgeom.geometry.ansatz import ancestors, log_of_size, poles, products, relations
+
+_CANDIDATES = 300
+_JUMPS = (sympy.sign, sympy.Piecewise, sympy.Heaviside, sympy.floor, sympy.ceiling, sympy.Max, sympy.Min, sympy.Abs)
+
+
+def potential_of(form: Sequence[Element], coordinates: Sequence[Symbol]) -> Element:
+    """A function whose differential is this closed form. What has no closed form is an integral along a segment."""
+    field, found = form[0].field, form[0].field.zero
+    for entry, x in zip(form, coordinates, strict=True):
+        if (part := antiderivative(entry - found.diff(x), x)) is None:
+            break
+        found += part
+    rest = {x: left for entry, x in zip(form, coordinates, strict=True) if (left := entry - found.diff(x))}
+    if not rest:
+        return found
+    t, start = Dummy("t"), _inner_point(field.region, coordinates)
+    if len(rest) == 1 and not rest[x := next(iter(rest))].atoms_with(*set(coordinates) - {x}):
+        return found + integral_node(shielded(rest[x].expr).xreplace({x: t}), {t: Interval(start[x], x)})
+    path = {x: start[x] + t * (x - start[x]) for x in coordinates}
+    rate = sympy.Add(*(shielded(entry.expr).xreplace(path) * (x - start[x]) for x, entry in rest.items()))
+    return found + integral_node(rate, {t: Interval(S.Zero, S.One)})
+
+
+def _inner_point(region: Region, coordinates: Sequence[Symbol]) -> dict[Symbol, Expr]:
+    point = {}
+    for x in coordinates:
+        domain = region.domains[x]
+        assert isinstance(domain, Interval)
+        ends = [end for end in (domain.lower, domain.upper) if not end.is_infinite]
+        shift = int(bool(domain.upper.is_infinite)) - int(bool(domain.lower.is_infinite))
+        point[x] = sympy.Add(*ends) / max(len(ends), 1) + shift
+    if not any(condition.has_free(*coordinates) for condition in (*region.where, *point.values())):
+        return point
+    if (drawn := next(sample(region, 1), None)) is None:
+        raise DerivationError("no point of the domain is found to integrate from")
+    return {x: drawn[x] for x in coordinates}
+
+
+def antiderivative(f: Element, x: Symbol) -> Element | None:
+    """A function whose derivative has the normal form f, if one is found."""
+    if not f.atoms_with(x):
+        return f * x
+    if any(atom.has(*_JUMPS) for atom in f.atoms_with(x)):  # the right derivative would not rule out a jump
+        return None
+    candidates: list[Element] = []
+    for kind in (_logarithms, _fractions, _angles):
+        candidates = list(dict.fromkeys(chain(candidates, islice(kind(f, x), _CANDIDATES))))
+        for weights in relations([*([candidate.diff(x)] for candidate in candidates), [f]], [x]):
+            if weights.pop(len(candidates), None):
+                found = -f.field.dot((weight, candidates[i]) for i, weight in weights.items())
+                if found.diff(x) == f and _has_no_new_poles(weights.values(), f):
+                    return found
+    return None
+
+
+def _has_no_new_poles(weights: Iterable[Element], f: Element) -> bool:
+    """x^c/x has the antiderivative x^c/c only if c cannot be 0."""
+    known = {prime for prime, _ in f.denominator}
+    return all(prime.sign or prime in known for weight in weights for prime, _ in weight.denominator)
+
+
+def _logarithms(f: Element, x: Symbol) -> Iterator[Element]:
+    return map(log_of_size, poles([f], [x]))
+
+
+def _fractions(f: Element, x: Symbol) -> Iterator[Element]:
+    """Monomials in the atoms, over a denominator that is one order lower wherever differentiation raises it."""
+    field, atoms = f.field, f.atoms_with(x)
+    inner = (prime for atom in atoms for prime in poles([field.rate(atom, x)], [x]))
+    yield from map(log_of_size, inner)
+    below = field.product(
+        prime ** (power - (prime in poles([prime.diff(x) / prime], [x])))
+        for prime, power in f.denominator
+        if prime.atoms_with(x)
+    )
+    pieces = list(dict.fromkeys(map(field, [x, *atoms, *(older for atom in atoms for older in ancestors(atom))])))
+    monomials = [monomial for part in (f, below) for monomial in part.separate(x)[0]]
+    degree = 1 + max(sum(power for _, power in monomial) for monomial in monomials)
+    near = (field.monomial(monomial) * piece for monomial in monomials for piece in (field.one, field(x)))
+    yield from (top / below for top in chain([field.one], near, products(pieces, degree)))
+
+
+def _angles(f: Element, x: Symbol) -> Iterator[Element]:
+    """Antiderivatives of dw/(w² - s), where w² takes the value s at a pole of f."""
+    field, atoms = f.field, f.atoms_with(x)
+    for prime in poles([f], [x]):
+        for atom in prime.atoms_with(x):
+            match prime.coefficients(atom):
+                case [c, b, a] if not (b**2 - 4 * a * c).atoms_with(x):
+                    yield from _angle(2 * a * atom + b, b**2 - 4 * a * c)
+    roots = [field(atom) for atom in atoms if field.relations.get(atom, (0,))[0] == 2]
+    ratios = [first / second for first, second in combinations(roots, 2)]
+    for w in (*roots, *ratios, *(root.diff(x) for root in roots)):
+        for s in dict.fromkeys(_values_at_poles(w**2, f, x)):
+            yield from _angle(w, s)
+
+
+def _values_at_poles(square: Element, f: Element, x: Symbol) -> Iterator[Element]:
+    field = f.field
+    if len(square.atoms_with(x)) != 1:
+        return
+    (t,) = square.atoms_with(x)
+    top, bottom = (part.coefficients(t) for part in (square.numerator, square.numerator / square))
+    if len(top) == len(bottom):  # at infinity
+        yield top[-1] / bottom[-1]
+    for prime in poles([f], [x]):
+        if prime.atoms_with(x) == [t] and len(line := prime.coefficients(t)) == 2:
+            above, below = (field.sum(c * (-line[0] / line[1]) ** k for k, c in enumerate(p)) for p in (top, bottom))
+            if below:
+                yield above / below
+
+
+def _angle(w: Element, s: Element) -> Iterator[Element]:
+    field = w.field
+    if s.sign == 1:
+        yield log_of_size(field.sqrt(s) + w) - log_of_size(field.sqrt(s) - w)
+    elif s.sign == -1:
+        tangent, sine = (w / field.sqrt(below) for below in (-s, w**2 - s))
+        yield field(min(sympy.atan(tangent.expr), sympy.asin(sine.expr), key=sympy.count_ops))

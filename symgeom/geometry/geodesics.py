@@ -1,0 +1,104 @@
+"""Geodesics in closed form: their equations, the coordinates in which they are straight, and their length."""
+
+from typing import TYPE_CHECKING, Any
+
+import sympy
+from sympy import Expr, S, Symbol
+
+from symgeom.algebra.derivation import Derivation
+from symgeom.algebra.memory import remembered
+from symgeom.algebra.tensors import Tensor, contract
+from symgeom.algebra.unknowns import shielded, unshielded
+from symgeom.errors import DerivationError, InputError
+from symgeom.formula import Formula
+from symgeom.geometry import notation, tensors
+from symgeom.geometry.pairs import Pair
+from symgeom.geometry.properties import Properties
+
+if TYPE_CHECKING:
+    from symgeom.geometry.affine import AffineCoordinates
+
+
+class Geodesics(Properties):
+    def _velocities(self) -> tuple[Symbol, ...]:
+        velocities = tuple(Symbol(f"{x.name}_dot") for x in self.coordinates)
+        if clashes := {v.name for v in velocities} & {symbol.name for symbol in self.coordinates + self.constants}:
+            raise InputError(f"{min(clashes)} is the name of a velocity, so it cannot be declared too")
+        return velocities
+
+    def geodesic_acceleration(self, alpha: Any = 0) -> Formula:
+        """-Γ^k_{ij} v^i v^j. Its arguments are the coordinates, their velocities `k_dot`, ..., then the constants."""
+        alpha, velocities = self._read_alpha(alpha), self._velocities()
+        v = Tensor.of(self._field, velocities)
+        found = self._depending(contract("kij,ij->k", self._christoffel(alpha), contract("i,j->ij", v, v)) * -1, alpha)
+        arguments = self.coordinates + velocities + self.constants
+        return found.formula(notation.GEODESIC_ACCELERATION, arguments, self.coordinates, alpha=alpha)
+
+    def geodesic_equations(self, alpha: Any = 0) -> list[sympy.Eq]:
+        """As SymPy's `dsolve` takes them, for functions named like the coordinates. Time is t, or else t_."""
+        acceleration = self.geodesic_acceleration(alpha)
+        time = "t"
+        while time in {symbol.name for symbol in acceleration.arguments}:
+            time += "_"
+        curve = [sympy.Function(x.name)(Symbol(time)) for x in self.coordinates]
+        values = dict(zip(self.coordinates + self._velocities(), [*curve, *(x.diff() for x in curve)], strict=True))
+        rates = (unshielded(shielded(entry).xreplace(values)) for entry in acceleration)
+        return [sympy.Eq(x.diff(Symbol(time), 2), rate) for x, rate in zip(curve, rates, strict=True)]
+
+    def affine_coordinates(self, alpha: Any = 1) -> "AffineCoordinates":
+        """θ, affine for the α-connection, with the dual coordinates η and the potentials ψ and φ.
+
+        Any affine image of θ would do as well. Raises DerivationError unless the manifold is dually flat at this α.
+        """
+        from symgeom.geometry import affine
+
+        alpha = self._read_alpha(alpha)
+        for side in (alpha, -alpha):
+            if (flat := self.is_flat(side)).status == "refuted":
+                raise DerivationError(f"there are no affine coordinates: at α = {side}, {flat.reason}")
+        sides, hints = [self._christoffel(side) for side in (alpha, -alpha)], [*map(self._field, self._hints())]
+        charts = affine.dual_charts(self._metric().tensor, sides, hints, self.coordinates)
+        arguments, labels = self.coordinates + self.constants, notation.numbers(self.dimension)
+        pairs = zip(charts, affine.NOTATIONS, strict=True)
+        return affine.AffineCoordinates(*(self._depending(t, alpha).formula(k, arguments, labels) for t, k in pairs))
+
+    @remembered
+    def closed_form_distance(self) -> Formula:
+        """The Fisher-Rao distance, as a formula of two points.
+
+        It is derived for one coordinate, for a location and a scale, and for the simplex, and checked numerically.
+        Otherwise this raises DerivationError.
+        """
+        from symgeom.geometry import distances
+
+        metric, pair = self._metric(), Pair(self.coordinates, self.constants, self.region)
+        if metric.conditions.has_free(*self.coordinates):
+            raise DerivationError(f"a distance needs the metric everywhere, but it exists only if {metric.conditions}")
+        route, distance = self._isometry(pair)
+        if distance is None:
+            raise DerivationError(
+                "no closed form is found for the distance: it needs one coordinate, a location and a scale, or the"
+                " simplex, on a domain that no geodesic leaves"
+            )
+        verdict = distances.check(distance, metric.tensor, pair, pair.region.extended(where=[metric.conditions]))
+        derivation = metric.derivation + Derivation((f"isometry onto {route}",), checks=(verdict,))
+        return pair.formula(notation.DISTANCE, distance, metric.conditions, derivation)
+
+    def _isometry(self, pair: Pair) -> tuple[str, Expr | None]:
+        from symgeom.geometry import distances
+
+        g, n, inverse = self._metric().tensor, self.dimension, self._inverse()
+        cut = any(condition.has_free(*self.coordinates) for condition in self.region.where)
+        if n == 1:
+            is_interval = all(isinstance(c, sympy.Rel) and not isinstance(c, sympy.Ne) for c in self.region.where)
+            return "a line", distances.on_a_line(g, pair) if is_interval or not cut else None
+        gamma = tensors.raised(tensors.levi_civita(g, self.coordinates), inverse)
+        ricci = contract("ikij->kj", tensors.riemann(gamma, self.coordinates))
+        curvature = contract("kj,kj->", inverse, ricci)[()] / S(n * (n - 1))
+        if curvature.atoms_with(*self.coordinates) or not curvature:
+            return "", None
+        if n == 2 and curvature.sign != 1:
+            bounds = sympy.Tuple(*(end for x in self.coordinates for end in vars(self.region.domains[x]).values()))
+            is_box = not cut and not bounds.has_free(*self.coordinates)
+            return "the hyperbolic plane", distances.hyperbolic(g, curvature, pair) if is_box else None
+        return "a sphere", distances.spherical(g, gamma, curvature, pair)

@@ -1,0 +1,95 @@
+"""Manifolds that are made from another one."""
+
+from dataclasses import replace
+from typing import Any
+
+from sympy import Expr
+
+from symgeom.algebra.conditions import all_of
+from symgeom.algebra.domains import REALS
+from symgeom.algebra.field import Field
+from symgeom.algebra.memory import remembered
+from symgeom.formula import Derived
+from symgeom.geometry import tensors
+from symgeom.geometry.conformal import changed_skewness
+from symgeom.geometry.coordinates import Embedding, carried
+from symgeom.geometry.manifold import StatisticalManifold
+
+
+class Riemannian(StatisticalManifold):
+    def __init__(self, source: StatisticalManifold) -> None:
+        self._source, self._given_skewness = source, None
+        self._place(source.coordinates, source.constants, source._field, source.name)
+
+    def __reduce__(self) -> tuple[Any, ...]:  # the field is the source's, and a model makes its own again
+        return type(self), (self._source,)
+
+    def _metric(self) -> Derived:
+        return self._source._metric()
+
+
+class Conjugate(Riemannian):
+    def _skewness(self) -> Derived:
+        skewness = self._source._skewness()
+        return replace(skewness, tensor=skewness.tensor * -1)
+
+    def _contorsion(self) -> Derived | None:
+        return self._source._contorsion()
+
+
+class Conformal(StatisticalManifold):
+    def __init__(self, source: StatisticalManifold, phi: Expr, psi: Expr) -> None:
+        self._source, self._exponents = source, (phi, psi)
+        new = sorted((phi.free_symbols | psi.free_symbols).difference(source.region.domains), key=str)
+        field = Field(source.region.extended(dict.fromkeys(new, REALS)))
+        self._place(source.coordinates, (*source.constants, *new), field, source.name)
+
+    def _scaled(self, source: Derived) -> Derived:
+        field = self._field
+        return replace(source, tensor=source.tensor.map(field, field) * field.exp(field(sum(self._exponents))))
+
+    @remembered
+    def _metric(self) -> Derived:
+        return self._scaled(self._source._metric())
+
+    @remembered
+    def _skewness(self) -> Derived:
+        field, source = self._field, self._source._skewness()
+        skewness, g = (tensor.map(field, field) for tensor in (source.tensor, self._source._metric().tensor))
+        phi, psi = map(field, self._exponents)
+        return self._scaled(replace(source, tensor=changed_skewness(skewness, g, phi, psi, self.coordinates)))
+
+    @remembered
+    def _contorsion(self) -> Derived | None:
+        contorsion = self._source._contorsion()
+        return contorsion and self._scaled(contorsion)
+
+
+class Induced(StatisticalManifold):
+    """The pull-back of another manifold."""
+
+    def __init__(self, ambient: StatisticalManifold, embedding: Embedding) -> None:
+        self._place(embedding.coordinates, embedding.constants, Field(embedding.region), ambient.name)
+        self._ambient, self._embedding = ambient, embedding
+
+    @remembered
+    def _metric(self) -> Derived:
+        return self._pulled_back(self._ambient._metric())
+
+    @remembered
+    def _skewness(self) -> Derived:
+        return self._pulled_back(self._ambient._skewness())
+
+    @remembered
+    def _contorsion(self) -> Derived | None:
+        contorsion = self._ambient._contorsion()
+        return contorsion and self._pulled_back(contorsion)
+
+    def _hints(self) -> list[Expr]:
+        values = self._embedding.values
+        return [*(hint.xreplace(values) for hint in self._ambient._hints()), *values.values()]
+
+    def _pulled_back(self, source: Derived) -> Derived:
+        field, values = self._field, self._embedding.values
+        tensor = tensors.pulled_back(carried(source.tensor, values, field), self._embedding.jacobian(field))
+        return Derived(tensor, all_of(field, [source.conditions.xreplace(values)]), source.derivation)

@@ -1,0 +1,85 @@
+"""Manifolds that are given by a connection, or by a divergence."""
+
+from dataclasses import replace
+from typing import Any
+
+import sympy
+
+from symgeom.algebra.conditions import all_of
+from symgeom.algebra.derivation import Derivation
+from symgeom.algebra.memory import remembered
+from symgeom.algebra.scope import Scope, Symbols
+from symgeom.algebra.tensors import Tensor, symmetric
+from symgeom.errors import InputError
+from symgeom.formula import Derived, Formula
+from symgeom.geometry import notation, tensors
+from symgeom.geometry.contrast import Diagonal, declared_by
+from symgeom.geometry.entries import check_positive, read_metric, read_tensor
+from symgeom.geometry.manifold import StatisticalManifold
+from symgeom.geometry.pairs import Pair
+
+
+class Connected(StatisticalManifold):
+    """The base of a source that supplies `_metric` and `_primal`, the +1 connection, which may have torsion."""
+
+    def _primal(self) -> Derived:
+        """Γ_{ij,k}."""
+        raise NotImplementedError
+
+    @remembered
+    def _parts(self) -> tuple[Tensor, Tensor | None]:
+        return tensors.decomposed(self._primal().tensor, self._metric().tensor, self.coordinates)
+
+    def _skewness(self) -> Derived:
+        return replace(self._primal(), tensor=self._parts()[0])
+
+    def _contorsion(self) -> Derived | None:
+        contorsion = self._parts()[1]
+        return None if contorsion is None else replace(self._primal(), tensor=contorsion)
+
+
+class FromConnection(Connected):
+    def __init__(
+        self, metric: Any, coordinates: Symbols, connection: Any, constants: Symbols | None, where: Any, name: str
+    ) -> None:
+        scope = self._declare(coordinates, constants, where, name, [metric, connection])
+        self._given_metric = read_metric(scope, self._field, metric, self.coordinates)
+        kind = notation.WITH_TORSION[notation.CONNECTION]
+        self._given_connection = read_tensor(scope, self._field, connection, kind, self.dimension)
+
+    def _primal(self) -> Derived:
+        return Derived(self._given_connection)
+
+
+class FromDivergence(StatisticalManifold):
+    def __init__(
+        self, divergence: Any, coordinates: Symbols | None, constants: Symbols | None, where: Any, name: str
+    ) -> None:
+        conditions, self._derivation = sympy.true, Derivation()
+        if isinstance(divergence, Formula):
+            self._derivation = divergence.derivation
+            region, own, divergence, conditions = declared_by(divergence, coordinates)
+            shared = {symbol: domain for symbol, domain in region.domains.items() if symbol not in own}
+            coordinates, constants = {x: region.domains[x] for x in own}, constants or shared
+            where = [*region.where, *(where if isinstance(where, list | tuple) else [where])]
+        self._declare(coordinates or {}, constants, where, name, [divergence])
+        self._conditions = all_of(self._field, [conditions])
+        if self._conditions is sympy.false:
+            raise InputError("the divergence is not finite for nearby points")
+        self._pair = Pair(self.coordinates, self.constants, self.region)
+        self._divergence = Scope.of(self._pair.region).expression(divergence)
+        self._metric()
+
+    @remembered
+    def _diagonal(self) -> Diagonal:
+        return Diagonal(self._divergence, self._pair, self._field)
+
+    @remembered
+    def _metric(self) -> Derived:
+        metric = check_positive(self._diagonal().metric().having(symmetric(0, 1)), self.coordinates)
+        return Derived(metric, self._conditions, self._derivation)
+
+    @remembered
+    def _skewness(self) -> Derived:
+        skewness = (self._connection(sympy.S.Zero) - self._diagonal().connection()) * 2
+        return replace(self._metric(), tensor=skewness.having(symmetric(0, 1, 2)))
