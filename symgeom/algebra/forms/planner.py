@@ -196,6 +196,8 @@ class Planner:
                 yield parts
         if size <= (_SMALL // 2 if choices else _SMALL):
             yield from (splits.partial_fractions(element, prime, power) for prime, power in element.denominator[:3])
+        if not choices and 3 < size <= _LARGE and any(len(prime) > 1 for prime, _ in element.denominator):
+            yield splits.constant_apart(element)
 
     def _abbreviated(self, element: Element) -> Element | None:
         """With one atom for each sum, such as x - μ or ψ(a) - ψ(b), whose terms occur only together."""

@@ -9,6 +9,7 @@ from sympy import Expr, sign
 
 from symgeom.algebra.forms.layout import exact
 from symgeom.algebra.fractions import Element
+from symgeom.algebra.relations import constant_term
 
 _HIGHEST_COMPLETED = 6
 
@@ -62,6 +63,12 @@ def partial_fractions(element: Element, prime: Element, power: int) -> list[Elem
         if pole and rest and len(pole) + len(rest) <= len(element) and adds_no_divisor(pole, element)
         else []
     )
+
+
+def constant_apart(element: Element) -> list[Element]:
+    """The number that long division leaves, and the rest; if that saves terms."""
+    constant = element.field(constant_term(element))
+    return [constant, element - constant] if len(element - constant) + 1 < len(element) else []
 
 
 def _has_fixed_slope(prime: Element, atom: Expr) -> bool:
