@@ -1,9 +1,12 @@
 """Compiles the documents of every catalogue family in both layouts, and lists each overfull box.
 
+Their Markdown is rendered by KaTeX and MathJax, from `npm install katex mathjax-full@3` on NODE_PATH.
+
 python benchmarks/reports.py [--out DIR] [FAMILY ...]
 """
 
 import argparse
+import json
 import re
 import subprocess
 import sys
@@ -14,6 +17,20 @@ from tempfile import TemporaryDirectory
 
 from symgeom import NotRegularError, families, report
 from symgeom.latex.style import WIDTHS
+
+RENDER = r"""
+const katex = require("katex"), part = name => require("mathjax-full/js/" + name);
+part("input/tex/ams/AmsConfiguration");
+part("handlers/html").RegisterHTMLHandler(part("adaptors/liteAdaptor").liteAdaptor());
+const InputJax = new (part("input/tex").TeX)({packages: ["base", "ams"], formatError: (_, error) => {throw error}});
+const page = part("mathjax").mathjax.document("", {InputJax});
+for (const [name, tex] of JSON.parse(require("fs").readFileSync(0, "utf8")))
+    try {
+        katex.renderToString(tex, {displayMode: true, strict: "error"});
+        page.convert(tex, {display: true, end: part("core/MathItem").STATE.CONVERT});
+    } catch (error) { console.log(`${name}: ${error.message}`) }
+"""
+fragments: list[tuple[str, str]] = []
 
 
 def faults(document: str, path: Path) -> list[str]:
@@ -38,6 +55,8 @@ def check(name: str, folder: Path) -> list[str]:
     documents = {"sheet": sheet, "appendix": report.appendix(model)}
     sources = {f"{kind}-{width}": document.latex(width) for kind, document in documents.items() for width in WIDTHS}
     marks.append(time.process_time())
+    for document in documents.values():
+        fragments.extend((name, tex) for tex in re.findall(r"(?s)\$\$\n(.*?)\n\$\$", document.markdown()))
     seconds = " ".join(f"{end - start:5.1f}" for start, end in pairwise(marks))
     print(f"{name:30} {seconds}  {' | '.join([*sheet.omissions, *lacking])}", flush=True)
     return [
@@ -58,6 +77,9 @@ def main() -> int:
             for fault in check(name, folder):
                 count += 1
                 print(f"  {fault}", flush=True)
+    done = subprocess.run(["node", "-e", RENDER], input=json.dumps(fragments), capture_output=True, text=True)
+    print(done.stdout + done.stderr, end="")
+    count += len(done.stdout.splitlines()) + bool(done.returncode)
     print(f"{count} faults in {len(arguments.names)} families")
     return int(count > 0)
 

@@ -49,19 +49,31 @@ def test_weibull_from_file_to_formulas_document_and_module(run):
     k, s, c = 1.5, 2.0, 1 - np.euler_gamma
     metric = [[(c**2 + np.pi**2 / 6) / k**2, -c / s], [-c / s, k**2 / s**2]]
     np.testing.assert_allclose(module["metric"](k=k, s=s), metric, rtol=1e-13)
+    assert module["kl"](1.0, 1.0, 1.0, 2.0) == pytest.approx(np.log(2) - 1 / 2)  # of two exponential laws
     assert module["scalar_curvature"](k, s) == pytest.approx(-12 / np.pi**2)
     assert module["scalar_curvature"](k, s, alpha=0.5) != pytest.approx(-12 / np.pi**2)
 
 
-def test_a_family_by_name(run):
-    assert run("derive", "normal", "-o", "out").exit_code == 0
-    assert runpy.run_path("out/normal.py")["scalar_curvature"](0.0, 2.0, alpha=0.5) == pytest.approx(-0.75)
+def test_a_family_by_name_with_every_kind_of_file(run):
+    Path("mine").mkdir()
+    Path("mine/appendix.md").write_text(r"\VAR{steps[0].routes}")
+    options = ("--appendix", "--macros", "--markdown", "--template", "mine")
+    assert run("derive", "exponential:scale", "-o", "out", *options).exit_code == 0
+    written = {path.name.removeprefix("exponential_scale"): path.read_text("utf-8") for path in Path("out").iterdir()}
+    assert written.keys() == {".tex", ".md", ".py", "_appendix.tex", "_appendix.md", "_macros.tex"}
+    assert written["_appendix.md"] == "exponential family" and r"\ExponentialScaleKl" in written["_macros.tex"]
+    assert runpy.run_path("out/exponential_scale.py")["metric"](2.0) == 1 / 4
     assert "did you mean 'gamma'" in run("derive", "gama").stderr
 
 
-def test_a_parametrisation_by_name_gives_a_module_that_imports(run):
-    assert run("derive", "gamma:scale", "-o", "out").exit_code == 0
-    assert runpy.run_path("out/gamma_scale.py")["metric"](3.0, 2.0)[1, 1] == pytest.approx(3 / 4)
+def test_compare_files_and_families(run):
+    Path("mine.md").write_text(r"\VAR{blocks[0].headings | join(', ')}")
+    options = ("-q", "metric,entropy", "-o", "out", "--markdown", "--template", "mine.md")
+    result = run("compare", "rate.toml", "poisson", *options)
+    assert "g_{r r} = 1/r^2" in result.stdout and "g_{λ λ} = 1/λ" in result.stdout
+    assert r"\begin{tabular}" in Path("out/comparison.tex").read_text()
+    assert Path("out/comparison.md").read_text() == "Metric, Entropy"
+    assert "'colour'" in run("compare", "rate.toml", "-q", "colour").stderr
 
 
 def test_list_names_every_family(run):
@@ -154,7 +166,7 @@ def test_a_bad_template_gives_one_line(run, template, cause):
 
 
 def test_a_terminal_without_greek_gets_the_names_of_the_letters():
-    result = CliRunner(charset="ascii").invoke(main, ["derive", str(EXAMPLES / "beta.toml")])
+    result = CliRunner(charset="ascii").invoke(main, ["compare", "beta", "-q", "metric"])
     assert "g_{a b} = -psi'(a + b)" in result.stdout
 
 

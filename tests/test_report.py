@@ -1,32 +1,124 @@
 import re
+from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pytest
+from scipy import stats
 
-from symgeom import CodeGenerationError, Model, load, report
+from symgeom import CodeGenerationError, InputError, Model, Potential, families, load, report
 from symgeom.codegen import module
+from symgeom.report import contents
+from tests.latex.samples import article
 
 EXAMPLES = sorted((Path(__file__).parent.parent / "examples").glob("*.toml"))
 POSITIVE = "(0, oo)"
-FUNCTIONS = (
-    "metric inverse_metric volume_element skewness connection christoffel riemann ricci scalar_curvature entropy"
-)
+WIDTHS = ("one-column", "two-column")
+RATE = Model("r exp(-r x)", {"x": POSITIVE}, {"r": POSITIVE}, name="Rate")
+
+family = cache(families.get)
 
 
 def functions_of(found):
     namespace = {}
     exec(found.module()[0], namespace)
-    return {name: namespace[name] for name in FUNCTIONS.split() if name in namespace}
+    return {name: namespace[name] for name in found.formulas if name in namespace}
 
 
-@pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
-def test_the_examples_are_complete_and_fit_both_layouts(pdflatex, path):
-    found = report.derive(load(path))
-    assert found.omissions == ()
-    is_potential = "[coordinates]" in path.read_text()  # and so has no entropy
-    assert list(functions_of(found)) == FUNCTIONS.split()[: -1 if is_potential else None]
-    for width in ("one-column", "two-column"):
-        assert "Overfull" not in pdflatex(found.latex(width))
+def joined(documents):
+    """One document of several, since pdflatex is slow to start."""
+    bodies = (re.search(r"(?s)\\begin\{document\}(.*)\\end\{document\}", document)[1] for document in documents)
+    return documents[0].partition(r"\begin{document}")[0] + rf"\begin{{document}}{' '.join(bodies)}\end{{document}}"
+
+
+@pytest.fixture(scope="module")
+def documents():
+    table = report.compare([family(name) for name in ("normal", "gamma", "laplace", "poisson", "uniform")])
+    sheets = [report.derive(load(path)) for path in EXAMPLES]
+    assert [sheet.omissions for sheet in sheets] == [()] * len(sheets)
+    return [table, *sheets, report.derive(family("laplace")), *map(report.appendix, (family("laplace"), RATE))]
+
+
+@pytest.mark.parametrize("width", WIDTHS)
+def test_documents_fit_the_layout(pdflatex, documents, width):
+    log = pdflatex(joined([document.latex(width) for document in documents]))
+    assert "Overfull" not in log and "Missing character" not in log
+
+
+def test_markdown_renders_in_katex(katex, documents):
+    text = "".join(document.markdown() for document in documents)
+    fragments = [display or inline for display, inline in re.findall(r"(?s)\$\$\n(.*?)\n\$\$|\$([^$\n]+)\$", text)]
+    assert len(fragments) > 100
+    katex(fragments)
+
+
+def test_the_determinant_is_named_where_it_divides(documents):
+    [beta] = [document for document in documents[1:] if document.model.name == "Beta"]
+    text = beta.latex("two-column")
+    assert r"\Delta &= \det g" in text and r"-\det g" not in text
+    assert r"\log p &= \theta_{1} F_{1} + \theta_{2} F_{2} - \Psi" in text  # ψ is the digamma function here
+
+
+def test_the_module_has_the_divergence_and_the_dual_structure():
+    f = functions_of(report.derive(family("normal")))
+    p, q = stats.norm(1, 2), stats.norm(-1, 3)
+    assert f["kl"](1, 2, -1, 3) == pytest.approx(p.expect(lambda x: p.logpdf(x) - q.logpdf(x)))
+    theta, eta = f["natural_parameters"](1, 2), f["expectation_parameters"](1, 2)
+    assert f["statistics"](0.3) @ theta - f["potential"](*theta) == pytest.approx(p.logpdf(0.3))
+    assert f["log_partition"](1, 2) == pytest.approx(f["potential"](*theta))
+    np.testing.assert_allclose(eta, [p.expect(lambda x, i=i: f["statistics"](x)[i]) for i in range(2)])
+    np.testing.assert_allclose([f["from_natural"](*theta), f["from_expectation"](*eta)], [[1, 2], [1, 2]])
+    assert f["dual_potential"](*eta) == pytest.approx(-p.entropy())
+
+
+def test_a_family_that_is_curved_or_not_exponential_lacks_that_structure():
+    curved = report.derive(Model("exp(-(x - t)^2/(2 t^2))/(t sqrt(2 pi))", {"x": "R"}, {"t": POSITIVE}))
+    assert "Curved exponential family" in curved.text() and "from_natural" not in curved.formulas
+    assert "natural_parameters" not in report.derive(family("laplace")).formulas
+
+
+def test_the_appendix_shows_each_step():
+    text = report.appendix(family("weibull"), "metric").markdown()
+    steps = [r"\ell_{k} &=", "Substitute $u = ", r"\int_{0}^{\infty}", r"\frac{k^{2}}{s^{2}}", "check, confirmed"]
+    places = list(map(text.index, steps))
+    assert places == sorted(places)
+    assert r"\mathrm{E}[x] &= \frac{1}{r}" in report.appendix(RATE).latex()
+
+
+def test_a_table_says_why_a_cell_is_empty():
+    models = [family("laplace"), family("uniform"), Potential("exp(t)", {"t": "R"}, name="a|b")]
+    table = report.compare(models, ["density", "metric", "entropy"])
+    rows = [line for line in table.markdown().splitlines() if line.startswith("|")]
+    assert [len(re.findall(r"(?<!\\)\|", row)) for row in rows] == [5] * 5
+    assert r"\frac{1}{b^{2}} \begin{pmatrix} 1 & 0 \\ 0 & 1 \end{pmatrix}" in rows[2]
+    assert [note.partition(":")[0] for note in table.omissions] == ["Uniform, metric", "a|b, entropy"]
+
+
+def test_macros_serve_a_paper(pdflatex):
+    own = report.macros({"θ2 metric": RATE.metric()})
+    assert r"\newcommand{\ThetaTwoMetric}{g_{r r} = \frac{1}{r^{2}}}" in own
+    sheet = report.derive(RATE).macros()
+    assert r"\newcommand{\RateEntropyValue}{1 - \log r}" in sheet
+    uses = [rf"\begin{{equation}}{name}\end{{equation}}" for name in re.findall(r"newcommand\{(.*?)\}", own + sheet)]
+    assert "Overfull" not in pdflatex(article([own, sheet, *uses]))
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: report.derive("normal"), "expected a model"),
+        (lambda: report.compare([]), "a list of models"),
+        (lambda: report.compare([RATE], ["colour"]), "must be one of"),
+        (lambda: report.appendix(RATE, ["ricci"]), "must be one of"),
+        (lambda: report.appendix(Potential("exp(t)", {"t": "R"})), "only a model"),
+        (lambda: report.macros({"a b": RATE.metric(), "A_B": RATE.metric()}), "two formulas"),
+        (lambda: report.macros({"%": RATE.metric()}), "needs a Latin or Greek letter"),
+        (lambda: report.derive(RATE).latex(template="none.tex"), "none.tex"),
+    ],
+)
+def test_bad_requests_are_named(call, cause):
+    with pytest.raises(InputError, match=cause):
+        call()
 
 
 def test_a_singular_metric_leaves_out_what_needs_its_inverse():
@@ -54,9 +146,9 @@ def test_the_module_does_without_what_has_no_code(monkeypatch):
         return original(quantities, **options)
 
     monkeypatch.setattr(module, "source", source)
-    found = report.derive(Model("r exp(-r x)", {"x": POSITIVE}, {"r": POSITIVE}))
+    found = report.derive(RATE)
     assert found.module()[1] == ["entropy: no such function"]
-    assert list(functions_of(found)) == FUNCTIONS.split()[:-1]
+    assert found.formulas.keys() - functions_of(found) == {"entropy"}
 
 
 def test_a_parameter_named_alpha_stays_apart_from_the_connections():
@@ -70,11 +162,15 @@ def test_a_models_name_stays_text(pdflatex):
     name = '\\input{x} 5% $_} \\VAR{1} """\nraise SystemExit \x1b 分布 🎲'
     found = report.derive(Model("r exp(-r x)", {"x": POSITIVE}, {"r": POSITIVE}, name=name))
     assert not re.search(r"\\input|\x1b", found.latex()) and "\x1b" not in found.text()
+    assert r"\\input{x} 5% \$\_}" in found.markdown()
     assert "Missing character" not in pdflatex(found.latex())
     assert functions_of(found)["metric"](2.0) == 0.25
 
 
-def test_a_vast_quantity_is_left_to_the_module(monkeypatch):
-    monkeypatch.setattr(report, "_MOST_NODES", 5)
-    document = report.derive(Model("r exp(-r x)", {"x": POSITIVE}, {"r": POSITIVE})).latex()
+def test_what_is_too_large_is_left_to_the_module_or_left_out(monkeypatch):
+    monkeypatch.setattr(contents, "MOST_SHOWN", 5)
+    document = report.derive(RATE).latex()
     assert "too long to typeset" in document and r"\frac{1}{r^{2}}" in document
+    monkeypatch.setattr(contents, "MOST_CODED", 5)
+    found = report.derive(RATE)
+    assert "christoffel, riemann, ricci, scalar curvature" in found.omissions[0] and "riemann" not in found.formulas

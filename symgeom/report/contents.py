@@ -19,7 +19,8 @@ from symgeom.models.model import Model
 from symgeom.report import quantities
 from symgeom.report.quantities import MOST_SHOWN, as_map, is_larger
 
-MOST_CODED = 12_000  # nodes of one function of the module: past that, writing it takes many seconds
+MOST_CODED = 8_000  # nodes of one function of the module: past that, writing it takes many seconds
+_MOST_FOR_CURVATURE = 1_200  # nodes of the Christoffel symbols
 
 _EXPECTATIONS = ("metric", "skewness", "entropy", "kl")  # the rest is calculus on these, and has no route of its own
 
@@ -54,26 +55,34 @@ class Contents:
             self._exponential(model)
 
     def _geometry(self) -> None:
+        """What follows from something large is far larger, and even to find its size is slow."""
         model = self._model
-        self._attempt(model.inverse_metric)
+        inverse = self._attempt(model.inverse_metric)
         self._attempt(model.volume_element)
         alpha = model.alpha
         if not self._attempt(model.skewness):
             next(reversed(self.left_out.values())).append(f"every {model.alpha} but 0")
             alpha = sympy.S.Zero
         self._attempt(model.connection, alpha)
-        christoffel = self._attempt(model.christoffel, alpha)
-        if christoffel and "christoffel" not in self.formulas:  # the curvature is quadratic in these
-            next(reversed(self.left_out.values())).extend(["riemann", "ricci", "scalar curvature"])
+        if inverse and is_larger(inverse.quantity, MOST_SHOWN):
+            self._too_large("christoffel", "riemann", "ricci", "scalar curvature")
             return
-        self._attempt(model.riemann, alpha)
-        self._attempt(model.ricci, alpha)
+        christoffel = self._attempt(model.christoffel, alpha)
+        if christoffel and is_larger(christoffel.quantity, _MOST_FOR_CURVATURE):
+            self._too_large("riemann", "ricci")
+            if "christoffel" not in self.formulas:
+                self._too_large("scalar curvature")
+                return
+        else:
+            self._attempt(model.riemann, alpha)
+            self._attempt(model.ricci, alpha)
         if (curvature := self._attempt(model.scalar_curvature, alpha)) and alpha != 0:
             special = model.scalar_curvature(0).quantity
-            if not is_larger(special, MOST_SHOWN) and (
-                is_larger(curvature.quantity, MOST_SHOWN) or special.components != curvature.quantity.components
-            ):
+            if not is_larger(special, MOST_SHOWN) and special.components != curvature.quantity.components:
                 self.parts.append(Part(f"{special.notation.title} of the Levi-Civita connection", "", special))
+
+    def _too_large(self, *names: str) -> None:
+        self.left_out.setdefault("too large to be of use; the model's methods derive them", []).extend(names)
 
     def _legendre(self, model: Potential) -> None:
         self._attempt(model.dual_coordinates, targets=model.eta)
@@ -114,7 +123,7 @@ class Contents:
             self.left_out.setdefault(str(error), []).append(name)
             return None
         if is_larger(formula.quantity, MOST_CODED):
-            self.left_out.setdefault("too large to be of use; Python derives each on request", []).append(name)
+            self._too_large(name)
         else:
             self._add(formula, **look)
         return formula

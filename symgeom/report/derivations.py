@@ -58,7 +58,7 @@ class Appendix(Document):
             return "" if is_larger(quantity, MOST_SHOWN) else setter.display(quantity)
 
         steps, seen = [], set[tuple[Expr, Expr]]()
-        for name, formula in self.formulas.items():
+        for formula in self.formulas.values():
             derivation = formula.derivation
             moments = [(_written(left), right) for left, right in derivation.moments if (left, right) not in seen]
             seen.update(derivation.moments)

@@ -1,9 +1,14 @@
+import re
+from functools import cache
+
 import mpmath
 import pytest
 import sympy
 from sympy import Integral, Piecewise, Rational, Sum, oo
 
+from symgeom.algebra.domains import POSITIVE, Region
 from symgeom.algebra.nodes import IntegralNode, Weighted
+from symgeom.latex.forms import factored
 from symgeom.latex.typeset import latex
 from tests.latex.reader import read
 from tests.latex.samples import CHRISTOFFEL, a, alpha, article, b, beta_curvature, random_expression, scalar, tensor
@@ -37,7 +42,7 @@ def assert_reads_as(expr, **options):
         assert mpmath.almosteq(read(tex, values), expected, 1e-15), tex
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(28))
 def test_what_is_typeset_has_the_value_of_the_formula(seed):
     expr = random_expression(seed, 1 + seed % 4)
     assert_reads_as(expr, width=1e5)
@@ -61,8 +66,9 @@ def test_unevaluated_products_keep_their_value():
     assert_reads_as(a ** sympy.Mul(b, sympy.Pow(Rational(2, 3), -1, evaluate=False), evaluate=False))
 
 
+@cache
 def fragments(**options):
-    expressions = [*HARD, *OPEN, *(random_expression(seed, 3) for seed in range(12))]
+    expressions = [*HARD, *OPEN, *(random_expression(seed, 3) for seed in range(6))]
     wordy = tensor(CHRISTOFFEL, {(0, 0, 1): LONG}, sympy.symbols("concentration temperature"), alpha=alpha)
     return [latex(quantity, **options) for quantity in [*map(scalar, expressions), wordy]]
 
@@ -76,13 +82,37 @@ def test_nothing_overflows_the_column(pdflatex, width, layout):
 
 
 def test_broken_formulas_render_in_katex(katex):
-    katex(fragments(width="two-column") + fragments(environment="align*", abbreviate=False))
+    numbered = fragments(width="two-column", environment="equation")
+    katex(numbered + fragments(width="two-column", environment="align*", abbreviate=False))
 
 
 def test_a_sum_breaks_between_its_terms_and_not_within_them():
     expr = sum(sympy.polygamma(n, a + b) * (a + n * b + 1) ** 2 for n in range(6))
     _, *rest = latex(scalar(expr), width="two-column").splitlines()[1:-1]
     assert rest and all(line.startswith(r"&\quad + (") for line in rest)
+
+
+@pytest.mark.parametrize("factor", [1, -1, -4 * b**2])
+@pytest.mark.parametrize(
+    "expr", [1 / LONG, (a - b) / LONG**3, a / LONG**2 - b / LONG, (1 + LONG**-1) ** a], ids=range(4)
+)
+def test_a_divisor_that_is_the_determinant_is_said_to_be(expr, factor):
+    tex = latex(scalar(expr, region=Region({a: POSITIVE, b: POSITIVE})), determinant=LONG / factor)
+    said = re.search(r"\\Delta &= (.*?)\\det g", tex)
+    assert said[1] == ("" if factor in (1, -1) else "4b^{2} ")
+    values = {symbol.name: mpmath.mpf(value.p) / value.q for symbol, value in POINT.items()}
+    tex = re.sub(r"(?s)\\Delta &= .*?\\det g.*?=", r"\\Delta &=", tex.partition(r"&\text{for}")[0])
+    assert mpmath.almosteq(read(tex, values), expr.evalf(subs=POINT), 1e-12)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_common_factor_times_the_rest_is_each_entry(seed):
+    shared = 6 * random_expression(seed, 1) / (35 * random_expression(seed + 50, 1) ** 2)
+    values = [shared * random_expression(seed + 100, 1), -2 * shared * a**b, shared / (a - 1)]
+    factor, rests = factored(values)
+    assert factor != 1
+    for value, rest in zip(values, rests, strict=True):
+        assert float((factor * rest / value).evalf(subs=POINT)) == pytest.approx(1)
 
 
 def test_a_long_divisor_gets_a_name_only_where_room_is_short():

@@ -31,7 +31,7 @@ def test_a_name_cannot_command_the_terminal():
 
 
 def test_a_vast_formula_does_not_flood_the_terminal():
-    assert readable(scalar(sympy.expand((a + b + 1) ** 30))) == "R = … (too long to show)"
+    assert readable(scalar(sympy.expand((a + b + 1) ** 14))) == "R = … (too long to show)"
 
 
 @pytest.mark.parametrize("seed", range(15))

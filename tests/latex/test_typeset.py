@@ -62,6 +62,8 @@ EXPRESSIONS = {
     Symbol("theta^1") ** 2: r"(\theta^{1})^{2}",
     IntegralNode(x + a, (x, 0, oo)) / b: r"\frac{1}{b} \int_{0}^{\infty} (a + x)\,\mathrm{d}x",
     sympy.Sum(a**x, (x, 0, oo)) ** 2: r"\left(\sum_{x=0}^{\infty} a^{x}\right)^{2}",
+    (1 + log(a) / b) / k: r"\frac{1}{k} \left(1 + \frac{\log a}{b}\right)",
+    a * sympy.Piecewise((1, x > 0), (0, True)): r"a \mathbf{1}_{\{x > 0\}}",
     S.Zero: "0",
 }
 
@@ -108,6 +110,17 @@ def test_a_matrix_has_its_common_factor_in_front():
     assert latex(NORMAL, form="matrix", domain=False) == expected
     assert latex(WEIBULL, form="matrix").count(r"\frac{\gamma - 1}{s}") == 2
     assert "pmatrix" not in latex(WEIBULL, form="matrix", width=120)
+
+
+def test_a_long_value_is_written_once():
+    long = (a + b + k) ** 2 * polygamma(1, a + b)
+    tex = latex(tensor(METRIC, {(0, 0): long, (0, 1): -long, (1, 1): long}))
+    assert "g_{a b} &= -g_{a a}" in tex and "g_{b b} &= g_{a a}" in tex
+
+
+def test_the_left_side_can_be_left_out():
+    assert latex(scalar(a), left_side=False) == "a"
+    assert latex(NORMAL, form="matrix", left_side=False, domain=False).startswith(r"\frac{1}{\sigma^{2}} \begin")
 
 
 def test_a_line_element_doubles_the_mixed_terms():
