@@ -137,16 +137,22 @@ class _Output:
 @_document_options
 @click.option("--appendix", is_flag=True, help="Also write a document that shows the derivation.")
 @click.option("--macros", is_flag=True, help="Also write the formulas as macros, for \\input.")
-def derive(model: str, appendix: bool, macros: bool, **options: Any) -> None:
+@click.option(
+    "--target",
+    type=click.Choice(["numpy", "numba", "jax", "torch", "c", "mpmath"]),
+    help="What the code is written for.  [default: numpy]",
+)
+def derive(model: str, appendix: bool, macros: bool, target: str | None, **options: Any) -> None:
     """Derive the geometry, the divergence and the dual structure of a model or a potential.
 
     MODEL is a TOML file, or a name from `symgeom list`. The formulas are printed. With --out, a LaTeX document and a
-    NumPy module are written too, named like MODEL.
+    module of code are written too, named like MODEL.
     """
     output = _Output(**options)
     stem = Path(model).stem if _is_file(model) else re.sub(r"\W+", "_", model.strip())
-    stems, others = [stem, *[f"{stem}_appendix"] * appendix], [f"{stem}.py", *[f"{stem}_macros.tex"] * macros]
-    output.check(stems, others, [model], appendix=appendix, macros=macros)
+    modules = [f"{stem}.c", f"{stem}.h"] if target == "c" else [f"{stem}.py"]
+    stems, others = [stem, *[f"{stem}_appendix"] * appendix], [*modules, *[f"{stem}_macros.tex"] * macros]
+    output.check(stems, others, [model], appendix=appendix, macros=macros, target=bool(target))
     with _progress() as progress:
         from symgeom import report
 
@@ -159,13 +165,13 @@ def derive(model: str, appendix: bool, macros: bool, **options: Any) -> None:
         if output.out:
             progress("code")
             with _naming(model):
-                code, lacking = found.module()
+                code, lacking = found.code_files(target or "numpy")
             progress("documents")
-            files = output.files(stem, found, is_main=True) | {others[0]: code.encode()}
+            files = output.files(stem, found, is_main=True) | {stem + end: part.encode() for end, part in code.items()}
             if steps:
                 files |= output.files(stems[1], steps, is_main=False)
             if macros:
-                files[others[1]] = found.macros(stem, output.width, output.folder).encode()
+                files[others[-1]] = found.macros(stem, output.width, output.folder).encode()
             # Files first, so that a reader who stops early, as `head` does, still gets them.
             text += _write(output.out, files) + _advice(output.out / others[0], lacking)
     _show(text)
@@ -247,7 +253,7 @@ def _write(folder: Path, files: Mapping[str, bytes]) -> str:
 
 def _advice(module: Path, lacking: list[str]) -> str:
     lines = [f"The module lacks {omission}" for omission in lacking]
-    if not module.stem.isidentifier() or keyword.iskeyword(module.stem):
+    if module.suffix == ".py" and (not module.stem.isidentifier() or keyword.iskeyword(module.stem)):
         lines.append(f"`import` cannot name this module; load it with runpy.run_path({str(module)!r})")
     return "".join(f"\n{line}" for line in lines)
 

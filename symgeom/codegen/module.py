@@ -24,6 +24,14 @@ def source(quantities: Sequence[Quantity], target: str = "numpy", *, title: str 
     return _generate(quantities, target, title)[0]
 
 
+def files(quantities: Sequence[Quantity], target: str, title: str) -> dict[str, str]:
+    """The text for each suffix: the module, and for C its header."""
+    text = source(quantities, target, title=title)
+    if target != "c":
+        return {".py": text}
+    return {".c": text, ".h": import_module("symgeom.codegen.c_target").header(quantities, title)}
+
+
 def compile_function(quantity: Quantity, target: str = "numpy") -> Callable[..., Any]:
     """The function that `source` writes for this quantity. It pickles as its source."""
     text, (name,) = _generate([quantity], target, "")

@@ -49,12 +49,17 @@ class Report(Document):
             blocks.append(["Left out", *map(plain.printable, self.omissions)])
         return "\n\n".join("\n".join(block).replace("\n", "\n  ") for block in blocks)
 
-    def module(self) -> tuple[str, list[str]]:
-        """Standalone NumPy code, in which alpha is 0 unless it is given; and what it lacks, and why."""
+    def module(self, target: str = "numpy") -> tuple[str, list[str]]:
+        """Standalone code, in which alpha is 0 unless it is given; and what it lacks, and why."""
+        files, lacking = self.code_files(target)
+        return next(iter(files.values())), lacking
+
+    def code_files(self, target: str) -> tuple[dict[str, str], list[str]]:
+        """The same as the text for each suffix, since C has a header too."""
         alpha = self.model.alpha
         coded = [formula.quantity for formula in self.formulas.values()]
         coded = [replace(q, defaults={alpha: S.Zero}) if alpha in q.arguments else q for q in coded]
-        source = partial(module.source, target="numpy", title=self.model.name)
+        source = partial(module.files, target=target, title=self.model.name)
         try:
             return source(coded), []
         except CodeGenerationError:
@@ -115,7 +120,7 @@ def _domain(quantity: Quantity) -> str:
     return plain.wrapped(f"for {plain.phrases(facts.domain(quantity.region, list(quantity.region.domains)))}")
 
 
-def _refusal(source: Callable[[list[Quantity]], str], quantity: Quantity) -> str:
+def _refusal(source: Callable[[list[Quantity]], object], quantity: Quantity) -> str:
     try:
         source([quantity])
     except CodeGenerationError as error:
