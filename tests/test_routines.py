@@ -1,4 +1,4 @@
-"""Bundles, natural gradients and geodesic accelerations, against linear algebra in mpmath and geodesics known by hand."""
+"""Bundles, natural gradients and geodesic accelerations, against mpmath and geodesics known by hand."""
 
 import pickle
 

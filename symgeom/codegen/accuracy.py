@@ -135,6 +135,10 @@ class ErrorAnalysis:
             return size + self.size(x + 1 if operation == "expm1" else apply("cosh", last)) * self.bound(last)
         if operation in ("sin", "cos"):
             return size + self.bound(last)
+        if operation == "power":
+            from_base = self.size(last) * self._relative(first) if self.slack(first) else 0
+            logarithm = self.size(apply("log", size + 1e-300))
+            return size * (1 + from_base + (logarithm * self._relative(last) if self.slack(last) else 0))
         if operation == "log":
             return size + self._relative(last)
         if operation == "log1p":

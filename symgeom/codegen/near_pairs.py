@@ -23,7 +23,7 @@ from symgeom.codegen.translation import Translator
 def near_form(
     quantity: Quantity, translator: Callable[[Mapping[Basic, Node]], Translator], analysis: ErrorAnalysis
 ) -> tuple[Node, ...]:
-    """Whether f''(t) is accurate, its value, the largest step over its distance to the boundary, and whether p = q.
+    """Whether f''(t) is accurate, its value, the step over the distance on which f changes, and whether p = q.
 
     t is one more argument after the quantity's own. Where the method does not apply, it is never accurate.
     """
@@ -44,12 +44,22 @@ def near_form(
         if between[second].sign:  # then a small step cannot cancel it
             analysis.trust(between[second])
         reaches += [analysis.size(q - p) / analysis.size(p - end) for end in (p.low, p.high) if math.isfinite(end)]
+    # Where an exponential changes much, f'' has a layer at the start which all the nodes could miss.
+    start = translator({q: translate(p) for p, q in quantity.pair})
+    moving = (u for u in _exponents(divergence) if u.has(*shifts))
+    reaches += [analysis.size(translate(u) - start(u)) / 4 for u in moving]
     at = translator(between)
     hessian = {key: entry.xreplace(_differences(entry, shifts)) for key, entry in hessian.items()}
     terms = [Term.of(steps[i]) * Term.of(steps[j]) * at.product(entry) for (i, j), entry in hessian.items()]
     curvature = polynomial(graph, terms)
     reach = reduce(lambda a, b: apply("maximum", a, b), reaches or [graph.number(0)])
     return analysis.accurate(curvature), curvature, reach, equal
+
+
+def _exponents(expr: Expr) -> list[Expr]:
+    calls = expr.atoms(sympy.exp, sympy.sinh, sympy.cosh, sympy.tanh, sympy.erf, sympy.erfc)
+    powers = {power.exp * sympy.log(power.base) for power in expr.atoms(sympy.Pow) if not power.exp.is_number}
+    return [*sympy.ordered({call.args[0] for call in calls} | powers)]
 
 
 def _hessian(divergence: Expr, symbols: list[Symbol]) -> dict[tuple[Symbol, Symbol], Expr]:

@@ -26,9 +26,11 @@ _SUMMARIES = {
     "domain": "Whether the point is in the domain, and whether the formula holds there",
     "direct": "Whether they are accurate, and the distinct components",
     "careful": "The same with less overflow and cancellation",
-    "near": "For close points: accuracy, the second derivative at t, the step's reach, equality",
+    "step": "Whether the two points are equal, and their distance over that to the boundary",
+    "near": "For close points: whether it is accurate, and the second derivative at t",
 }
 _BLOCK = 16000  # points; larger blocks leave the cache, and the allocator maps fresh pages for each
+_COSTLY = 20  # times as many operations take longer than double-double does
 _MOST_LIVE_NUMBERS = 2**20
 
 
@@ -111,10 +113,12 @@ def variant(lowered: Lowered, stem: str, arguments: Sequence[str], taken: set[st
             variables,
         )
 
-    forms = {"direct": lowered.direct, "near": lowered.near}
-    forms["careful"] = None if lowered.careful is lowered.direct else lowered.careful
+    forms = {"direct": lowered.direct, "careful": None if lowered.careful is lowered.direct else lowered.careful}
     outputs: dict[str, Sequence[Node]] = {"domain": (lowered.inside, lowered.valid)}
     outputs |= {role: (form.accurate, *form.values) for role, form in forms.items() if form}
+    if lowered.near:
+        curvature, reach, equal = lowered.near.values
+        outputs |= {"step": (equal, reach), "near": (lowered.near.accurate, curvature)}
     kernels = {role: kernel(role, nodes) for role, nodes in outputs.items()}
     functions = {node.operation for node in reachable(chain(*outputs.values()))} - OPERATORS
     live = max(kernel.variables for kernel in kernels.values()) + len(lowered.layout)
@@ -126,6 +130,7 @@ def variant(lowered: Lowered, stem: str, arguments: Sequence[str], taken: set[st
         "kernels": kernels,
         # Without functions there are no error bounds either, so nothing cancels.
         "extended": bool(functions) and all(hasattr(DoubleDouble, function) for function in functions),
+        "costly": "careful" in kernels and kernels["careful"].operations > _COSTLY * kernels["direct"].operations,
         "layout": np.reshape(lowered.layout, lowered.quantity.shape).tolist(),
         "block": min(_BLOCK, max(256, _MOST_LIVE_NUMBERS // live)),
         "otherwise": float(lowered.quantity.otherwise),

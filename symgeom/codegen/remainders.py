@@ -16,7 +16,8 @@ from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
 from symgeom.codegen.functions import EPSILON, branches
 
-_SERIES_TERMS = 8
+_SERIES_TERMS = 10
+_SHIFT = 6
 _EXPANSIONS = ((0, 1), (0, 2), (1, 0), (1, 2), (1, 3), (1, 4))  # steps of the recurrence, and terms at infinity
 _MOST_TERMS = 600  # of a rearranged sum
 _MOST_PRODUCTS = 10**6  # in multiplying one out
@@ -102,10 +103,23 @@ def _stirling(call: Expr, steps: int, depth: int) -> tuple[Expr, Expr]:
         head = sign * factorial(n - 1) / z**n if n else log(z)
     head += Add(*(c / z**k for c, k in powers[: depth - 1]))
     *kept, (first_dropped, highest) = powers[depth - 1 : depth + _SERIES_TERMS]
-    inverse = sympy.Min(1 / z, 1, evaluate=False)  # so that the branch that is not taken stays finite
+    # A deep remainder is lost in subtracting the head, so its own recurrence brings the series within reach sooner.
+    shift = _SHIFT if n > 0 and depth > 2 else 0
+    inverse = sympy.Min(1 / (z + shift), 1, evaluate=False)  # so that the branch that is not taken stays finite
     converged = sympy.Lt(abs(first_dropped / kept[0][0]) * inverse ** (highest - kept[0][1]), EPSILON, evaluate=False)
     series = Add(*(c * inverse**k for c, k in kept))
+    if shift:
+        step = _decrement(n, (*powers[: depth - 1], (sign * factorial(n - 1), n)))
+        series += Add(*(step(z + k) for k in range(shift)))
     return pole + head, branches((series, converged), (_polygamma(n, z) - head, True))
+
+
+@cache
+def _decrement(n: int, head: tuple[tuple[Expr, int], ...]) -> Callable[[Expr], Expr]:
+    """The remainder at z less that at z + 1, which is rational."""
+    z = Dummy()
+    change = (-1) ** (n + 1) * factorial(n) / z ** (n + 1) - Add(*(c / z**k - c / (z + 1) ** k for c, k in head))
+    return sympy.Lambda(z, sympy.factor(change))
 
 
 def _stepped(n: int | None, x: Expr, d: Expr) -> tuple[Expr, Expr]:

@@ -75,7 +75,11 @@ class Translator:
 
     def _value(self, term: Term) -> Node:
         if term.exponent:
-            term = term.mantissa * Term.of(apply("exp", linear(self.graph, term.exponent)))
+            exponent = linear(self.graph, term.exponent)
+            if self.rescale and term.powers:  # in halves, since the mantissa may bring it back into range
+                half = apply("exp", exponent * 0.5)
+                return polynomial(self.graph, [term]) * half * half
+            term = term.mantissa * Term.of(apply("exp", exponent))
         return polynomial(self.graph, [term])
 
     def _term(self, expr: Expr, scaled: bool) -> Term:

@@ -6,6 +6,7 @@ A kernel is straight-line code that takes its arithmetic as `m`. It uses operato
 import math
 import operator
 from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -18,13 +19,14 @@ Kernel = Callable[..., tuple[Any, ...]]
 
 TINY = 2.0**-1022
 HUGE = float(np.finfo(float).max)
+_FEW = 1500  # points, for which one call of SciPy's beats our many of NumPy's
 
 
 class Double:
     """NumPy's float64 arrays and scalars. A function that cannot be trusted at a point gives NaN there."""
 
     epsilon = 2.0**-53
-    tolerance = 1e5  # an error bound of this many epsilons is accurate enough
+    tolerance = 5e4  # an error bound of this many epsilons is accurate enough
     shift = 8
     terms = 7
     rough_terms = 0
@@ -72,6 +74,10 @@ class Double:
     def polygammas(self, x: Any, orders: Sequence[int]) -> Sequence[Any]:
         if isinstance(x, float) and 1e-15 < x < 1e15 and orders[-1] < 16:
             return [np.float64(single_polygamma(self, float(x), order)) for order in orders]
+        if orders[-1] < 1 and type(x) is np.ndarray and x.size < _FEW:
+            values = [(_special().psi if order == 0 else _special().gammaln)(x) for order in orders]
+            if math.isfinite(np.vdot(values[0], values[-1])):  # SciPy is silent at poles and on overflow
+                return values
         return shifted_polygammas(self, np.asanyarray(x), orders)
 
     def signed_polygammas(self, x: Any, orders: Sequence[int]) -> Sequence[Any]:
@@ -156,15 +162,18 @@ class SaturatingArray(np.ndarray):
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         options.pop("out", None)
         inputs = tuple(map(np.asarray, inputs))
-        result = np.asarray(getattr(ufunc, method)(*inputs, **options))
-        if method == "__call__" and result.dtype == float:
-            size = abs(result)
-            if ((size < TINY) | (size > HUGE)).any():
-                nonzero = math.prod(x != 0 for x in inputs) != 0
-                if ufunc.__name__ in ("multiply", "divide", "power", "exp"):
-                    result = np.where(nonzero & (size < TINY), np.copysign(TINY, result), result)
-                # Infinity from a zero is a pole, whose sign depends on the side.
-                result = np.where(size > HUGE, np.where(nonzero, np.copysign(HUGE, result), np.nan), result)
+        try:
+            with np.errstate(over="raise", under="raise", divide="raise"):
+                return np.asarray(getattr(ufunc, method)(*inputs, **options)).view(SaturatingArray)
+        except FloatingPointError:
+            result = np.asarray(getattr(ufunc, method)(*inputs, **options))
+        size, nonzero = abs(result), reduce(operator.and_, (x != 0 for x in inputs))
+        if ufunc.__name__ in ("multiply", "divide", "power", "exp"):
+            # Not the same for all, or the difference of two that have underflowed would still be 0.
+            least = TINY * (1 + abs(math.prod(np.frexp(x)[0] for x in inputs)))
+            result = np.where(nonzero & (size < TINY), np.copysign(least, result), result)
+        # Infinity from a zero is a pole, whose sign depends on the side.
+        result = np.where(size > HUGE, np.where(nonzero, np.copysign(HUGE, result), np.nan), result)
         return result.view(SaturatingArray)
 
 

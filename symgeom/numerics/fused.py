@@ -119,7 +119,7 @@ def _near_loop(near: Any, count: int) -> Any:
                     table[last + i] += w * table[curvature + i]
             for i in range(n):
                 most = table[value + i] * share
-                sure = (abs(table[second_last + i]) <= most) & (abs(table[last + i]) <= most * decay)
+                sure = (abs(table[second_last + i]) < most) & (abs(table[last + i]) <= most * decay)
                 sure &= (table[doubts + i] == 0) & (table[reach + i] <= 4 * decay)
                 out[np.uintp(chosen[i]), 0] = 0.0 if table[equal + i] else table[value + i]
                 if not (sure | (table[equal + i] != 0)):

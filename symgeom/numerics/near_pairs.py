@@ -10,29 +10,33 @@ from typing import Any
 
 import numpy as np
 
-from symgeom.numerics.double import Array, Kernel
+from symgeom.numerics.double import Array, Double, Kernel
 
 # With this many nodes, the ratio by which the expansion must decay. The error is about ratio^(2 nodes).
 DECAY = {3: 0.012, 8: 0.1}
 
 
-def taylor_remainder(kernel: Kernel, run: Callable[..., Any], nodes: int, points: Array) -> tuple[Any, Array]:
-    """Where it is accurate, and the divergence. `run` gives the kernel its arithmetic.
+def taylor_remainder(
+    step: Kernel, kernel: Kernel, run: Callable[..., Any], nodes: int, points: Array
+) -> tuple[Any, Array]:
+    """Where it is accurate, and the divergence. `run` gives the kernels their arithmetic.
 
-    The kernel tells where it is accurate, and gives f''(t), the step's length over its distance to the boundary, and
-    whether the points are equal.
+    `step` tells whether the points are equal, and gives the step's length over its distance to the boundary.
+    `kernel` tells where it is accurate, and gives f''(t).
     """
-    positions, projection = gauss_rule(nodes)
-    flags, values = [], []
-    for part in np.array_split(points, 1 + points.shape[1] * nodes // 16000, axis=1):  # to stay in cache
-        good, (curvature, reach, equal) = run(kernel, [*part, positions[:, None]])
-        value, *last = projection @ np.broadcast_to(curvature, (nodes, part.shape[1]))
-        accurate = (good.all(axis=0) if np.ndim(good) == 2 else good) & (reach <= 4 * DECAY[nodes]) & (value < np.inf)
-        for degree, coefficient in enumerate(last, nodes - 2):
-            accurate &= abs(coefficient) <= value * DECAY[nodes] ** degree
-        flags.append(accurate | equal)
-        values.append(np.where(equal, 0.0, value))
-    return np.concatenate(flags), np.concatenate(values)[None]
+    equal, reach = step(Double(), *points)
+    accurate, values = np.array(np.broadcast_to(equal, points.shape[1])), np.zeros((1, points.shape[1]))
+    close = np.flatnonzero(~accurate & (reach <= 4 * DECAY[nodes]))
+    (positions, projection), size = gauss_rule(nodes), 16000 // nodes  # to stay in cache
+    for start in range(0, len(close), size):
+        chosen = slice(start, start + size) if len(close) == len(accurate) else close[start : start + size]
+        part = points[:, chosen]
+        good, (curvature,) = run(kernel, [*part, positions[:, None]])
+        value, second_last, last = projection @ np.broadcast_to(curvature, (nodes, part.shape[1]))
+        most = value * DECAY[nodes] ** (nodes - 2)  # strictly, since all zeros may come from underflow
+        converged = (abs(second_last) < most) & (abs(last) <= most * DECAY[nodes]) & (value < np.inf)
+        accurate[chosen], values[0, chosen] = converged & (good.all(axis=0) if np.ndim(good) == 2 else good), value
+    return accurate, values
 
 
 @cache

@@ -43,7 +43,7 @@ class Refinement:
     `domain` tells where the arguments are allowed, and where the formula's conditions hold too. `direct` tells where
     it is accurate and gives the distinct components; `careful` does the same with fewer losses, and `near` for a
     divergence between close points. `extended` is double-double arithmetic, if it has all the functions needed.
-    Limits are taken from the directions of two `anchors` inside the domain.
+    It comes before a `careful` that is costly. Limits are taken from the directions of two `anchors` inside the domain.
     """
 
     def __init__(
@@ -54,7 +54,9 @@ class Refinement:
         anchors: Sequence[Sequence[float]],
         careful: Kernel | None = None,
         near: Callable[..., tuple[Any, Array]] | None = None,
+        is_care_costly: bool = False,
     ) -> None:
+        self.is_care_costly = is_care_costly
         self.careful, self.near = careful or direct, near
         self.domain, self.direct, self.extended, self.anchors = domain, direct, extended, anchors
 
@@ -81,10 +83,12 @@ class Refinement:
         if self.near:
             yield 512, partial(self.near, self._in_double, 3)
             yield 1, partial(self.near, self._in_double, 8)
+        if self.extended and self.is_care_costly:
+            yield 256, partial(self._inside_in_extended, self.direct)
         if self.careful is not self.direct:
             yield 1, partial(self._tabulated, self._in_double, self.careful)
         if self.extended:
-            yield _SEVERAL, self._inside_in_extended
+            yield _SEVERAL, partial(self._inside_in_extended, self.careful)
             if self.near:
                 yield _SEVERAL, partial(self.near, self._in_extended, 3)
             # A whole batch may lie on a pole, or hold 0 log 0.
@@ -105,8 +109,8 @@ class Refinement:
         accurate, values = run(kernel, list(points))
         return accurate, tabulate(values, points.shape[1])
 
-    def _inside_in_extended(self, points: Array) -> tuple[Any, Array]:
-        accurate, table = self._tabulated(self._in_extended, self.careful, points)
+    def _inside_in_extended(self, kernel: Kernel, points: Array) -> tuple[Any, Array]:
+        accurate, table = self._tabulated(self._in_extended, kernel, points)
         return accurate & self.domain(self.extended, *map(self.extended.number, points))[1], table
 
     def _along(self, points: Array, side: int, distance: float) -> tuple[Any, Array]:
