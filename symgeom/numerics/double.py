@@ -140,7 +140,7 @@ class Double:
             return float(precise.mpmath(name, *point, orders=orders))
 
         with np.errstate(all="ignore"):
-            return self.in_range(np.vectorize(at, otypes=[float])(*arguments))
+            return self.in_range(np.vectorize(at, otypes=[float])(*map(np.asarray, arguments)))
 
     def opaque(self, helper: Callable[..., Any], *arguments: Any) -> Any:
         """The values that a helper of the module computes from float64 arrays."""
