@@ -20,7 +20,7 @@ from symgeom.latex.style import component
 Row = tuple[str, str]  # what stands left and right of the point of alignment
 
 _MOST_COLUMNS = 10  # of amsmath's matrices
-_BRIEF = 70  # points: a longer value is not written out twice
+_BRIEF = 70  # points
 
 
 @dataclass(frozen=True)
@@ -60,24 +60,28 @@ class Layout:
         if not components:
             return [(component(quantity, facts.index_letters(quantity, printer.names.uses), printer), "= 0")]
         lefts = [component(quantity, [labels[i] for i in index], printer) for index in components]
-        lefts = lefts if self.left_side or quantity.shape else [""]
-        # A long value that comes again is given by the component that had it first.
-        distinct: dict[Expr, str] = {}
-        repeats: dict[str, str] = {}
-        for left, value in zip(lefts, components.values(), strict=True):
-            sign, twin = ("", value) if value in distinct else ("-", -value)
-            if twin in distinct and measure(printer(value)).width > max(_BRIEF, measure(distinct[twin]).width):
-                repeats[left] = sign + distinct[twin]
-            else:
-                distinct.setdefault(value, left)
-        values, definitions, column = self._shortened(list(distinct), lefts)
-        shortened, cutter = dict(zip(distinct, values, strict=True)), self._cutter(column)
-        rows = []
-        for left, (index, value) in zip(lefts, components.items(), strict=True):
-            right = [Piece(repeats[left])] if left in repeats else cutter.whole(shortened[value])
-            label = cutter.cut(quantity.labels[index[0]], 0) if not (quantity.notation.symbol or column) else []
+        lefts = lefts if self.left_side or max(quantity.shape, default=1) > 1 else [""]
+        chains = self._chains(lefts, list(components.values()))
+        values, definitions, column = self._shortened([value for value, _ in chains], [c[0] for _, c in chains])
+        cutter, rows = self._cutter(column), []
+        for position, (value, (_, (left, *equal))) in enumerate(zip(values, chains, strict=True)):
+            right = [piece for other in equal for piece in (Piece(other, glue=" "), Piece("=", 0, " "))]
+            right += after(cutter.cut(value, 0) if equal else cutter.whole(value), glue=" " * bool(equal))
+            label = [] if quantity.notation.symbol or column else cutter.cut(quantity.labels[position], 0)
             rows += self._equation(left, right, column, label)
         return rows + self._where(definitions, column)
+
+    def _chains(self, lefts: list[str], values: list[Expr]) -> list[tuple[Expr, list[str]]]:
+        """Each value with the components that have it; a long one also with those that have its negative."""
+        if not self.quantity.notation.symbol:
+            return [(value, [left]) for left, value in zip(lefts, values, strict=True)]
+        chains: dict[Expr, list[str]] = {}
+        for left, value in zip(lefts, values, strict=True):
+            if value not in chains and -value in chains and measure(self.printer(value)).width > _BRIEF:
+                chains[-value].append(f"-{left}")
+            else:
+                chains.setdefault(value, []).append(left)
+        return list(chains.items())
 
     def line_element(self) -> list[Row]:
         left = forms.line_element_symbol(self.quantity, self.printer)

@@ -176,6 +176,7 @@ def _rank(power: Power) -> tuple[int, object]:
     kinds = (
         base.is_Number and exponent == 1,
         base.is_number and not base.is_Function and exponent.is_number and base is not S.Exp1 and not base.is_Add,
+        isinstance(base, sympy.binomial),
         base.is_Symbol and not base.is_Dummy and exponent.is_Integer,
         base.is_Atom and base is not S.Exp1,
         isinstance(base, Add | Mul | Pow) and exponent.is_Integer and not logarithmic,

@@ -246,7 +246,9 @@ class Printer(LatexPrinter):
         if is_compound(argument):
             bare = tex.startswith(r"\frac") and not argument.is_Add and not self._beside(terms(argument)[0])
         else:
-            bare = argument.is_Atom or isinstance(argument, sympy.Abs) or self.call(argument) is not None
+            bare = (
+                argument.is_Atom or isinstance(argument, sympy.Abs | sympy.binomial) or self.call(argument) is not None
+            )
         return f"{head} {tex}" if bare and len(expr.args) == 1 else head + bracketed(tex)
 
     @contextmanager

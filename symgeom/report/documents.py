@@ -11,6 +11,7 @@ import jinja2.sandbox
 from sympy import Symbol
 
 from symgeom.algebra.quantity import Quantity
+from symgeom.algebra.text.names import normal_name
 from symgeom.errors import InputError
 from symgeom.latex import escape, plain
 from symgeom.latex.names import Entry, Names
@@ -51,7 +52,7 @@ class Typesetter:
         self._shown.append(quantity)
         chosen = {"width": self.width, "environment": self._environment, "domain": False} | options
         symbols = {s: self.names[s] for s in quantity.arguments if not any(s in twins for twins in quantity.pair)}
-        tex = latex(quantity, form=usual_form(quantity), symbols=symbols, **chosen)
+        tex = latex(quantity, **usual_options(quantity), symbols=symbols, **chosen)
         return tex.replace(_WHERE, _WHERE + "*") if self._environment else tex  # no page ends with that word
 
     def glossary(self) -> list[Entry]:
@@ -60,8 +61,12 @@ class Typesetter:
         return [entry for entry in self.names.glossary(values) if entry.tex not in ("e", r"\pi")]
 
 
-def usual_form(quantity: Quantity) -> str:
-    return "matrix" if len(quantity.shape) == 2 and quantity.shape[0] > 1 and quantity.components else "components"
+def usual_options(quantity: Quantity) -> dict[str, Any]:
+    """A matrix where there is one, and g_12 where the coordinates are θ_1, θ_2."""
+    is_matrix = len(quantity.shape) == 2 and quantity.shape[0] > 1 and quantity.components
+    names = [normal_name(str(label)) for label in quantity.labels] if quantity.notation.symbol else []
+    numbered = names and names == [f"{names[0][:-1]}{number}" for number in range(1, len(names) + 1)]
+    return {"form": "matrix" if is_matrix else "components", "indices": "numbers" if numbered else "coordinates"}
 
 
 class Document:

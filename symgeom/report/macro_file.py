@@ -10,7 +10,7 @@ from symgeom.errors import InputError
 from symgeom.formula import Formula
 from symgeom.latex.style import points_of
 from symgeom.latex.typeset import NUMBER_WIDTH
-from symgeom.report.documents import LATEX, Template, Width, render, usual_form
+from symgeom.report.documents import LATEX, Template, Width, render, usual_options
 
 _DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 _SPELLED = str.maketrans(
@@ -30,7 +30,7 @@ def macros(
         if not isinstance(formula, Formula):
             raise InputError(f"{words!r} must be a Formula, not {type(formula).__name__}")
         room = max(points_of(width) - NUMBER_WIDTH, 100)
-        chosen = {"form": usual_form(formula.quantity), "domain": False, "width": room} | options
+        chosen = usual_options(formula.quantity) | {"domain": False, "width": room} | options
         variants = {_name(words): chosen} | (
             {} if formula.shape else {f"{_name(words)}Value": chosen | {"left_side": False}}
         )

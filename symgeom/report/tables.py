@@ -13,7 +13,7 @@ from symgeom.latex.measure import measure
 from symgeom.latex.names import Names
 from symgeom.latex.style import choice, points_of
 from symgeom.latex.typeset import latex
-from symgeom.report.documents import LATEX, Document, Format, Width, usual_form
+from symgeom.report.documents import LATEX, Document, Format, Width, usual_options
 from symgeom.report.quantities import definition, is_larger, symbols_of
 
 COLUMNS = {
@@ -131,8 +131,7 @@ def _cell(quantity: Quantity | None, room: float) -> str:
     if quantity is None:
         return ""
     is_given = quantity.notation.name in ("density", "potential")
-    form = "matrix" if len(quantity.shape) == 2 else usual_form(quantity)
-    return latex(quantity, form=form, width=room, left_side=False, domain=is_given)
+    return latex(quantity, **usual_options(quantity), width=room, left_side=False, domain=is_given)
 
 
 def _side_by_side(columns: dict[str, list[str]], room: float) -> Iterator[dict[str, list[str]]]:

@@ -115,7 +115,7 @@ def test_a_matrix_has_its_common_factor_in_front():
 def test_a_long_value_is_written_once():
     long = (a + b + k) ** 2 * polygamma(1, a + b)
     tex = latex(tensor(METRIC, {(0, 0): long, (0, 1): -long, (1, 1): long}))
-    assert "g_{a b} &= -g_{a a}" in tex and "g_{b b} &= g_{a a}" in tex
+    assert "g_{a a} &= -g_{a b} = g_{b b} = (a + b + k)^{2}" in tex
 
 
 def test_the_left_side_can_be_left_out():
