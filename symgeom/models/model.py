@@ -161,6 +161,9 @@ class Model(Densities):
     def _skewness(self) -> Derived:
         return fisher.skewness(self._law, self._metric())
 
+    def _hints(self) -> list[Expr]:
+        return [theta.expr for theta in form.natural] if (form := self._law.exponential) else []
+
     # Expectations
 
     def score(self) -> Formula:
