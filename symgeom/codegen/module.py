@@ -14,7 +14,7 @@ from symgeom.codegen.opaque import COMPILERS
 from symgeom.errors import InputError
 
 # Each has a file `<target>_target.py` with a function `module`.
-TARGETS = ("numpy", "numba")
+TARGETS = ("numpy", "numba", "jax", "torch", "c", "mpmath")
 COMPILERS[Node] = integral_helpers
 COMPILERS[ImplicitRoot] = root_helpers
 
@@ -35,6 +35,8 @@ def files(quantities: Sequence[Quantity], target: str, title: str) -> dict[str, 
 def compile_function(quantity: Quantity, target: str = "numpy") -> Callable[..., Any]:
     """The function that `source` writes for this quantity. It pickles as its source."""
     text, (name,) = _generate([quantity], target, "")
+    if target == "c":
+        return import_module("symgeom.codegen.c_target").load(text, name, quantity)
     return CompiledFunction(text, name)
 
 

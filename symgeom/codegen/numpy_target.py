@@ -80,7 +80,7 @@ def assembled(
     support = embedded(parts["kernels"] + parts["evaluators"], list(runtime))
     head = {"title": wrapped(title), "library": library, "names": sorted(names)}
     text = render("numpy.py.jinja", "module", **head, runtime=support, **parts)
-    return _with_exemptions(text + "\n", [name for own in arguments for name in own]), names
+    return with_exemptions(text + "\n", [name for own in arguments for name in own]), names
 
 
 def inner_function(lowered: Lowered, stem: str) -> tuple[str, str, str]:
@@ -144,7 +144,7 @@ def claim(name: str, taken: set[str]) -> str:
     return name
 
 
-def _with_exemptions(text: str, arguments: Sequence[str]) -> str:
+def with_exemptions(text: str, arguments: Sequence[str]) -> str:
     """Tells linters of what the user's own names bring about."""
     codes = ["E501"] * bool(re.search(r"^.{121}", text, re.M)) + ["E741"] * bool({"l", "I", "O"} & {*arguments})
     return f"# ruff: noqa: {', '.join(codes)}\n{text}" if codes else text

@@ -27,7 +27,7 @@ class Evaluator:
     def __call__(self, *arguments: Any) -> Any:
         if _PLAIN.issuperset(map(type, arguments)) and (result := self._at_point(arguments)) is not None:
             return result
-        arrays = [x if type(x) is np.ndarray and x.dtype.kind in "fiub" else _real_array(x) for x in arguments]
+        arrays = [x if type(x) is np.ndarray and x.dtype.kind in "fiub" else real_array(x) for x in arguments]
         shapes = {x.shape for x in arrays if x.ndim}
         shape = shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
         result = np.empty(shape + self.layout.shape)
@@ -111,7 +111,7 @@ class WithDefaults:
         return result[()]
 
 
-def _real_array(argument: Any) -> Array:
+def real_array(argument: Any) -> Array:
     array = np.asarray(argument)
     if array.dtype.kind not in "fiubO" or argument is None:
         raise TypeError(f"arguments must be real numbers, not {type(array.flat[0] if array.size else array).__name__}")

@@ -1,0 +1,60 @@
+"""The mpmath target: the kernel's error bound tells how many more bits than the caller's it needs."""
+
+import builtins
+from collections.abc import Sequence
+
+import numpy as np
+
+from symgeom.algebra.quantity import Quantity
+from symgeom.codegen.documentation import describe, wrapped
+from symgeom.codegen.embedding import defined_names, embedded
+from symgeom.codegen.names import argument_names
+from symgeom.codegen.numpy_target import claim, with_exemptions
+from symgeom.codegen.one_precision.program import DOMAIN, closed_form, defaults_of, domain_tests
+from symgeom.codegen.one_precision.python import kernel
+from symgeom.codegen.one_precision.routines import Routine
+from symgeom.codegen.printer import PythonPrinter
+from symgeom.codegen.rendering import render
+from symgeom.codegen.schedule import schedule
+
+RUNTIME = ("multiprecision", "any_precision")
+_KERNEL = "Whether they are accurate, and the distinct components."
+_RETURNS = (
+    "Returns `mpf` values of {shape}, to mpmath's precision: NaN outside the domain, and the limit on its boundary."
+)
+
+
+def module(quantities: Sequence[Quantity], title: str) -> tuple[str, list[str]]:
+    """The source, and the name of each quantity's function in it."""
+    arguments = [argument_names(quantity.arguments) for quantity in quantities]
+    taken = defined_names(RUNTIME) | set(vars(builtins))
+    names = [claim(quantity.notation.name, taken) for quantity in quantities]
+    taken.update(*arguments)
+    functions, kernels = [], []
+    for quantity, name, own in zip(quantities, names, arguments, strict=True):
+        lowered = closed_form(quantity, "mpmath")
+        form = lowered.careful
+        routines = [
+            Routine(claim(f"_{name}_domain", taken), DOMAIN, own, domain_tests(lowered)),
+            Routine(claim(f"_{name}_kernel", taken), _KERNEL, own, (form.accurate, *form.values)),
+        ]
+        kernels += [kernel(routine, PythonPrinter(schedule(routine.outputs), own, ())) for routine in routines]
+        functions.append(
+            {
+                "name": name,
+                "docstring": describe(quantity, name, own, returns=_RETURNS),
+                "evaluator": claim(f"_{name}", taken),
+                "program": {"arguments": own, "defaults": defaults_of(quantity, own)},
+                "routines": routines,
+                "anchors": lowered.anchors,
+                "layout": np.reshape(lowered.layout, quantity.shape).tolist(),
+                "otherwise": float(quantity.otherwise),
+            }
+        )
+    parts = {
+        "kernels": render("standalone.py.jinja", "kernels", kernels=kernels),
+        "evaluators": render("mpmath.py.jinja", "evaluators", functions=functions),
+    }
+    runtime = embedded("\n".join(parts.values()), RUNTIME)
+    text = render("mpmath.py.jinja", "module", title=wrapped(title), functions=functions, runtime=runtime, **parts)
+    return with_exemptions(text + "\n", [name for own in arguments for name in own]), names

@@ -1,0 +1,87 @@
+"""A quantity as routines, and the data with which a target's driver runs them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial, reduce
+
+from symgeom.algebra.quantity import Quantity
+from symgeom.codegen.accuracy import ErrorAnalysis
+from symgeom.codegen.functions import apply
+from symgeom.codegen.graph import Node
+from symgeom.codegen.lowering import Form, Lowered, lower, with_defaults
+from symgeom.codegen.one_precision.remedies import Remedies, Remedy
+from symgeom.codegen.one_precision.routines import Library, Routine, refusal
+from symgeom.codegen.opaque import helpers
+
+
+@dataclass(frozen=True)
+class Program:
+    """As in `symgeom.numerics.differentiable`."""
+
+    quantity: Quantity
+    arguments: Sequence[str]
+    domain: Routine
+    kernel: Routine
+    remedies: Sequence[Remedy]
+    is_lost: Routine | None
+    layout: Sequence[int]
+
+    @property
+    def defaults(self) -> Mapping[str, float]:
+        return defaults_of(self.quantity, self.arguments)
+
+    @property
+    def otherwise(self) -> float:
+        return float(self.quantity.otherwise)
+
+
+DOMAIN = "Whether the point is in the domain, whether the formula holds there, and whether two points are equal."
+
+
+def program(quantity: Quantity, stem: str, arguments: Sequence[str], library: Library) -> Program:
+    lowered = closed_form(quantity, library.target)
+    form = lowered.careful
+    domain = library.add(f"{stem}_domain", DOMAIN, arguments, domain_tests(lowered))
+    ways = Remedies(library, lowered, stem, arguments)
+    remedies = [*ways.near_pairs()]
+    summary = "Whether they are accurate, the size they lack to outweigh their error or 0, and the distinct components."
+    kernel = library.add(f"{stem}_kernel", summary, arguments, [form.accurate, _least_size(form)], form.values)
+    if quantity.defaults:
+        simpler = lower(with_defaults(quantity))
+        values = [simpler.careful.values[simpler.layout[lowered.layout.index(i)]] for i, _ in enumerate(form.values)]
+        summary, own = "The same where the defaults are put in.", arguments[: len(simpler.quantity.arguments)]
+        remedies += ways.defaults(library.add(f"{stem}_simpler", summary, own, (), values))
+    remedies += [*ways.singularities(kernel), *ways.boundary(kernel)]
+    is_lost = None if form.accurate.operation == "true" else ways.loss(kernel)
+    return Program(quantity, arguments, domain, kernel, remedies, is_lost, lowered.layout)
+
+
+def _least_size(form: Form) -> Node:
+    """What the largest component must reach for a quarter of its digits to be sure; 0 if it does."""
+    graph, larger = form.accurate.graph, partial(apply, "maximum")
+    analysis = ErrorAnalysis(graph)
+    bounds = [analysis.bound(value) for value in form.values if analysis.accurate(value) is not graph.true]
+    if not bounds:
+        return graph.number(0)
+    least = reduce(larger, bounds) * graph.call("power", graph.call("constant", detail="epsilon"), 0.75)
+    is_short = (reduce(larger, map(analysis.size, form.values)) < least) & (
+        least < graph.call("constant", detail="inf")
+    )
+    return graph.where(is_short, least, 0)
+
+
+def closed_form(quantity: Quantity, target: str) -> Lowered:
+    """Quadrature and Newton's method exist in NumPy alone."""
+    for helper in helpers(quantity):
+        raise refusal(target, "an implicit solution" if helper.bounds_domain else "an unevaluated 'Integral' or 'Sum'")
+    return lower(quantity)
+
+
+def domain_tests(lowered: Lowered) -> Sequence[Node]:
+    equal = lowered.near.values[-1] if lowered.near else lowered.inside.graph.call("false")
+    return lowered.inside, lowered.valid, equal
+
+
+def defaults_of(quantity: Quantity, arguments: Sequence[str]) -> Mapping[str, float]:
+    named = zip(quantity.arguments, arguments, strict=True)
+    return {name: float(quantity.defaults[symbol]) for symbol, name in named if symbol in quantity.defaults}

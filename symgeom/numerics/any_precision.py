@@ -1,0 +1,111 @@
+"""Running a generated kernel to the precision that the caller has set in mpmath."""
+
+import itertools
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import mpmath
+import numpy as np
+
+from symgeom.numerics.multiprecision import Multiprecision
+
+_GUARD_BITS = 24
+_WIDEST_RANGE = 2**13  # in bits, of the numbers between which a cancellation is still resolved
+
+
+class AnyPrecision(NamedTuple):
+    """A formula as a function of numbers, or of arrays of them that broadcast together."""
+
+    domain: Callable[..., Any]  # whether the point is inside, meets the conditions, and is a pair of equal points
+    kernel: Callable[..., Any]  # whether they are accurate, and the distinct components
+    anchors: Sequence[Sequence[float]]  # from which limits are approached
+    layout: Any  # of the result's shape: which distinct component goes where
+    otherwise: float  # inside the domain, where the conditions fail
+
+    def __call__(self, *arguments: Any) -> Any:
+        batch, *arrays = np.broadcast_arrays(0, *(np.asarray(x, object) for x in arguments))
+        layout = np.array(self.layout)
+        result = np.empty(batch.shape + layout.shape, object)
+        for index in np.ndindex(batch.shape):
+            values = self._at([_real(x[index]) for x in arrays], int(layout.max()) + 1)
+            result[index] = np.array([mpmath.mpf(value) for value in values])[layout]
+        return result[()]
+
+    def _at(self, point: Sequence[Any], width: int) -> Sequence[Any]:
+        spread = max((abs(mpmath.mag(x)) for x in point if mpmath.isnormal(x)), default=0)
+        depth = mpmath.mp.prec + _GUARD_BITS + min(spread, _WIDEST_RANGE)
+        m = Multiprecision(4 * depth)
+        inside, valid, equal = self.domain(m, *map(m.context.convert, point))
+        if not valid or equal:
+            return [0 if valid else self.otherwise if inside else mpmath.nan] * width
+        if all(map(mpmath.isfinite, point)):
+            values = self._values(point, mpmath.mp.prec + _GUARD_BITS, depth)
+            if all(map(mpmath.isfinite, values)):
+                return values
+        return self._limit(point, depth)
+
+    def _limit(self, point: Sequence[Any], depth: int) -> Sequence[Any]:
+        """From two directions, which must agree."""
+
+        def along(anchor: Sequence[float], depth: int) -> Sequence[Any]:
+            moved = [_towards(x, target, depth) for x, target in zip(point, anchor, strict=True)]
+            return self._values(moved, mpmath.mp.prec + 2 * depth, depth)
+
+        starts = [along(anchor, depth) for anchor in self.anchors]
+        if all(map(_is_same, *starts)):
+            return starts[0]
+        first, second = (
+            list(map(_tendency, start, along(anchor, 2 * depth), along(anchor, 4 * depth)))
+            for start, anchor in zip(starts, self.anchors, strict=True)
+        )
+        return [x if _is_same(x, y) else mpmath.nan for x, y in zip(first, second, strict=True)]
+
+    def _values(self, point: Sequence[Any], bits: int, depth: int) -> Sequence[Any]:
+        """With as many bits as the kernel's error bound asks for. The point's own digits span about `depth`."""
+        earlier: list[Any] = []
+        for doublings in itertools.count():
+            m = Multiprecision(bits << doublings)
+            m.tolerance = m.context.ldexp(1, m.context.prec - mpmath.mp.prec - 4)
+            accurate, *numbers = self.kernel(m, *map(m.context.convert, point))
+            values = [mpmath.mp.convert(x) for x in numbers]
+            defined = all(map(mpmath.isfinite, values))
+            if defined and accurate:
+                break
+            # A true zero never looks accurate. It shows as a value that no precision settles on.
+            reach = max(map(abs, m.exponents))
+            if earlier and m.context.prec > (
+                8 * depth + 4 * min(reach, _WIDEST_RANGE) + 2048 if defined else 2 * depth
+            ):
+                lost = 0 if reach <= _WIDEST_RANGE else mpmath.nan
+                pairs = zip(values, earlier, strict=True)
+                return [x if not defined or (x and _is_same(x, y)) else lost for x, y in pairs]
+            earlier = values
+        return values
+
+
+def _real(x: Any) -> Any:
+    number = mpmath.mpmathify(x)
+    if number.imag:
+        raise TypeError("arguments must be real numbers, not complex ones")
+    return +number if isinstance(number, mpmath.mp.constant) else number.real
+
+
+def _towards(x: Any, target: float, depth: int) -> Any:
+    if mpmath.isinf(x):
+        return mpmath.sign(x) * mpmath.ldexp(1 + abs(target), depth)
+    return mpmath.fadd(x, mpmath.ldexp(mpmath.fsub(target, x, prec=depth), -depth), exact=True)
+
+
+def _is_same(x: Any, y: Any) -> bool:
+    return bool(x == y or abs(x - y) < mpmath.eps * abs(y) / 4)
+
+
+def _tendency(first: Any, second: Any, third: Any) -> Any:
+    """The limit that three values suggest, each at the square of the last one's distance."""
+    if _is_same(second, third):
+        return third
+    if abs(third) < 0.51 * abs(second) < 0.26 * abs(first):
+        return mpmath.mpf(0)
+    if first != second and (third - second) / (second - first) > 1.999:
+        return (third - second) * mpmath.inf
+    return mpmath.nan
