@@ -98,7 +98,7 @@ class Formula:
     def at(self, /, **values: Any) -> Any:
         """Plain SymPy with these arguments put in, by name; right at removable singularities too.
 
-        Exact values give an exact result, and a float among them gives floats.
+        Exact values give an exact result, and a float among them gives floats. So does an unevaluated integral.
         """
         quantity = self.quantity
         point = self._point(values)
@@ -108,8 +108,15 @@ class Formula:
                 raise DivergenceError(f"{title}: not finite at {where}, as it needs {quantity.conditions}")
             return quantity.otherwise
         inexact = any(isinstance(value, float | sympy.Float) for value in values.values())
-        found = {key: value_at(value, point, quantity.region, inexact) for key, value in quantity.components.items()}
-        return self._arranged(found)
+        return self._arranged({key: self._value(value, point, inexact) for key, value in quantity.components.items()})
+
+    def _value(self, component: Expr, point: Mapping[Symbol, Expr], inexact: bool) -> Expr:
+        if component.has(sympy.Integral, sympy.Sum):
+            from symgeom.algebra.integrals.propagation import value_with_nodes
+
+            if (number := value_with_nodes(component, point)) is not None:
+                return number
+        return value_at(component, point, self.quantity.region, inexact)
 
     def _point(self, values: Mapping[str, Any]) -> dict[Symbol, Expr]:
         from symgeom.codegen.names import argument_names

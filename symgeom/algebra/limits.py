@@ -11,7 +11,6 @@ from symgeom.algebra.domains import POSITIVE, Interval, Points, Region
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.identity import seems_zero
-from symgeom.algebra.nodes import Node
 from symgeom.algebra.sampling import approximate
 
 _DEEPEST_ZERO = 40
@@ -69,18 +68,15 @@ def finite_part(element: Element, symbol: Symbol) -> Element:
 def value_at(expr: Expr, values: Mapping[Symbol, Expr], region: Region, inexact: bool = False) -> Expr:
     """The expression with these values put in, as a limit from within the region where that is needed."""
     if inexact:
-        if expr.has(Node):
-            from symgeom.algebra.integrals.propagation import value_with_nodes
-
-            if (found := value_with_nodes(expr, values)) is not None:
-                return found
         # Exact arithmetic is the last resort: a power or a factorial of 1e8 would take hours.
         for digits in _PRECISIONS:
             rough, fine = (approximate(expr, values, working) for working in (digits, digits + 15))
             if not fine.has(*_NOT_FINITE) and rough.evalf(15) == fine.evalf(15) and not (expr.args and fine.is_zero):
                 return fine.evalf(15)
         return value_at(expr, values, region).evalf(15, chop=1e-100)
-    direct = expr.xreplace(values)
+    direct = expr.xreplace(values).replace(
+        lambda e: isinstance(e, sympy.beta) and e.is_number, lambda e: e.rewrite(sympy.gamma)
+    )
     if not direct.has(*_NOT_FINITE) or (expr.has(S.Infinity) and not direct.has(S.NaN)):
         return direct
     if len(values) == 1:

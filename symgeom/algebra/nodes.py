@@ -96,9 +96,9 @@ class Node(Expr):
     _eval_expand_basic = _eval_factor = _eval_simplify = doit
 
     def _xreplace(self, rule: Mapping[Expr, Expr]) -> tuple[Expr, bool]:
-        """Its own variables are out of reach: a normaliser stays what it is when the density's variable changes."""
-        own = [limit[0] for limit in self.limits]
-        return super()._xreplace({old: new for old, new in rule.items() if not old.has_free(*own)})
+        """Its own variables can only be renamed: a normaliser stays what it is under a change of variable."""
+        own = {limit[0] for limit in self.limits}
+        return super()._xreplace({old: new for old, new in rule.items() if old not in own or isinstance(new, Symbol)})
 
     def _eval_is_zero(self) -> None:
         return None

@@ -100,7 +100,9 @@ def _numbers(point: Point) -> Callable[[Basic], Any]:
         exact = expr.xreplace(point)
         if exact.is_Rational:
             return mpmath.mpf(exact.p) / exact.q
-        return exact.evalf(mpmath.mp.dps + 1)._to_mpmath(mpmath.mp.prec, allow_ints=False)
+        # An integral costs a thousand times more beyond floats, which are enough for a first look.
+        in_floats = mpmath.mp.dps <= 20 and isinstance(exact, sympy.Integral | sympy.Sum)
+        return exact.evalf(15 if in_floats else mpmath.mp.dps + 1)._to_mpmath(mpmath.mp.prec, allow_ints=False)
 
     return number
 

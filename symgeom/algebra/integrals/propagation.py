@@ -12,7 +12,7 @@ from symgeom.algebra.sampling import approximate
 
 _DIGITS = 90
 _SMALL = 1e-6  # a smaller result may be mostly the rounding of terms that cancel within an integrand
-_WANTED, _TOLERATED = 1e-12, 1e-9
+_WANTED, _TOLERATED = 1e-10, 1e-9
 # A value within its error of zero is zero, if that error is this small.
 _NIL_IN_FLOATS, _NIL = 1e-13, 1e-31
 
