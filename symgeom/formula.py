@@ -182,16 +182,14 @@ class Derived:
     def formula(
         self, notation: Notation, declared: tuple[Symbol, ...], labels: tuple[Symbol, ...] = (), **details: Any
     ) -> Formula:
-        """On the region of the tensor's field. The details are further fields of `Quantity`."""
+        """The details are further fields of `Quantity`; the region is by default that of the tensor's field."""
         tensor = self.tensor.having(notation.symmetries)
         elements = {index: tensor[index] for index in tensor.indices()}
         free = sympy.Tuple(self.conditions, details.get("alpha") or S.Zero).free_symbols
         free = free.union(*(element.free_symbols for element in elements.values()))
         arguments = declared + tuple(sorted(free.difference(declared), key=str))
-        region = tensor.field.region
-        quantity = Quantity(
-            notation, tensor.shape, Components(elements), labels, arguments, region, self.conditions, **details
-        )
+        details = {"region": tensor.field.region, "conditions": self.conditions} | details
+        quantity = Quantity(notation, tensor.shape, Components(elements), labels, arguments, **details)
         return Formula(quantity, self.derivation)
 
 

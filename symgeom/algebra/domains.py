@@ -87,6 +87,9 @@ class Region:
     def extended(self, domains: Mapping[Symbol, Domain] | None = None, where: Iterable[Boolean] = ()) -> "Region":
         return Region({**self.domains, **(domains or {})}, tuple(dict.fromkeys((*self.where, *where))))
 
+    def assuming(self, condition: Boolean) -> "Region":
+        return self.extended(where=() if condition is sympy.true else sympy.ordered(sympy.And.make_args(condition)))
+
     def without(self, symbols: Iterable[Symbol]) -> "Region":
         """The region less these symbols and every condition that mentions one."""
         gone = set(symbols)

@@ -60,9 +60,7 @@ class Law:
 
     def assuming(self, conditions: Boolean) -> "Law":
         """On the part of the region where these hold."""
-        if conditions is sympy.true:
-            return self
-        return replace(self, region=self.region.extended(where=sympy.ordered(sympy.And.make_args(conditions))))
+        return self if conditions is sympy.true else replace(self, region=self.region.assuming(conditions))
 
     @property
     def own_region(self) -> Region:

@@ -68,8 +68,11 @@ class Frame:
         conditions = all_of(self.field, [found.conditions])
         if conditions is sympy.false:
             return Formula(Quantity(notation, (), {(): oo}, (), declared, self.field.region), found.derivation)
-        derived = Derived(Tensor.of(self.field, found.value), conditions, found.derivation)
-        return derived.formula(notation, declared, otherwise=oo, pair=self.twins if vanishes else ())
+        field = self.field if conditions is sympy.true else Field(self.field.region.assuming(conditions))
+        derived = Derived(Tensor.of(field, found.value), conditions, found.derivation)
+        return derived.formula(
+            notation, declared, region=self.field.region, otherwise=oo, pair=self.twins if vanishes else ()
+        )
 
 
 class Densities(StatisticalManifold):

@@ -8,8 +8,8 @@ import sympy
 from sympy import DiracDelta, Expr, S, Symbol
 
 from symgeom.algebra.domains import Interval, Region
-from symgeom.algebra.identity import seems_zero
 from symgeom.algebra.nodes import integral_node
+from symgeom.algebra.sampling import Point, holds, sample
 from symgeom.algebra.scope import Scope, Symbols
 from symgeom.errors import DerivationError, InputError
 from symgeom.expectation.law import Law
@@ -85,19 +85,25 @@ def _singled_out(law: Law) -> tuple[Expr, ...]:
     )
 
 
+def _is_one(mass: Expr, point: Point) -> bool:
+    return abs(complex(mass.xreplace(point).evalf(20)) - 1) < 1e-12
+
+
 def checked(law: Law) -> Law:
     """The law, if its mass is 1. Values at single points are probabilities if the mass is short without them."""
     verdict = law.verify([(S.One, S.One)])
     if verdict.status == "confirmed":
         return law
     (mass,) = law.integrals([S.One])
-    if mass.conditions is sympy.true and mass.value is not None and seems_zero(mass.value - 1):
+    points = list(sample(law.field.region, 8, spread=2))
+    finite = all(holds(mass.conditions, point) for point in points)
+    if finite and mass.value is not None and all(_is_one(mass.value.expr, point) for point in points):
         return law
-    if not law.masses and (points := _singled_out(law)):
-        return checked(replace(law, masses=points))
+    if not law.masses and (singled := _singled_out(law)):
+        return checked(replace(law, masses=singled))
     if mass.conditions is sympy.false:
         cause = "the mass is infinite"
-    elif mass.conditions is not sympy.true:
+    elif not finite:
         cause = f"the mass is finite only where {mass.conditions}"
     elif mass.value is not None and (verdict.status != "refuted" or law.masses):
         cause = f"the mass is {mass.value.expr}, not 1"
