@@ -82,6 +82,12 @@ class Cutter:
             return [Piece(opening), *after(body, _TIED / 10), *([Piece(closing)] if closing else [])]
         if isinstance(expr, sympy.Piecewise):
             return [Piece(self._cases(expr))]
+        if isinstance(expr, sympy.Subs):
+            place = printer.place(expr)
+            return self._enclosed(self._beside(f"[]{place}").cut(expr.expr, depth + 1), "[", f"]{place}")
+        if isinstance(expr, sympy.Derivative):
+            marks = printer.partials(expr)
+            return [Piece(marks), *after(self._beside(marks)._factor(Power(expr.expr), True, depth))]
         if isinstance(expr, sympy.Abs):
             return self._enclosed(self._beside("||").cut(expr.args[0], depth + 1), r"\lvert ", r"\rvert")
         if expr.is_Relational:

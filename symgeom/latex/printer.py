@@ -273,12 +273,19 @@ class Printer(LatexPrinter):
             if len(expr.expr.args) == 1:
                 head = primed(head, order) if order <= 3 else scripted(head, "^", f"({order})")
                 return head + bracketed(self(expr.expr.args[0]))
-        marks = (rf"\partial_{{{self.small(by)}}}" + (f"^{{{n}}}" if n != 1 else "") for by, n in expr.variable_count)
-        return f"{''.join(marks)} {self.factor(Power(expr.expr), last=True)}"
+        return f"{self.partials(expr)} {self.factor(Power(expr.expr), last=True)}"
+
+    def partials(self, expr: sympy.Derivative) -> str:
+        counts = expr.variable_count
+        return "".join(rf"\partial_{{{self.small(by)}}}" + (f"^{{{n}}}" if n != 1 else "") for by, n in counts)
 
     def _print_Subs(self, expr: sympy.Subs) -> str:
+        return rf"\left[{self(expr.expr)}\right]{self.place(expr)}"
+
+    def place(self, expr: sympy.Subs) -> str:
+        """The subscript that says where it is taken."""
         at = ", ".join(f"{self(old)} = {self.small(new)}" for old, new in zip(expr.variables, expr.point, strict=True))
-        return rf"\left[{self(expr.expr)}\right]_{{{at}}}"
+        return f"_{{{at}}}"
 
     def _print_Piecewise(self, expr: sympy.Piecewise) -> str:
         if is_indicator(expr):

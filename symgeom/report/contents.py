@@ -20,7 +20,7 @@ from symgeom.report import quantities
 from symgeom.report.quantities import MOST_SHOWN, as_map, is_larger
 
 MOST_CODED = 8_000  # nodes of one function of the module: past that, writing it takes many seconds
-_MOST_FOR_CURVATURE = 1_200  # nodes of the Christoffel symbols
+_MOST_FOR_CURVATURE = 120  # nodes for each Christoffel symbol
 
 _EXPECTATIONS = ("metric", "skewness", "entropy", "kl")  # the rest is calculus on these, and has no route of its own
 
@@ -68,7 +68,9 @@ class Contents:
             self._too_large("christoffel", "riemann", "ricci", "scalar curvature")
             return
         christoffel = self._attempt(model.christoffel, alpha)
-        if christoffel and is_larger(christoffel.quantity, _MOST_FOR_CURVATURE):
+        if christoffel and is_larger(
+            christoffel.quantity, _MOST_FOR_CURVATURE * max(len(christoffel.quantity.components), 10)
+        ):
             self._too_large("riemann", "ricci")
             if "christoffel" not in self.formulas:
                 self._too_large("scalar curvature")
@@ -159,7 +161,7 @@ def _exponential_form(family: ExponentialFamily, letter: str) -> Quantity:
 def _statistics(family: ExponentialFamily) -> Formula:
     model = family.model
     region = model.support.extended(model.region.without(model.coordinates).domains)
-    components = {(position,): value for position, value in enumerate(family.statistics)}
+    components = quantities.equations(zip(family.theta, family.statistics, strict=True), ()).components
     labels = family.natural_parameters().quantity.labels
     notation = Notation("statistics", "Sufficient statistics", "F", "_")
     return Formula(Quantity(notation, (len(labels),), components, labels, (*model.variables, *model.constants), region))

@@ -50,7 +50,7 @@ class Typesetter:
 
     def display(self, quantity: Quantity, **options: Any) -> str:
         self._shown.append(quantity)
-        chosen = {"width": self.width, "environment": self._environment, "domain": False} | options
+        chosen: dict[str, Any] = {"width": self.width, "environment": self._environment, "domain": False} | options
         symbols = {s: self.names[s] for s in quantity.arguments if not any(s in twins for twins in quantity.pair)}
         tex = latex(quantity, **usual_options(quantity), symbols=symbols, **chosen)
         return tex.replace(_WHERE, _WHERE + "*") if self._environment else tex  # no page ends with that word

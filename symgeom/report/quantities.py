@@ -8,7 +8,7 @@ import sympy
 from sympy import Expr, Symbol
 
 from symgeom.algebra.domains import Region
-from symgeom.algebra.quantity import Notation, Quantity
+from symgeom.algebra.quantity import Index, Notation, Quantity
 from symgeom.geometry.manifold import StatisticalManifold
 from symgeom.geometry.potential import Potential
 from symgeom.latex.names import Names
@@ -49,7 +49,7 @@ def density_letter(model: StatisticalManifold) -> str:
 
 def equations(sides: Iterable[tuple[Expr, Expr]], arguments: Sequence[Symbol]) -> Quantity:
     lefts, rights = zip(*sides, strict=True)
-    components = {(position,): right for position, right in enumerate(rights)}
+    components: dict[Index, Expr] = {(position,): right for position, right in enumerate(rights)}
     return Quantity(Notation("", "", "", "_"), (len(lefts),), components, lefts, tuple(arguments), Region())
 
 

@@ -30,6 +30,7 @@ OPEN = [
     Integral(LONG * sympy.exp(-x * a) / (1 + x), (x, 0, oo)) / b,
     Sum(LONG / sympy.factorial(x) + x / b, (x, 0, oo)) ** 2,
     Piecewise((LONG, a < LONG), (1 / LONG, True)),
+    sympy.Subs(sympy.Derivative(sympy.hyper([x, LONG], [b], a), x), x, 0),
     sympy.Abs(LONG - a**9) + sympy.hyper([LONG, 1], [b], a),
 ]
 

@@ -107,6 +107,7 @@ def test_a_new_symbol_is_one_letter():
         (r"\mu + e^ax", "for a product"),
         ("\frac{1}{x}", 'r"..."'),
         ("$ $", "is empty"),
+        ("x^{a}{}^{b}", "unexpected"),
         (r"9^{9^{9^9}}", "digits"),
         (r"\sqrt{" * 2000 + "x" + "}" * 2000, "nested"),
         (r"\log" * 4000 + " x", "nested"),

@@ -96,7 +96,7 @@ class Translator(Cursor):
     def _group(self, at: int) -> Pieces:
         """Braces that are no argument. LaTeX does not show them, so around a sum they would mean two things."""
         inside = self._closed(at)
-        if text_of(inside).strip() in ("", "True", "and", "or", "+", "-"):
+        if text_of(inside).strip() in ("", "True", "and", "or", "+", "-") and self.beyond() != "^":
             return inside or [Piece("", at)]
         is_sum = re.fullmatch(r"[^,…]+[-+][^,…]+", outermost(inside)) and ".." not in text_of(inside)
         is_enclosed = self.text[at - 1 : at] in ("|", "(") and self.beyond() in (r"\rvert", ")")
