@@ -1,0 +1,147 @@
+"""Generated code for the whole catalogue against mpmath, at parameters from 1e-8 to 1e8 and at near pairs.
+
+Run it as `python benchmarks/accuracy_sweep.py [--target numba] [--points N] [family ...]`. It prints a Markdown row for
+each family, and exits with 1 if any closed form is off by more than 1e-10.
+"""
+
+import argparse
+import math
+import sys
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import mpmath
+import numpy as np
+import sympy
+
+import symgeom as sg
+from symgeom.algebra.domains import Integers, Points
+from symgeom.algebra.quantity import Quantity
+from symgeom.algebra.sampling import holds
+
+TOLERANCE = 1e-10
+FORMULAS: dict[str, Callable[[sg.Model], sg.Formula]] = {
+    "metric": lambda model: model.metric(),
+    "christoffel": lambda model: model.christoffel(),
+    "curvature": lambda model: model.scalar_curvature(),
+    "entropy": lambda model: model.entropy(),
+    "kl": lambda model: model.kl(),
+    "hellinger": lambda model: model.squared_hellinger_distance(),
+}
+_SLOW_IN_MPMATH = (sympy.hyper, sympy.besselk, sympy.besseli, sympy.polylog, sympy.lerchphi, sympy.uppergamma)
+_MOST_COORDINATES = 3  # for connections and curvature
+
+
+@dataclass(frozen=True)
+class Outcome:
+    formula: str
+    compared: int  # points at which mpmath settled on a value
+    error: float
+    worst: tuple[float, ...]
+    seconds: float  # for the whole batch
+
+
+def points(quantity: Quantity, count: int, decades: float, generator: np.random.Generator) -> Iterator[list[float]]:
+    """Inside the region. For a divergence, every other one is a pair a relative 1e-12 to 1 apart."""
+    first_of = {q: p for p, q in quantity.pair}
+    for attempt in range(40 * count):
+        point: dict[sympy.Symbol, sympy.Rational] = {}
+        gap = 10 ** generator.uniform(-12, 0)
+        for symbol, domain in quantity.region.domains.items():
+            if attempt % 2 and first_of.get(symbol) in point:
+                point[symbol] = sympy.Rational(float(point[first_of[symbol]]) * (1 + gap * generator.uniform(-1, 1)))
+            else:
+                point[symbol] = sympy.Rational(_draw(domain, point, decades, generator))
+        if all(holds(condition, point) for condition in (*quantity.region.conditions(), quantity.conditions)):
+            yield [float(point[symbol]) for symbol in quantity.arguments]
+            if not (count := count - 1):
+                return
+
+
+def _draw(domain: object, point: dict, decades: float, generator: np.random.Generator) -> float:
+    if isinstance(domain, Points):
+        return float(generator.choice(domain.values))
+    ends = [end.xreplace(point) for end in (domain.lower, domain.upper)]
+    low, high = (float(end) if end.is_comparable else 0.0 for end in ends)
+    distance = 10 ** generator.uniform(-decades, decades)
+    if math.isfinite(low):
+        value = low + (distance if math.isinf(high) else (high - low) * distance / (1 + distance))
+    else:
+        value = high - distance if math.isfinite(high) else distance * generator.choice([-1, 1])
+    return math.ceil(value) if isinstance(domain, Integers) else value
+
+
+def exact(function: Callable[..., list], point: list[float]) -> list[float] | None:
+    """The components, once two precisions agree on them. A zero may be all that cancellation has left."""
+    earlier = None
+    for digits in (50, 100, 250, 700):
+        with mpmath.workdps(digits):
+            try:
+                numbers = [mpmath.re(value) for value in function(*map(mpmath.mpf, point))]
+            except (ArithmeticError, ValueError, mpmath.libmp.NoConvergence):
+                continue
+        values = list(map(float, numbers))
+        if values == earlier and all(numbers):
+            return values
+        earlier = values
+    return None
+
+
+def compare(name: str, formula: sg.Formula, target: str, count: int, seed: int) -> Outcome:
+    quantity = formula.quantity
+    components = list(quantity.components.values())
+    decades = 2 if sympy.Tuple(*components).has(*_SLOW_IN_MPMATH) else 8
+    chosen = [*points(quantity, count, decades, np.random.default_rng(seed))]
+    function, reference = formula.compile(target), sympy.lambdify(quantity.arguments, components, "mpmath", cse=True)
+    start = time.process_time()
+    results = function(*np.reshape(chosen, (-1, len(quantity.arguments))).T)
+    seconds, errors = time.process_time() - start, [(0.0, ())]
+    for point, result in zip(chosen, results, strict=True):
+        if (values := exact(reference, point)) is not None:
+            pairs = [(float(result[key]), value) for key, value in zip(quantity.components, values, strict=True)]
+            own = [0.0 if x == y else abs(x - y) / max(abs(y), 1e-290) for x, y in pairs]
+            errors.append((float(np.nan_to_num(np.max(own, initial=0), nan=np.inf)), tuple(point)))
+    return Outcome(name, len(errors) - 1, *max(errors), seconds)
+
+
+def sweep(key: str, target: str, count: int, seed: int = 0) -> Iterator[Outcome]:
+    """For those of the family's formulas that have a closed form which SymPy can hand to mpmath."""
+    model = sg.families.get(key)
+    for name, derive in FORMULAS.items():
+        if name in ("christoffel", "curvature") and model.dimension > _MOST_COORDINATES:
+            continue
+        try:
+            formula = derive(model)
+            if formula.is_closed_form:
+                yield compare(name, formula, target, count, seed)
+            elif name == "metric":  # then the rest takes long, and seldom has one
+                return
+        except (sg.NotRegularError, sg.DivergenceError, sg.DerivationError, sg.SingularMetricError):
+            continue
+        except (NameError, sympy.printing.codeprinter.PrintMethodNotImplementedError):  # from lambdify
+            continue
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("families", nargs="*", default=sg.families.names())
+    parser.add_argument("--target", choices=["numpy", "numba"], default="numpy")
+    parser.add_argument("--points", type=int, default=40)
+    options = parser.parse_args()
+    print("| Family | Closed forms | Points | Largest error | In | Slowest, µs a point |\n" + "|---" * 6 + "|")
+    failures = []
+    for key in options.families:
+        if outcomes := [*sweep(key, options.target, options.points)]:
+            worst, slowest = max(outcomes, key=lambda o: o.error), max(outcomes, key=lambda o: o.seconds)
+            speed = f"{1e6 * slowest.seconds / options.points:.0f} ({slowest.formula})"
+            cells = key, len(outcomes), sum(o.compared for o in outcomes), f"{worst.error:.0e}", worst.formula, speed
+            print(f"| {' | '.join(map(str, cells))} |", flush=True)
+            for outcome in (o for o in outcomes if o.error > TOLERANCE):
+                failures.append(outcome)
+                print(f"{key}: {outcome.formula} is off by {outcome.error:.0e} at {outcome.worst}", file=sys.stderr)
+    return int(bool(failures))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
