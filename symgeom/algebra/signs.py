@@ -13,7 +13,7 @@ from sympy import Expr, Rational, S
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
-from symgeom.algebra.domains import REALS, Integers, Points
+from symgeom.algebra.domains import REALS, Integers, Interval, Points
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.implicit import ImplicitRoot
 
@@ -68,9 +68,20 @@ class Signs:
                 fact = self._field(condition.gts - condition.lts)
                 discrete = any(map(self._is_discrete, fact.atoms))
                 facts.append(fact + _MARGIN if discrete and isinstance(condition, sympy.Ge | sympy.Le) else fact)
+                facts += self._consequences(fact)
                 self._known = {key: sign for key, sign in self._known.items() if sign}
                 self._ranges = {}
         return facts
+
+    def _consequences(self, fact: Element) -> list[Element]:
+        """With b < 1 and b in (a, ∞), a < 1."""
+        found = []
+        for symbol in fact.atoms:
+            domain, coefficients = self._field.region.domains.get(symbol), fact.coefficients(symbol)
+            if isinstance(domain, Interval) and len(coefficients) == 2 and (slope := coefficients[1].rational):
+                end = domain.upper if slope > 0 else domain.lower
+                found += [coefficients[0] + slope * end] if end.free_symbols else []
+        return found
 
     def _of_prime(self, prime: Element) -> int | None:
         key = prime.key

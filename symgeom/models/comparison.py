@@ -94,15 +94,13 @@ class Comparison:
 
     def expect(self, f: Expr, elsewhere: Expr = oo) -> Scalar:
         """E_p[f], for an f that has a constant value where q is zero."""
-        law, conditions = self.p, sympy.true
-        if elsewhere == oo:
-            if (conditions := self.dominated) is sympy.false:
-                return INFINITE
-            law, elsewhere = law.assuming(conditions), S.Zero
+        conditions = self.dominated if elsewhere == oo else sympy.true
+        if conditions is sympy.false:
+            return INFINITE
         if self.singular:
             return Scalar(elsewhere)
-        inside = self.shared if conditions is sympy.true or law.masses else law.whole.sign.decide(self.shared)
-        (outcome,), derivation = law.expectations([sympy.Piecewise((f, inside), (elsewhere, True))])
+        integrand = f if elsewhere == oo else sympy.Piecewise((f, self.shared), (elsewhere, True))
+        (outcome,), derivation = self.p.assuming(conditions).expectations([integrand])
         if outcome.value is None:
             return INFINITE
         return Scalar(outcome.value.expr, all_of(self.p.field, [conditions, outcome.conditions]), derivation)
