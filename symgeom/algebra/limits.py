@@ -6,12 +6,14 @@ from operator import not_
 
 import sympy
 from sympy import Dummy, Expr, S, Symbol
+from sympy.core.function import AppliedUndef
 
 from symgeom.algebra.domains import POSITIVE, Interval, Points, Region
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.identity import seems_zero
 from symgeom.algebra.sampling import approximate
+from symgeom.algebra.unknowns import shielded, unshielded
 
 _DEEPEST_ZERO = 40
 _INNER_TERMS = 10  # kept of an argument that is itself 0/0
@@ -67,6 +69,8 @@ def finite_part(element: Element, symbol: Symbol) -> Element:
 
 def value_at(expr: Expr, values: Mapping[Symbol, Expr], region: Region, inexact: bool = False) -> Expr:
     """The expression with these values put in, as a limit from within the region where that is needed."""
+    if expr.has(AppliedUndef) and (safe := shielded(expr)) != expr:
+        return unshielded(value_at(safe, values, region, inexact))
     if inexact:
         # Exact arithmetic is the last resort: a power or a factorial of 1e8 would take hours.
         for digits in _PRECISIONS:
