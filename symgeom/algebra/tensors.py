@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import product
+from operator import itemgetter
 from typing import Any
 
 from sympy import Symbol
@@ -98,18 +99,23 @@ def contract(formula: str, first: Tensor, second: Tensor | None = None) -> Tenso
     sizes = dict(zip(left + right, first.shape + (second.shape if second else ()), strict=True))
     summed = [letter for letter in sizes if letter not in kept]
     letters = [*kept, *summed]
-    of_left, of_right = ([letters.index(letter) for letter in operand] for operand in (left, right))
+    of_left, of_right = (_picker([letters.index(letter) for letter in operand]) for operand in (left, right))
+    shape = tuple(sizes[letter] for letter in kept)
+    if second is None and not summed:
+        return Tensor(first.field, shape, lambda index: first[of_left(index)])
     ranges = list(product(*(range(sizes[letter]) for letter in summed)))
+    seen_by_left = _picker([n for n, letter in enumerate(kept) if letter in left])
+    rows: dict[Index, list[tuple[Element, Index]]] = {}  # most entries are zero, so each row is searched once
 
     def component(index: Index) -> Element:
-        values = [index + rest for rest in ranges]
-        factors = [first[tuple(value[n] for n in of_left)] for value in values]
+        if (key := seen_by_left(index)) not in rows:
+            rows[key] = [(factor, rest) for rest in ranges if (factor := first[of_left(index + rest)])]
         if second is None:
-            return first.field.sum(factors)
-        return first.field.dot(
-            (factor, second[tuple(value[n] for n in of_right)])
-            for factor, value in zip(factors, values, strict=True)
-            if factor
-        )
+            return first.field.sum(factor for factor, _ in rows[key])
+        return first.field.dot([(factor, second[of_right(index + rest)]) for factor, rest in rows[key]])
 
-    return Tensor(first.field, tuple(sizes[letter] for letter in kept), component)
+    return Tensor(first.field, shape, component)
+
+
+def _picker(positions: list[int]) -> Callable[[Index], Index]:
+    return itemgetter(*positions) if len(positions) > 1 else lambda index: tuple(index[n] for n in positions)

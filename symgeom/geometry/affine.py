@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from sympy import Symbol
+from sympy import Symbol, cos, exp, sin
 
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.linear import invert, row_reduce
@@ -16,7 +16,7 @@ from symgeom.geometry import tensors
 from symgeom.geometry.ansatz import ancestors, log_of_size, poles, products, relations
 from symgeom.geometry.antiderivatives import potential_of
 
-_CANDIDATES = 400
+_CANDIDATES = 200
 
 NOTATIONS = (
     Notation("theta", "Affine coordinates", r"\theta", "^"),
@@ -56,6 +56,10 @@ def _candidates(
     yield plain
     if len(at) == 1:  # θ″ = Γθ′
         yield [potential_of([field.exp(potential_of(sides[0].entries(), at))], at)]
+    absent = [x for x in at if not any(entry.atoms_with(x) for entry in metric.entries())]
+    waves = [field(f) for x in absent for f in (cos(x), sin(x), exp(x), exp(-x))]  # of an angle or a log-scale
+    if waves:
+        yield [*plain, *waves, *(wave * field(x) for wave in waves for x in at if x not in absent)]
     entries = [entry for tensor in (metric, *sides) for entry in tensor.entries()]
     below = poles(entries, at)
     atoms = dict.fromkeys(atom for entry in entries for atom in entry.atoms_with(*at))

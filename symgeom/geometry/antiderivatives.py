@@ -1,6 +1,6 @@
 """Antiderivatives by structure: a combination of candidates that the integrand suggests, as Risch and Norman do."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, combinations, islice
 
 import sympy
@@ -28,12 +28,16 @@ def potential_of(form: Sequence[Element], coordinates: Sequence[Symbol]) -> Elem
     rest = {x: left for entry, x in zip(form, coordinates, strict=True) if (left := entry - found.diff(x))}
     if not rest:
         return found
-    t, start = Dummy("t"), _inner_point(field.region, coordinates)
-    if len(rest) == 1 and not rest[x := next(iter(rest))].atoms_with(*set(coordinates) - {x}):
-        return found + integral_node(shielded(rest[x].expr).xreplace({x: t}), {t: Interval(start[x], x)})
-    path = {x: start[x] + t * (x - start[x]) for x in coordinates}
-    rate = sympy.Add(*(shielded(entry.expr).xreplace(path) * (x - start[x]) for x, entry in rest.items()))
-    return found + integral_node(rate, {t: Interval(S.Zero, S.One)})
+    start = _inner_point(field.region, coordinates)
+    return found + along_segment({x: entry.expr for x, entry in rest.items()}, start, {x: x for x in coordinates})
+
+
+def along_segment(form: Mapping[Symbol, Expr], start: Mapping[Symbol, Expr], end: Mapping[Symbol, Expr]) -> Expr:
+    """The integral of a form, over a parameter from 0 to 1: a node's limits must be in order."""
+    t = Dummy("t")
+    path = {x: start[x] + t * (end[x] - start[x]) for x in start}
+    rate = sympy.Add(*(shielded(entry).xreplace(path) * (end[x] - start[x]) for x, entry in form.items()))
+    return integral_node(rate, {t: Interval(S.Zero, S.One)})
 
 
 def _inner_point(region: Region, coordinates: Sequence[Symbol]) -> dict[Symbol, Expr]:

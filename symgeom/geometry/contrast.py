@@ -82,9 +82,11 @@ class Diagonal:
             except ZeroDivisionError:
                 pass
         # Two unrelated directions, so that a kink or a limit that depends on the direction shows.
+        ahead = {x: Rational(3 + i * i, 3 + 4 * i) for i, x in enumerate(pair.q)}
+        behind = {x: -Rational(2 + 5 * i * i, 2 + i) for i, x in enumerate(pair.q)}
         first, second = (
-            self._along(element, same | {pair.q[x]: x + self._step * slope(i) for i, x in enumerate(pair.q)})
-            for slope in (lambda i: Rational(3 + i * i, 3 + 4 * i), lambda i: -Rational(2 + 5 * i * i, 2 + i))
+            self._along(element, same | {pair.q[x]: x + self._step * slope[x] for x in pair.q})
+            for slope in (ahead, behind)
         )
         if not seems_zero(first - second):
             raise NotRegularError("the divergence is not smooth enough where the two points meet")

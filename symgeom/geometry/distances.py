@@ -15,7 +15,7 @@ from symgeom.algebra.unknowns import shielded
 from symgeom.errors import DerivationError
 from symgeom.geometry import tensors
 from symgeom.geometry.ansatz import poles, products, relations
-from symgeom.geometry.antiderivatives import potential_of
+from symgeom.geometry.antiderivatives import along_segment, antiderivative, potential_of
 from symgeom.geometry.pairs import Pair
 
 _CANDIDATES = 600
@@ -32,6 +32,11 @@ def _squared_gap(function: Element, pair: Pair) -> Expr:
     return sympy.factor_terms(first - second) ** 2
 
 
+def is_regular(function: Element, at: Sequence[Symbol]) -> bool:
+    """Whether it provably has no zero and no pole, where a map could fold."""
+    return all(prime.sign for prime, _ in function.factors()[1] if prime.atoms_with(*at))
+
+
 def _induces(functions: Sequence[Element], weights: Sequence[Element], g: Tensor, at: Sequence[Symbol]) -> bool:
     """Whether g is Σ weight · d(function)²."""
     slopes = Tensor.of(g.field, list(functions)).gradient(at)
@@ -40,7 +45,11 @@ def _induces(functions: Sequence[Element], weights: Sequence[Element], g: Tensor
 
 
 def on_a_line(g: Tensor, pair: Pair) -> Expr:
-    first, second = _ends(potential_of([g.field.sqrt(g[0, 0])], list(pair.p)), pair)
+    (x,), speed = pair.p, g.field.sqrt(g[0, 0])
+    has_no_pole = all(prime.sign for prime in poles([speed], [x]))
+    if not has_no_pole or (length := antiderivative(speed, x)) is None:
+        return sympy.Abs(along_segment({x: speed.expr}, pair.q, pair.p), evaluate=False)
+    first, second = _ends(length, pair)
     factor, gap = sympy.factor_terms(first - second).as_independent(*pair.p.values(), *pair.q.values(), as_Add=False)
     return (g.field(factor) * g.field.signum(g.field(factor))).expr * sympy.Abs(gap, evaluate=False)
 
@@ -52,7 +61,7 @@ def hyperbolic(g: Tensor, curvature: Element, pair: Pair) -> Expr | None:
         stretch = field.product(prime**power for prime, power in g[m, m].factors()[1] if prime.atoms_with(location))
         y = field.sqrt(-stretch / g[m, m] / curvature)
         form = Tensor.of(field, [entry / g[m, m] * field.sqrt(stretch) for entry in g.rows()[m]])
-        if y.atoms_with(location) or not tensors.exterior(form, at).is_zero:
+        if y.atoms_with(location) or not is_regular(y, at) or not tensors.exterior(form, at).is_zero:
             continue
         u = potential_of(form.entries(), at)
         if not _induces([u, y], [-1 / (curvature * y**2)] * 2, g, at):
@@ -68,12 +77,15 @@ def hyperbolic(g: Tensor, curvature: Element, pair: Pair) -> Expr | None:
 
 
 def _unbounded(function: Element, x: Symbol) -> list[bool]:
-    """At each end of the range of x; false if that range depends on the other coordinate."""
+    """At each end of the range of x."""
+    return [limit.has(sympy.oo, -sympy.oo, sympy.zoo) for limit in _limits(function, x).values()]
+
+
+def _limits(function: Element, x: Symbol) -> dict[Expr, Expr]:
     region = function.field.region
     domain = region.domains[x]
     assert isinstance(domain, Interval)
-    limits = [value_at(function.expr, {x: end}, region) for end in (domain.lower, domain.upper)]
-    return [limit.has(sympy.oo, -sympy.oo, sympy.zoo) for limit in limits]
+    return {end: value_at(function.expr, {x: end}, region) for end in (domain.lower, domain.upper)}
 
 
 def spherical(g: Tensor, christoffel: Tensor, curvature: Element, pair: Pair) -> Expr | None:
@@ -121,7 +133,14 @@ def _is_whole(p: list[Element], at: Sequence[Symbol]) -> bool:
         implied = weights is not None and all(weight.sign in (0, 1) for weight in weights)
         return implied or {prime for prime, _ in margin.factors()[1]} <= faces
 
-    return all(is_harmless(bound) for bound in field.region.conditions() if bound.has_free(*at))
+    def ends_on_a_face(x: Symbol) -> bool:
+        if not any(getattr(end, "is_infinite", False) for end in vars(field.region.domains[x]).values()):
+            return True
+        limits = [_limits(entry, x) for entry in p]
+        return all(any(limit[end] == 0 for limit in limits) for end in limits[0] if end.is_infinite)
+
+    bounds = (bound for bound in field.region.conditions() if bound.has_free(*at))
+    return all(is_regular(entry, at) for entry in p) and all(map(is_harmless, bounds)) and all(map(ends_on_a_face, at))
 
 
 def check(distance: Expr, g: Tensor, pair: Pair, region: Region) -> str:
@@ -131,12 +150,12 @@ def check(distance: Expr, g: Tensor, pair: Pair, region: Region) -> str:
     for point in sample(region, 3):
         slope = sympy.Matrix(
             [
-                sum(side * approximate(distance, {**point, q: point[q] + side * _STEP}) for side in (1, -1))
+                sum(side * approximate(distance, {**point, q: point[q] + side * _STEP}, 15) for side in (1, -1))
                 / (2 * _STEP)
                 for q in pair.q.values()
             ]
         )
-        there = metric.applyfunc(lambda entry, point=point: approximate(entry, point))
+        there = metric.applyfunc(lambda entry, point=point: approximate(entry, point, 15))
         if all(entry.is_Number and entry.is_finite for entry in (*slope, *there)):
             if abs(slope.dot(there.LUsolve(slope)) - 1) > 1e-3:
                 raise DerivationError("a closed form for the distance was found, but it fails its numeric check")

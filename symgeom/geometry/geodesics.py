@@ -21,13 +21,13 @@ if TYPE_CHECKING:
 
 class Geodesics(Properties):
     def _velocities(self) -> tuple[Symbol, ...]:
-        velocities = tuple(Symbol(f"{x.name}_dot") for x in self.coordinates)
+        velocities = tuple(Symbol(f"v_{x.name}") for x in self.coordinates)
         if clashes := {v.name for v in velocities} & {symbol.name for symbol in self.coordinates + self.constants}:
             raise InputError(f"{min(clashes)} is the name of a velocity, so it cannot be declared too")
         return velocities
 
     def geodesic_acceleration(self, alpha: Any = 0) -> Formula:
-        """-Γ^k_{ij} v^i v^j. Its arguments are the coordinates, their velocities `k_dot`, ..., then the constants."""
+        """-Γ^k_{ij} v^i v^j. Its arguments are the coordinates, their velocities `v_k`, ..., then the constants."""
         alpha, velocities = self._read_alpha(alpha), self._velocities()
         v = Tensor.of(self._field, velocities)
         found = self._depending(contract("kij,ij->k", self._christoffel(alpha), contract("i,j->ij", v, v)) * -1, alpha)
@@ -90,8 +90,9 @@ class Geodesics(Properties):
         g, n, inverse = self._metric().tensor, self.dimension, self._inverse()
         cut = any(condition.has_free(*self.coordinates) for condition in self.region.where)
         if n == 1:
-            is_interval = all(isinstance(c, sympy.Rel) and not isinstance(c, sympy.Ne) for c in self.region.where)
-            return "a line", distances.on_a_line(g, pair) if is_interval or not cut else None
+            return "a line", distances.on_a_line(g, pair)
+        if not distances.is_regular(self._elimination().determinant, self.coordinates):
+            return "", None
         gamma = tensors.raised(tensors.levi_civita(g, self.coordinates), inverse)
         ricci = contract("ikij->kj", tensors.riemann(gamma, self.coordinates))
         curvature = contract("kj,kj->", inverse, ricci)[()] / S(n * (n - 1))

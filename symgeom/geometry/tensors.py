@@ -4,11 +4,13 @@ Equation numbers are those of Amari and Nagaoka, Methods of Information Geometry
 """
 
 from collections.abc import Sequence
+from functools import cache
+from operator import neg
 
 from sympy import S, Symbol
 
 from symgeom.algebra.fractions import Element
-from symgeom.algebra.quantity import Symmetry
+from symgeom.algebra.quantity import Index, Symmetry
 from symgeom.algebra.tensors import Tensor, contract, symmetric
 
 LETTERS = "abcdefgh"  # for the axes of a tensor of any rank
@@ -41,10 +43,21 @@ def raised(connection: Tensor, inverse_metric: Tensor) -> Tensor:
 
 def riemann(christoffel: Tensor, coordinates: Sequence[Symbol]) -> Tensor:
     """R^l_{kij} = ∂_i Γ^l_{jk} + Γ^l_{im} Γ^m_{jk} - (i ↔ j)."""
-    half = contract("ljki->lkij", christoffel.gradient(coordinates)) + contract(
-        "lim,mjk->lkij", christoffel, christoffel
-    )
-    return (half - contract("lkji->lkij", half)).having((Symmetry(2, 3, -1),))
+    field, axes, rates = christoffel.field, range(len(coordinates)), christoffel.gradient(coordinates)
+    minus = christoffel.map(neg)
+
+    @cache
+    def row(gamma: Tensor, top: int, i: int) -> list[tuple[int, Element]]:
+        return [(m, gamma[top, i, m]) for m in axes if gamma[top, i, m]]
+
+    def component(index: Index) -> Element:  # one sum, so that it is cancelled once
+        top, k, i, j = index
+        terms = [(rates[top, j, k, i], field.one), (-rates[top, i, k, j], field.one)]
+        terms += [(factor, christoffel[m, j, k]) for m, factor in row(christoffel, top, i)]
+        terms += [(factor, christoffel[m, i, k]) for m, factor in row(minus, top, j)]
+        return field.dot(terms)
+
+    return Tensor(field, (len(axes),) * 4, component, (Symmetry(2, 3, -1),))
 
 
 def along(tensor: Tensor, axis: int, matrix: Tensor) -> Tensor:

@@ -31,10 +31,12 @@ class Volumes(Properties):
         return self._for_alpha(notation.PARALLEL_PRIOR, self._parallel_volume, alpha)
 
     def _parallel_volume(self, alpha: Expr) -> Tensor:
-        field, volume = self._field, self._volume()
-        if alpha != 0:
-            volume *= field.exp(self._tchebychev_potential() * (-alpha / 2))
-        return Tensor.of(field, volume)
+        from symgeom.geometry.ansatz import log_of_size
+
+        if alpha == 0:
+            return Tensor.of(self._field, self._volume())
+        logarithm = -self._tchebychev_potential() * alpha + log_of_size(self._elimination().determinant)
+        return Tensor.of(self._field, self._field.exp(logarithm / 2))
 
     @remembered
     def _tchebychev_potential(self) -> Element:

@@ -20,7 +20,7 @@ ALPHA = Rational(2, 5)
 
 
 def with_torsion():
-    metric = [["1 + x^2", "y/2", 0], ["y/2", "1 + y^2", 0], [0, 0, "z"]]
+    metric = [["1 + y^2", "y", 0], ["y", 1, 0], [0, 0, "z"]]
     connection = np.zeros((3, 3, 3), dtype=object)
     connection[0, 1, 2], connection[1, 0, 0], connection[2, 2, 1], connection[1, 2, 1] = "x z", "y", "1/z", "x + 2"
     return sg.StatisticalManifold.from_connection(metric, {"x": R, "y": R, "z": POSITIVE}, connection)
@@ -35,7 +35,7 @@ MANIFOLDS = {
         constants={"c": POSITIVE},
     ),
     "an exponential family": lambda: sg.families.Gamma(),
-    "a finite sum": lambda: sg.families.Categorical(3),
+    "a finite sum": lambda: sg.families.Categorical(2),
     "the gamma kernel": lambda: sg.families.Weibull(),
     "the beta prime kernel": lambda: sg.families.Logistic(),
     "one parameter and a constant": lambda: sg.families.Binomial(),
@@ -43,10 +43,17 @@ MANIFOLDS = {
         ["a b", "exp(b)"], {"a": R, "b": POSITIVE}
     ),
     "a curved family": lambda: sg.families.Normal().submanifold(["u", "u"], {"u": POSITIVE}),
+    "a divergence": lambda: sg.StatisticalManifold.from_divergence(
+        "(a_p - a_q)^2/b_q + (b_p - b_q) log(b_p/b_q)", {"a": R, "b": POSITIVE}
+    ),
+    "a potential": lambda: sg.Potential("exp(x) + exp(x + y)", {"x": R, "y": R}),
+    "a group": lambda: sg.LocationScale(symmetric=True),
+    "an immersion": lambda: sg.AffineImmersion(["x", "y", "x^2 + y^2"], [0, 0, "x"], {"x": POSITIVE, "y": R}),
+    "a conformal change": lambda: sg.families.Normal().conformal_projective("mu", "log(sigma)"),
     "torsion": with_torsion,
     "torsion, conjugate": lambda: with_torsion().conjugate(),
     "torsion, riemannian": lambda: with_torsion().riemannian(),
-    "torsion, submanifold": lambda: with_torsion().submanifold(["u v", "u", "v^2"], {"u": R, "v": POSITIVE}),
+    "torsion, submanifold": lambda: with_torsion().submanifold(["u", "v", "v^2"], {"u": R, "v": POSITIVE}),
 }
 
 
