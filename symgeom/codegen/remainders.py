@@ -5,7 +5,7 @@ its own series, the sum is that remainder alone. Order -1 stands for log-gamma, 
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from math import comb, prod
 
 import sympy
@@ -19,9 +19,9 @@ from symgeom.codegen.functions import EPSILON, branches
 _SERIES_TERMS = 10
 _SHIFT = 6
 _EXPANSIONS = ((0, 1), (0, 2), (1, 0), (1, 2), (1, 3), (1, 4))  # steps of the recurrence, and terms at infinity
-_MOST_TERMS = 600  # of a rearranged sum
+_MOST_TERMS = 200  # of a rearranged sum
 _MOST_PRODUCTS = 10**6  # in multiplying one out
-_MOST_WORK = 10**5  # nodes in all the forms that are tried, after which sums stay as they are
+_MOST_WORK = 50_000  # nodes in all the forms that are tried, after which sums stay as they are
 _LOPSIDED = 1000  # the ratio from which ψ(x + d) is better taken from ψ(x)
 
 Parts = Mapping[Expr, tuple[Expr, Expr]]  # a call as something elementary plus a remainder
@@ -49,8 +49,9 @@ class Rearrangement:
         if self._work > _MOST_WORK or not any(call.free_symbols for call in calls):
             return total
         best, least = total, self.loss(total)
-        for steps, depth in _EXPANSIONS:
-            if least and (other := _collected(plain, {call: _stirling(call, steps, depth) for call in calls})):
+        # With several variables, deep expansions are long and seldom gain anything.
+        for steps, depth in _EXPANSIONS[: 4 if len(sympy.Tuple(*calls).free_symbols) > 1 else None]:
+            if least and (other := _collected(plain, tuple((call, _stirling(call, steps, depth)) for call in calls))):
                 best, least = self._better(other, best, least)
         cases = [*self._lopsided(plain, calls)] if least else []
         return self._better(branches(*cases, (best, True)), best, least)[0] if 0 < len(cases) <= 2 else best
@@ -70,7 +71,7 @@ class Rearrangement:
         """For arguments x and x + d, the sum without the cancellation between them, and where d is small."""
         points = [*dict.fromkeys(call.args[-1] for call in calls)]
         for x, y in ((x, y) for y in points for x in points if {*Add.make_args(x)} < {*Add.make_args(y)}):
-            parts = {call: _stepped(_order(call), x, y - x) for call in calls if call.args[-1] == y}
+            parts = tuple((call, _stepped(_order(call), x, y - x)) for call in calls if call.args[-1] == y)
             if not (y - x).is_number and (other := _collected(total, parts)):
                 yield other, sympy.Lt(_LOPSIDED * sympy.Abs(y - x, evaluate=False), x, evaluate=False)
 
@@ -85,6 +86,7 @@ def _polygamma(order: int, x: Expr) -> Expr:
     return sympy.loggamma(x) if order < 0 else sympy.polygamma(order, x)
 
 
+@lru_cache(maxsize=512)
 def _stirling(call: Expr, steps: int, depth: int) -> tuple[Expr, Expr]:
     """By DLMF 5.11.1 and 5.15.8. A step of the recurrence first takes out the pole at 0."""
     n, x = _order(call), call.args[-1]
@@ -122,6 +124,7 @@ def _decrement(n: int, head: tuple[tuple[Expr, int], ...]) -> Callable[[Expr], E
     return sympy.Lambda(z, sympy.factor(change))
 
 
+@lru_cache(maxsize=512)
 def _stepped(n: int | None, x: Expr, d: Expr) -> tuple[Expr, Expr]:
     """The function at x, and its increase to x + d: for small d, by Taylor's series at the middle."""
     assert n is not None
@@ -131,8 +134,10 @@ def _stepped(n: int | None, x: Expr, d: Expr) -> tuple[Expr, Expr]:
     return _polygamma(n, x), branches((series, converged), (_polygamma(n, x + d) - _polygamma(n, x), True))
 
 
-def _collected(total: Expr, parts: Parts) -> Expr | None:
+@lru_cache(maxsize=512)  # a determinant is in many quantities
+def _collected(total: Expr, listed: tuple[tuple[Expr, tuple[Expr, Expr]], ...]) -> Expr | None:
     """As a polynomial in the remainders and other functions, with factored coefficients; None if that is long."""
+    parts = dict(listed)
     if _products(total, parts) > _MOST_PRODUCTS:
         return None
     remainders = {call: Dummy() for call in parts}
@@ -143,7 +148,7 @@ def _collected(total: Expr, parts: Parts) -> Expr | None:
         element = Field(Region({}))(total.xreplace(others))
     except ZeroDivisionError:
         return None
-    if len(element) > 20 * _MOST_TERMS:
+    if len(element) > 5 * _MOST_TERMS:
         return None
     terms = [(powers, *part.factors()) for powers, part in element.collect(hidden).items()]
     if sum(len(prime) for _, _, factors in terms for prime, _ in factors) > _MOST_TERMS:
