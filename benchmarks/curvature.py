@@ -48,7 +48,7 @@ def timed(derive, model, repeats):
 def main():
     families = sg.families
     for model in (families.Gamma(), families.Categorical(3), families.MultivariateNormal(2)):
-        (ours, found), (theirs, expected) = timed(with_symgeom, model, 5), timed(with_einsteinpy, model, 2)
+        (ours, found), (theirs, expected) = timed(with_symgeom, model, 5), timed(with_einsteinpy, model, 1)
         assert abs(sympy.N((found - expected).subs(next(sample(model.region, 1))))) < 1e-10
         print(f"{model.name:32} symgeom {ours:.4f}  EinsteinPy {theirs:.2f}  ratio {theirs / ours:.0f}", flush=True)
     for size in (3, 4):

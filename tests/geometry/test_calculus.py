@@ -24,7 +24,7 @@ def test_the_operators_in_polar_coordinates():
 def test_the_derivative_of_the_metric_is_the_skewness():
     normal = sg.families.Normal()
     assert vanishes(normal.covariant_derivative(normal.metric(), ALPHA).expr - ALPHA * normal.skewness().expr)
-    assert normal.covariant_derivative(sympy.eye(2), ALPHA, indices="^_").expr == sympy.zeros(2)
+    assert vanishes(normal.covariant_derivative(sympy.eye(2), ALPHA, indices="^_").expr)
     assert normal.contract(normal.skewness(), 1, 2).expr == normal.tchebychev_form().expr
     assert normal.contract(normal.riemann(), 0, 2).expr == normal.ricci().expr
     assert normal.raise_index(normal.tchebychev_form()).expr == normal.tchebychev_vector().expr

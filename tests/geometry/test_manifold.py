@@ -119,6 +119,12 @@ def test_other_coordinates_of_a_model():
     assert normal.scalar_curvature().compile()(np.zeros(7), 1.0).shape == (7,)
 
 
+def test_student_in_its_log_scale():
+    student = sg.families.StudentT().fixed("nu").in_coordinates({"s": "exp(t)"}, {"mu": R, "t": R})
+    (nu,) = student.constants
+    assert sympy.cancel(student.metric()[1, 1] - 2 * nu / (nu + 3)) == 0
+
+
 def test_embedding_curvature():
     """N(u, u²) has the squared exponential curvature 2/27 (4.77); a circle's points inwards with length 1/r."""
     normal = sg.families.Normal()

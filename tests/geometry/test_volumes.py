@@ -35,12 +35,22 @@ def test_a_prior_is_parallel(family):
     np.testing.assert_allclose(np.log(values) @ [5e5, -5e5], np.einsum("kik->i", gamma), rtol=1e-6, atol=1e-8)
 
 
-def test_a_prior_that_does_not_exist():
-    skewness = np.zeros((2, 2, 2), dtype=object)
-    skewness[0, 0, 0] = "y"
-    manifold = sg.StatisticalManifold(sympy.eye(2), ["x", "y"], skewness)
-    assert manifold.is_equiaffine(0)
-    assert not manifold.is_equiaffine()
-    assert manifold.parallel_prior(0).expr == 1
+def test_arma_has_no_parallel_prior_but_jeffreys():
+    """The averages of products of ∂ log S = 2 Σ x^(k-1) cos kω are geometric series, in x = a and x = -b."""
+    a, b = sympy.symbols("a b")
+    roots = [a, -b]
+    metric = [[2 / (1 - x * y) for y in roots] for x in roots]
+
+    def term(x, y, z):
+        return 4 * x / (1 - x * y) / (1 - x * z)
+
+    skewness = [[[term(x, y, z) + term(y, z, x) + term(z, x, y) for z in roots] for y in roots] for x in roots]
+    arma = sg.StatisticalManifold(metric, {a: "(0, 1)", b: "(0, 1)"}, skewness)
+    form = arma.tchebychev_form()
+    assert list(form.at(a="1/2", b="1/3")) == [Rational(20, 7), Rational(-15, 28)]
+    assert sympy.cancel(form[1].diff(a) - form[0].diff(b) - 8 / (1 + a * b) ** 2) == 0
+    assert arma.is_equiaffine(0)
+    assert not arma.is_equiaffine()
+    assert arma.parallel_prior(0).expr == arma.volume_element().expr
     with pytest.raises(sg.DerivationError, match="only α = 0"):
-        manifold.parallel_prior(1)
+        arma.parallel_prior(1)
