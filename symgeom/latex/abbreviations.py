@@ -11,6 +11,7 @@ from symgeom.latex.measure import measure
 from symgeom.latex.printer import Printer
 
 _LONG = 90  # points: a shorter part is easier read than looked up
+_OFTEN = 5  # times: then a divisor of half that width has a name
 
 
 def abbreviated(values: Sequence[Expr], printer: Printer, width: float) -> tuple[list[Expr], dict[Expr, Expr]]:
@@ -24,9 +25,12 @@ def abbreviated(values: Sequence[Expr], printer: Printer, width: float) -> tuple
     for value in values:
         _survey(value, uses, divisors)
     crowded = any(measure(printer(value)).width > width for value in values)
+    tangled = crowded and any(len(value.atoms(ExprWithLimits)) > 2 for value in values)
 
     def deserves_name(part: Expr) -> bool:
-        if part in divisors and isinstance(part, ExprWithLimits):
+        if isinstance(part, ExprWithLimits) and (part in divisors or tangled):
+            return True
+        if part in divisors and uses[part] >= _OFTEN and measure(printer(part)).width > _LONG / 2:
             return True
         if not (crowded or uses[part] > 2) or (uses[part] == 1 and part not in divisors):
             return False
