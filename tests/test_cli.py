@@ -189,3 +189,12 @@ def test_questions_are_answered_without_sympy(argument, expected):
     )
     assert done.returncode == 0 and expected in done.stdout
     assert "sympy" not in done.stderr and "numpy" not in done.stderr
+
+
+def test_code_for_another_target(run):
+    assert run("derive", "rate.toml", "--out", "c", "--target", "c").exit_code == 0
+    assert {path.name for path in Path("c").iterdir()} == {"rate.tex", "rate.c", "rate.h"}
+    assert "rate_metric(" in Path("c/rate.h").read_text()
+    assert run("derive", "rate.toml", "--out", "exact", "--target", "mpmath").exit_code == 0
+    assert runpy.run_path("exact/rate.py")["metric"](2)[0, 0] == 0.25
+    assert "--target needs --out" in run("derive", "rate.toml", "--target", "c").stderr
