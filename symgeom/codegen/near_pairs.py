@@ -44,10 +44,11 @@ def near_form(
         if between[second].sign:  # then a small step cannot cancel it
             analysis.trust(between[second])
         reaches += [analysis.size(q - p) / analysis.size(p - end) for end in (p.low, p.high) if math.isfinite(end)]
-    # Where an exponential changes much, f'' has a layer at the start which all the nodes could miss.
+    # Where an exponential changes much, f'' has a layer at the start which all the nodes could miss. Three nodes
+    # resolve a change of 0.2 in its exponent, and eight nodes one of 16.
     start = translator({q: translate(p) for p, q in quantity.pair})
-    moving = (u for u in _exponents(divergence) if u.has(*shifts))
-    reaches += [analysis.size(translate(u) - start(u)) / 4 for u in moving]
+    changes = [analysis.size(translate(u) - start(u)) for u in _exponents(divergence) if u.has(*shifts)]
+    reaches += [apply("minimum", change * 0.25, change * 2**-6 + 0.125) for change in changes]
     at = translator(between)
     hessian = {key: entry.xreplace(_differences(entry, shifts)) for key, entry in hessian.items()}
     terms = [Term.of(steps[i]) * Term.of(steps[j]) * at.product(entry) for (i, j), entry in hessian.items()]
