@@ -1,11 +1,11 @@
-"""Prove the sign of an element on its field's region. Nothing here guesses from samples."""
+"""Prove the sign of an element on its field's region. Samples only show where no proof can exist."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice, product
-from math import comb
+from math import comb, prod
 from typing import TYPE_CHECKING
 
 import sympy
@@ -16,6 +16,7 @@ from sympy.logic.boolalg import Boolean
 from symgeom.algebra.domains import REALS, Integers, Interval, Points
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.implicit import ImplicitRoot
+from symgeom.algebra.sampling import sample
 
 if TYPE_CHECKING:
     from symgeom.algebra.field import Field
@@ -24,6 +25,8 @@ Bounds = tuple[list[Element], list[Element]]  # from below and from above, tight
 
 _LARGEST = 40  # terms of a polynomial worth trying
 _EFFORT = 40  # polynomials examined for one question
+_MANY = 4  # symbols of a polynomial, from which a failed proof costs more than sampling
+_SAMPLES = 16
 _MARGIN = Rational(1, 1000)  # makes a weak inequality between integers a strict one
 
 
@@ -92,6 +95,9 @@ class Signs:
             self._effort = _EFFORT
         if self._effort <= 0:
             return None
+        if not self._depth and self._changes_sign(prime):
+            self._known[key] = None
+            return None
         self._effort -= 1
         self._known[key] = None  # a proof may not lean on itself
         self._depth += 1
@@ -103,6 +109,22 @@ class Signs:
         if not sign and self._depth and self._effort <= 0:  # it deserves a question of its own
             del self._known[key]
         return sign
+
+    @cached_property
+    def _samples(self) -> list[dict[Expr, float]]:
+        points = sample(self._field.region, _SAMPLES)
+        return [{symbol: float(value) for symbol, value in point.items() if value.is_Rational} for point in points]
+
+    def _changes_sign(self, prime: Element) -> bool:
+        if len(prime.atoms) < _MANY or not all(atom in self._field.region.domains for atom in prime.atoms):
+            return False
+        terms = [(float(c), powers) for c, powers in prime.terms()] if len(prime) <= _LARGEST else []
+        signs = set()
+        for point in (point for point in self._samples if point.keys() >= set(prime.atoms)):
+            values = [c * prod(point[atom] ** power for atom, power in powers) for c, powers in terms]
+            if abs(sum(values)) > 1e-9 * sum(map(abs, values)):
+                signs.add(sum(values) > 0)
+        return len(signs) == 2
 
     def _proofs(self, prime: Element) -> Iterator[int | None]:
         if not prime.free_symbols:

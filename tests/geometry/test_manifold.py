@@ -6,6 +6,7 @@ import sympy
 from sympy import Rational, S
 
 import symgeom as sg
+from symgeom.algebra.field import Field
 
 R, POSITIVE = "(-oo, oo)", "(0, oo)"
 PLANE = {"x": R, "y": R}
@@ -147,3 +148,13 @@ def test_a_conformal_change_adds_the_terms_of_8_64():
     for i, j, k in np.ndindex(2, 2, 2):
         expected = (1 + alpha) / 2 * d[k] * delta[i, j] - (1 - alpha) / 2 * (d[i] * delta[j, k] + d[j] * delta[i, k])
         assert sympy.expand(gamma[i, j, k] * sympy.exp(phi) - expected) == 0
+
+
+def test_the_trivariate_normal_from_its_metric():
+    """Its cofactors change sign, and its principal minors do not; the curvature is -k(k + 1)²/4."""
+    model = sg.families.MultivariateNormal(3)
+    manifold = Manifold(model.metric(), model.region.domains, where=model.region.where)
+    assert manifold.scalar_curvature().expr == -12
+    a, b, c, d, e, _ = model.coordinates[3:]
+    field = Field(model.region)
+    assert (field(a * e - b * c).sign, field(a * d - b**2).sign, field(a * d - b**2 + c**2).sign) == (None, 1, 1)
