@@ -98,7 +98,8 @@ class Node(Expr):
     def _xreplace(self, rule: Mapping[Expr, Expr]) -> tuple[Expr, bool]:
         """Its own variables can only be renamed: a normaliser stays what it is under a change of variable."""
         own = {limit[0] for limit in self.limits}
-        return super()._xreplace({old: new for old, new in rule.items() if old not in own or isinstance(new, Symbol)})
+        renamed = {old: new for old, new in rule.items() if old in own and isinstance(new, Symbol)}
+        return super()._xreplace({old: new for old, new in rule.items() if own.isdisjoint(old.free_symbols)} | renamed)
 
     def _eval_is_zero(self) -> None:
         return None

@@ -56,9 +56,9 @@ def switches(expr: sympy.Basic, x: Symbol) -> set[Expr]:
     """The comparisons, absolute values and the like that hold x. log|f| is none: it does not depend on f's sign."""
     found, seen, pending = set(), set(), [expr]
     while pending:
-        if (node := pending.pop()) not in seen:
+        if (node := pending.pop()) not in seen and x in node.free_symbols:
             seen.add(node)
-            if isinstance(node, _SWITCHES) and node.has_free(x):
+            if isinstance(node, _SWITCHES):
                 found.add(node)
             pending += (
                 node.args[0] if isinstance(node, sympy.log) and isinstance(node.args[0], sympy.Abs) else node

@@ -1,5 +1,7 @@
 """Integrate over an interval: search for a change of variable after which the kernels apply."""
 
+import math
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
@@ -25,13 +27,15 @@ Attempt = Callable[[Chart, Expr], Outcome | None]
 
 _DEPTH = 4
 _CHARTS = 60  # that one search may visit
-_PROMISING = 6  # of those, how many in which a kernel fits the density
+_SECONDS = 2.5  # of processor time, after which it visits no new one
+_PROMISING = 6  # charts in which a kernel fits the density
 
 
 def integrals(density: Expr, integrands: list[Expr], x: Symbol, interval: Interval, field: Field) -> list[Outcome]:
     """Of each integrand times the density. Elementary results are preferred, then few steps."""
     marks = features([density, *integrands], x)
     root, search = _begun(density, marks, x, interval, field)
+    search.deadline = time.process_time() + _SECONDS
     found: Found = {}
 
     def extend(attempt: Attempt, deepest: int = _DEPTH) -> None:
@@ -57,6 +61,7 @@ def _begun(
 class _Search:
     def __init__(self, density: Expr, field: Field) -> None:
         self._density, self._field = density, field
+        self.deadline = math.inf
         self.charts: dict[object, Chart] = {}
         self._engines: dict[object, Moments] = {}
         self._fits: dict[object, bool] = {}
@@ -67,18 +72,25 @@ class _Search:
         """The integrands that yield in this chart or at most `depth` steps on; every part of a cover has to."""
         found: Found = {}
         with suppress(ArithmeticError):  # a chart that is singular, or too involved
-            if not integrands or (chart.key not in self.charts and len(self.charts) >= _CHARTS):
+            if not integrands or not self._admits(chart):
                 return found
             chart = self.charts.setdefault(chart.key, chart)
             standard = self.charts.setdefault(chart.standard.key, chart.standard)
             found |= {f: outcome for f in integrands if (outcome := attempt(standard, f))}
-            for cover in chart.steps if depth and len(found) < len(integrands) else ():
+            onward = depth and len(found) < len(integrands) and ("steps" in vars(chart) or self._has_room())
+            for cover in chart.steps if onward else ():
                 left, parts = [f for f in integrands if f not in found], []
                 for child in cover:
                     parts.append(self(child, left, depth - 1, attempt))
                     left = list(parts[-1])
                 found |= {f: total(self._field, (part[f] for part in parts)) for f in left}
         return found
+
+    def _has_room(self) -> bool:
+        return len(self.charts) < _CHARTS and time.process_time() < self.deadline
+
+    def _admits(self, chart: Chart) -> bool:
+        return not self.charts or self._has_room() or ("key" in vars(chart) and chart.key in self.charts)
 
     def elementary(self, chart: Chart, f: Expr) -> Outcome | None:
         outcome = self.by_kernels(chart, f)

@@ -1,5 +1,6 @@
 """Read a density, and see to it that its mass is 1."""
 
+import math
 from dataclasses import replace
 from graphlib import TopologicalSorter
 from typing import Any
@@ -114,10 +115,14 @@ def checked(law: Law) -> Law:
     raise InputError(f"the density is not normalised: {cause}")
 
 
+def _diverges(law: Law) -> bool:
+    return law.verify([(S.One, S.One)]).found == math.inf
+
+
 def normalised(law: Law) -> tuple[Law, Expr]:
     """The law divided by its mass, and that mass, on the part of the region where it is finite."""
     (mass,) = law.integrals([S.One])
-    if mass.conditions is sympy.false:
+    if mass.conditions is sympy.false or (mass.value is None and _diverges(law.assuming(mass.conditions))):
         raise InputError("the density cannot be normalised: its mass is infinite")
     law = law.assuming(mass.conditions)
     closed = mass.value is not None and law.verify([(S.One, mass.value.expr)]).status != "refuted"

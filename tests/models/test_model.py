@@ -239,6 +239,17 @@ class TestSources:
             np.average(abs(x - 1), weights=weights), rel=1e-4
         )
 
+    def test_a_kink_inside_such_a_normaliser_stays_there(self):
+        model = Model.from_unnormalized("exp(-x^3 - abs(x - a))", {"x": POSITIVE}, {"a": POSITIVE})
+        x = (np.arange(40000) + 0.5) / 8000
+        weights = np.exp(-(x**3) - abs(x - 0.5))
+        assert model.metric().compile()(0.5)[0, 0] == pytest.approx(np.cov(np.sign(x - 0.5), aweights=weights, ddof=0))
+
+    @pytest.mark.parametrize("density", ["erfc(a x)", "x^a"])
+    def test_an_infinite_mass_cannot_be_normalised(self, density):
+        with pytest.raises(sg.InputError, match="its mass is infinite"):
+            Model.from_unnormalized(density, {"x": "(1, oo)" if density == "x^a" else REALS}, {"a": POSITIVE})
+
     def test_tables(self):
         assert same(
             Model.from_table(["t^2", "2 t (1 - t)", "(1 - t)^2"], {"t": UNIT}).metric()[0, 0], 2 / (t * (1 - t))
