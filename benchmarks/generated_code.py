@@ -1,146 +1,298 @@
-"""The NumPy target against `lambdify(cse=True)` with SciPy, on one thread, as ratios in one run.
+"""Generated code against lambdify, jitted JAX, PyTorch, SymEngine's LLVM back end and geomstats, in one run.
 
-Both give the same array: batch axes first, every component filled in. Run it as `python benchmarks/generated_code.py`,
-with words after it to choose kernels by name.
+Run it as `python benchmarks/generated_code.py [word ...]`; words choose kernels by name. It prints Markdown tables,
+and leaves out a peer that is not installed. All get the same formula and give the same float64 array, batch axis first.
+A peer's inputs are put in its own form beforehand. Only symgeom checks domains and rounding errors.
 """
 
+import argparse
+import json
+import math
+import os
+import subprocess
 import sys
 import time
 import tracemalloc
-from collections.abc import Callable, Iterator
-from itertools import product
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
 
 import mpmath
 import numpy as np
 import sympy
-from sympy import Expr, Rational, besseli, exp, log, loggamma, polygamma
 
-from symgeom.algebra.domains import POSITIVE, Region
-from symgeom.algebra.quantity import Notation, Quantity, Symmetry, orbits
-from symgeom.codegen.module import compile_function
+import symgeom as sg
+from symgeom import families
 
-a, b, c, d = SYMBOLS = sympy.symbols("a b c d")
+KERNELS: dict[str, Callable[[], sg.Formula]] = {
+    "beta metric": lambda: families.Beta().metric(),
+    "beta Christoffels": lambda: families.Beta().christoffel(),
+    "gamma metric": lambda: families.Gamma().metric(),
+    "gamma curvature": lambda: families.Gamma().scalar_curvature(),
+    "Dirichlet metric": lambda: families.Dirichlet(3).metric(),
+    "Student t metric": lambda: families.StudentT().metric(),
+    "normal metric": lambda: families.Normal().metric(),
+    "logit Bernoulli metric": lambda: sg.Potential("log(1 + exp(t))", {"t": "(-oo, oo)"}).metric(),
+    "von Mises metric": lambda: families.VonMises().metric(),
+    "normal KL": lambda: families.Normal().kl(),
+    "gamma KL": lambda: families.Gamma().kl(),
+    "beta KL": lambda: families.Beta().kl(),
+    "Weibull KL": lambda: families.Weibull().kl(),
+    # Chosen after all tuning.
+    "inverse gamma Christoffels*": lambda: families.InverseGamma().christoffel(),
+    "Kumaraswamy metric*": lambda: families.Kumaraswamy().metric(),
+    "inverse Gaussian KL*": lambda: families.InverseGaussian().kl(),
+}
+IN_GEOMSTATS = {
+    "beta metric": ("beta", "BetaDistributions", (), "metric_matrix"),
+    "beta Christoffels": ("beta", "BetaDistributions", (), "christoffels"),
+    "Dirichlet metric": ("dirichlet", "DirichletDistributions", (3,), "metric_matrix"),
+    "normal metric": ("normal", "UnivariateNormalDistributions", (), "metric_matrix"),
+}
+SIZES = {"1 point, µs": (1, 1e6), "10³ points, µs": (10**3, 1e6), "10⁶ points, ms": (10**6, 1e3)}
+ACCURATE = 1e-12
 
-
-def quantity(tensor: object, symmetric: tuple[int, int] | None = None, divergence: bool = False) -> Quantity:
-    array = np.array(tensor, dtype=object)
-    symmetries = (Symmetry(*symmetric),) if symmetric else ()
-    components = {key: sympy.S(array[key]) for _, key in orbits(array.shape, symmetries).values() if array[key] != 0}
-    used = sympy.Tuple(*components.values()).free_symbols
-    arguments = SYMBOLS[: max(map(SYMBOLS.index, used)) + 1]
-    half = len(arguments) // 2
-    pair = tuple(zip(arguments[:half], arguments[half:], strict=True)) if divergence else ()
-    region = Region(dict.fromkeys(arguments, POSITIVE))
-    return Quantity(
-        Notation("f", "kernel", "f", symmetries=symmetries), array.shape, components, (), arguments, region, pair=pair
-    )
-
-
-def log_beta(x: Expr, y: Expr) -> Expr:
-    return loggamma(x) + loggamma(y) - loggamma(x + y)
-
-
-def kernels() -> Iterator[tuple[str, Quantity]]:
-    beta = sympy.hessian(log_beta(a, b), (a, b))
-    adjugate, determinant = beta.adjugate(), sympy.expand(beta.det())
-    christoffel = [
-        [[sympy.expand(adjugate.row(k).dot(beta.row(i).diff(x))) / (2 * determinant) for x in (a, b)] for i in range(2)]
-        for k in range(2)
-    ]
-    mean = besseli(1, b) / besseli(0, b)
-    yield "beta metric", quantity(beta.tolist(), (0, 1))
-    yield "beta Christoffels", quantity(christoffel, (1, 2))
-    yield "gamma metric", quantity([[polygamma(1, a), -1 / b], [-1 / b, a / b**2]], (0, 1))
-    yield "gamma curvature", quantity((polygamma(1, a) + a * polygamma(2, a)) / (2 * (a * polygamma(1, a) - 1) ** 2))
-    yield "normal metric", quantity([[1 / b**2, 0], [0, 2 / b**2]], (0, 1))
-    yield "logit Bernoulli metric", quantity(exp(a) / (1 + exp(a)) ** 2)
-    yield "von Mises metric", quantity([[b * mean, 0], [0, 1 - mean / b - mean**2]], (0, 1))
-    yield "normal KL", quantity(log(d / b) + (b**2 + (a - c) ** 2) / (2 * d**2) - Rational(1, 2), divergence=True)
-    gamma_kl = (a - c) * polygamma(0, a) - loggamma(a) + loggamma(c) + c * log(b / d) + a * (d - b) / b
-    yield "gamma KL", quantity(gamma_kl, divergence=True)
-    slopes = (a - c) * polygamma(0, a) + (b - d) * polygamma(0, b) + (c - a + d - b) * polygamma(0, a + b)
-    yield "beta KL", quantity(log_beta(c, d) - log_beta(a, b) + slopes, divergence=True)
-    # The last three were chosen after tuning.
-    yield "Dirichlet metric", quantity(sympy.hessian(log_beta(a, b) + log_beta(a + b, c), (a, b, c)).tolist(), (0, 1))
-    tails = (polygamma(1, a / 2) - polygamma(1, (a + 1) / 2)) / 4 - (a + 5) / (2 * a * (a + 1) * (a + 3))
-    mixed = -2 / (b * (a + 1) * (a + 3))
-    yield "Student t metric", quantity([[tails, mixed], [mixed, 2 * a / (b**2 * (a + 3))]], (0, 1))
-    moment = (b / d) ** c * sympy.gamma(c / a + 1)
-    weibull_kl = log(a / c) + c * log(d / b) + (c / a - 1) * sympy.EulerGamma + moment - 1
-    yield "Weibull KL", quantity(weibull_kl, divergence=True)
+Columns = Sequence[Any]
+Prepared = Callable[[Columns], Callable[[], Any]]  # from the arguments to the call that is timed
 
 
-def lambdified(kernel: Quantity) -> Callable[..., np.ndarray]:
-    function = sympy.lambdify(kernel.arguments, list(kernel.components.values()), ["scipy", "numpy"], cse=True)
-    places = [((..., *index), list(kernel.components).index(key)) for index, _, key in kernel.entries()]
+def entries(formula: sg.Formula) -> list[sympy.Expr]:
+    """By rows, with log B as log-gammas, which every peer has and which do not underflow."""
+    flat = sympy.flatten(formula.expr.tolist()) if formula.shape else [formula.expr]
+    x, y = sympy.Wild("x"), sympy.Wild("y")
+    log_beta = sympy.loggamma(x) + sympy.loggamma(y) - sympy.loggamma(x + y)
+    return [entry.replace(sympy.log(sympy.beta(x, y)), log_beta) for entry in flat]
 
-    def filled(*columns: np.ndarray) -> np.ndarray:
-        values, result = function(*columns), np.zeros(np.shape(columns[0]) + kernel.shape)
-        for index, place in places:
-            result[index] = values[place]
+
+def ours(target: str, name: str, formula: sg.Formula) -> Prepared:
+    return lambda columns: partial(formula.compile(target), *columns)
+
+
+def with_lambdify(name: str, formula: sg.Formula) -> Prepared:
+    function = sympy.lambdify(formula.arguments, entries(formula), ["scipy", "numpy"], cse=True)
+
+    def filled(*columns: Any) -> Any:
+        values = function(*columns)
+        if not formula.shape:
+            return values[0]
+        result = np.empty((*np.shape(columns[0]), len(values)))
+        for place, value in enumerate(values):
+            result[..., place] = value
         return result
 
-    return filled
+    return lambda columns: partial(filled, *columns)
 
 
-def seconds(function: Callable[..., object], columns: list) -> float:
-    """The least processor time of a call, over three rounds of at least 30 ms."""
-    best = np.inf
-    with np.errstate(all="ignore"):
-        for _ in range(3):
-            calls, start = 0, time.process_time()
-            while (elapsed := time.process_time() - start) < 0.03:
-                for _ in range(calls + 1):
-                    function(*columns)
-                calls += calls + 1
-            best = min(best, elapsed / calls)
+def traced(formula: sg.Formula, library: Any, special: Any) -> Callable[..., Any]:
+    """For JAX and PyTorch, whose functions have the same names."""
+    functions = {name: getattr(library, name) for name in ("exp", "log", "sqrt", "cosh", "sinh", "tanh")}
+    functions |= {
+        "loggamma": special.gammaln,
+        "gamma": lambda x: library.exp(special.gammaln(x)),
+        "polygamma": lambda n, x: special.polygamma(n, x) if n else special.digamma(x),
+        "besseli": lambda n, x: (special.i0, special.i1)[n](x),
+    }
+    numbers = {constant: constant.evalf(17) for constant in (sympy.pi, sympy.EulerGamma)}
+    flat = [entry.xreplace(numbers) for entry in entries(formula)]
+    function = sympy.lambdify(formula.arguments, flat, [functions], printer=sympy.printing.StrPrinter, cse=True)
+
+    def stacked(*columns: Any) -> Any:
+        values = [x if hasattr(x, "shape") else library.full_like(columns[0], x) for x in function(*columns)]
+        return library.stack(values, -1) if formula.shape else values[0]
+
+    return stacked
+
+
+def with_jax(name: str, formula: sg.Formula) -> Prepared:
+    jax = import_module("jax")
+    jax.config.update("jax_enable_x64", True)
+    function = jax.jit(traced(formula, jax.numpy, import_module("jax.scipy.special")))
+    return lambda columns: partial(lambda *x: function(*x).block_until_ready(), *map(jax.numpy.asarray, columns))
+
+
+def with_torch(name: str, formula: sg.Formula) -> Prepared:
+    torch = import_module("torch")
+    function = traced(formula, torch, torch.special)
+    return lambda columns: partial(function, *(torch.tensor(x, dtype=torch.float64) for x in columns))
+
+
+def with_symengine(name: str, formula: sg.Formula) -> Prepared | None:
+    if sympy.Tuple(*entries(formula)).has(sympy.polygamma, sympy.besseli):  # which it cannot evaluate
+        return None
+    function = import_module("symengine").Lambdify(formula.arguments, entries(formula), backend="llvm", cse=True)
+    return lambda columns: partial(function, np.stack(columns, -1))
+
+
+def with_geomstats(name: str, formula: sg.Formula) -> Prepared | None:
+    if name not in IN_GEOMSTATS:
+        return None
+    vars(np).setdefault("trapz", np.trapezoid)  # geomstats 2.8 imports the name that NumPy 2.4 dropped
+    module, space, arguments, method = IN_GEOMSTATS[name]
+    metric = getattr(import_module(f"geomstats.information_geometry.{module}"), space)(*arguments).metric
+    return lambda columns: partial(getattr(metric, method), np.stack(columns, -1))
+
+
+# Each with the package that it needs, and whether it uses several cores.
+CONTENDERS: dict[str, tuple[Callable[[str, sg.Formula], Prepared | None], str, bool]] = {
+    "numba": (partial(ours, "numba"), "numba", True),
+    "numpy": (partial(ours, "numpy"), "numpy", False),
+    "lambdify": (with_lambdify, "scipy", False),
+    "JAX": (with_jax, "jax", True),
+    "PyTorch": (with_torch, "torch", True),
+    "SymEngine": (with_symengine, "symengine", False),
+    "geomstats": (with_geomstats, "geomstats", False),
+}
+
+
+def seconds(calls: Sequence[Callable[[], Any]]) -> float:
+    """The mean over the calls, at its best in three rounds of 15 ms or more. A very slow call is timed once."""
+    best = math.inf
+    for _ in range(4):
+        rounds, start = 0, time.perf_counter()
+        while (elapsed := time.perf_counter() - start) < 0.015:
+            for call in calls:
+                call()
+            rounds += 1
+        best = min(best, elapsed / rounds / len(calls))
+        if best > 0.4:
+            break
     return best
 
 
-def worst_error(kernel: Quantity, function: Callable[..., np.ndarray], columns: list[np.ndarray]) -> float:
-    exact = sympy.lambdify(kernel.arguments, list(kernel.components.values()), "mpmath", cse=True)
-    results, errors = function(*columns), []
-    with mpmath.workdps(70):
-        for row in range(300):
-            values = exact(*(mpmath.mpf(column[row]) for column in columns))
-            pairs = zip(kernel.components, values, strict=True)
-            errors += [abs(results[(row, *key)] / value - 1) for key, value in pairs if 1e-290 < abs(value) < 1e308]
-    return float(max(errors))
+def batches(columns: np.ndarray, size: int) -> list[Columns]:
+    """Ten small ones, since only some of them hold a point that needs more digits."""
+    starts = range(0, min(10 * size, columns.shape[1]), size)
+    return [columns[:, start].tolist() if size == 1 else list(columns[:, start : start + size]) for start in starts]
 
 
-def main(words: list[str]) -> None:
-    print("Times are symgeom's; in brackets is lambdify's time over it. Parameters are from 0.2 to 30, or 1e-8 to 1e8")
-    print("where wide. Near pairs are a relative 1e-7 apart, and compared with symgeom's own ordinary batch.\n")
-    print("| Kernel | 1 point, µs | 10³, µs | 10⁶, ms | error | 10⁵ wide, ms | wide error | near / ordinary | MB |")
-    print("|---" * 9 + "|")
-    generator = np.random.default_rng(0)
-    for name, kernel in kernels():
-        if words and not any(word in name for word in words):
+def error_of(formula: sg.Formula, columns: np.ndarray) -> Callable[[Prepared], float]:
+    """The largest relative error of a component at the first 50 points."""
+    exact, first = sympy.lambdify(formula.arguments, entries(formula), "mpmath", cse=True), columns[:, :50]
+    with mpmath.workdps(60):
+        expected = np.array([[*map(float, exact(*map(mpmath.mpf, point)))] for point in first.T])
+    counts = (abs(expected) > 1e-290) & np.isfinite(expected)
+    return lambda prepared: float(
+        np.max(abs(np.asarray(prepared(list(first))()).reshape(expected.shape) / expected - 1)[counts])
+    )
+
+
+def measure(name: str, is_parallel: bool) -> dict[str, dict[str, float]]:
+    formula, generator = KERNELS[name](), np.random.default_rng(0)
+    count, found = len(formula.arguments), {}
+    usual, wide = generator.uniform(0.2, 30, (count, 10**6)), 10 ** generator.uniform(-8, 8, (count, 10**5))
+    if name.startswith("von Mises"):
+        usual[0], wide[0] = usual[0] / 10, usual[0, : 10**5] / 10  # an angle
+    error, wide_error = (None, None) if is_parallel else (error_of(formula, usual), error_of(formula, wide))
+    for contender, (build, package, has_threads) in CONTENDERS.items():
+        if (is_parallel and not has_threads) or not find_spec(package) or not (prepared := build(name, formula)):
             continue
-        ours, theirs, count = compile_function(kernel), lambdified(kernel), len(kernel.arguments)
-        usual = list(generator.uniform(0.2, 30, (count, 10**6)))
-        wide = list(10 ** generator.uniform(-8, 8, (count, 10**5)))
-        batches = [[float(x[0]) for x in usual], [x[: 10**3] for x in usual], usual, wide]
-        times = np.reshape([seconds(f, batch) for batch, f in product(batches, (ours, theirs))], (4, 2))
-        one, some, many, hard = (
-            f"{own * unit:.3g} ({other / own:.2g}×)"
-            for (own, other), unit in zip(times, (1e6, 1e6, 1e3, 1e3), strict=True)
-        )
-        near = "-"
-        if kernel.pair:
-            first = usual[: count // 2]
-            second = [x * (1 + 1e-7 * generator.normal(size=x.shape)) for x in first]
-            near = f"{seconds(ours, first + second) / times[2, 0]:.2g}"
-        tracemalloc.start()
-        size = ours(*usual).nbytes
-        memory = (tracemalloc.get_traced_memory()[1] - size) / 1e6
-        tracemalloc.stop()
-        error, wide_error = (f"{worst_error(kernel, ours, batch):.0e}" for batch in ([x[:300] for x in usual], wide))
-        print(
-            f"| {name} | {one} | {some} | {many} | {error} | {hard} | {wide_error} | {near} | {memory:.1f} |",
-            flush=True,
-        )
+        own = found[contender] = {}
+        for title, (size, _) in SIZES.items():
+            if size == 10**6 or not is_parallel:
+                calls = [*map(prepared, batches(usual, size))]
+                if size < 10**6 or has_threads:
+                    calls[0]()  # compiles
+                own[title] = seconds(calls)
+        if is_parallel:
+            continue
+        own["error"] = error(prepared)
+        if contender in ("numba", "numpy", "lambdify"):
+            own |= {"wide error": wide_error(prepared), "wide": seconds([prepared(list(wide))])}
+        if contender in ("numba", "numpy"):
+            own["MB"] = megabytes(prepared([np.tile(x, 10) for x in usual]))
+            if formula.quantity.pair:
+                first = usual[: count // 2]
+                near = [*first, *(first * (1 + 1e-7 * generator.normal(size=first.shape)))]
+                own["near"] = seconds([prepared(near)]) / own["10⁶ points, ms"]
+    return found
+
+
+def megabytes(call: Callable[[], np.ndarray]) -> float:
+    tracemalloc.start()
+    size = call().nbytes
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return (peak - size) / 1e6
+
+
+def in_process(threads: str, names: Sequence[str]) -> dict[str, dict[str, dict[str, float]]]:
+    """Libraries size their thread pools once, so each setting needs a process of its own."""
+    single = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
+    environment = os.environ | (single if threads == "one" else {})
+    command = [sys.executable, __file__, "--measure", threads, *names]
+    return json.loads(subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def figure(x: float) -> str:
+    return f"{x:.0f}" if x >= 100 else f"{x:.3g}" if x >= 1 else f"{x:.2g}"
+
+
+def table(title: str, head: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    lines = [head, ["---"] * len(head), *rows]
+    print(f"### {title}\n", *(f"| {' | '.join(line)} |" for line in lines), "", sep="\n")
+
+
+def speed_row(name: str, found: dict[str, dict[str, float]], size: str) -> list[str]:
+    times = {contender: own[size] * SIZES[size][1] for contender, own in found.items()}
+    peers = [contender for contender in times if contender not in ("numba", "numpy")]
+    accurate = [peer for peer in peers if found[peer]["error"] <= ACCURATE]
+    cells = [figure(times[c]) + "†" * (c in peers and c not in accurate) if c in times else "-" for c in CONTENDERS]
+    ratios = [(peers, "numba"), (accurate, "numba"), (["lambdify"], "numpy")]
+    cells += [
+        figure(min(map(times.get, them)) / times[us]) + "×" if them and us in times else "-" for them, us in ratios
+    ]
+    return [name, *cells]
+
+
+def hard_row(name: str, found: dict[str, dict[str, float]]) -> list[str]:
+    def each(show: Callable[[dict[str, float]], str], contenders: Sequence[str] = ("numba", "numpy")) -> str:
+        return " / ".join(show(found[c]) if c in found else "-" for c in contenders)
+
+    three = ("numba", "numpy", "lambdify")
+    return [
+        name,
+        each(lambda own: f"{own['error']:.0e}", three),
+        each(lambda own: f"{own['wide error']:.0e}", three),
+        each(lambda own: figure(own["wide"] / found["lambdify"]["wide"])),
+        each(lambda own: figure(own["near"])) if "near" in found["numpy"] else "-",
+        each(lambda own: figure(own["MB"])),
+    ]
+
+
+def report(names: Sequence[str]) -> None:
+    single, parallel = in_process("one", names), in_process("all", names)
+    print(
+        "Parameters are from 0.2 to 30. A ratio above 1× is in symgeom's favour. † marks a peer with a relative error"
+    )
+    print("above 1e-12, and * a kernel that was chosen after tuning.\n")
+    head = ["Kernel", *CONTENDERS, "fastest peer / numba", "fastest without † / numba", "lambdify / numpy"]
+    for size in SIZES:
+        table(f"One thread, {size}", head, (speed_row(name, single[name], size) for name in names))
+    merged = {name: {c: own | parallel[name].get(c, {}) for c, own in single[name].items()} for name in names}
+    size = "10⁶ points, ms"
+    table(f"All {os.cpu_count()} cores, {size}", head, (speed_row(name, merged[name], size) for name in names))
+    print("Each cell below is numba / numpy, and for errors then lambdify. Wide is 10⁵ points from 1e-8 to 1e8.")
+    print("Near pairs are a relative 1e-7 apart. Memory is that beyond inputs and output at 10⁷ points.\n")
+    head = ["Kernel", "error", "wide error", "wide time over lambdify's", "near time over ordinary", "MB"]
+    table("Hard batches, one thread", head, (hard_row(name, single[name]) for name in names))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*", help="parts of the names of the kernels to run")
+    parser.add_argument("--measure", choices=["one", "all"], help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if not options.measure:
+        report([name for name in KERNELS if not options.words or any(word in name for word in options.words)])
+        return
+    if options.measure == "one" and hasattr(os, "sched_setaffinity"):  # JAX heeds nothing else
+        os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
+    warnings.simplefilter("ignore")
+    print(json.dumps({name: measure(name, options.measure == "all") for name in options.words}))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()
