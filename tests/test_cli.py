@@ -114,11 +114,11 @@ def test_files_that_are_missing_or_in_the_way(run):
 
 
 def test_an_interruption_keeps_earlier_output(run, monkeypatch):
-    def interrupted(self):
+    def interrupted(*_):
         raise KeyboardInterrupt
 
     earlier_outputs()
-    monkeypatch.setattr(report.Report, "module", interrupted)
+    monkeypatch.setattr(report.Report, "latex", interrupted)
     result = run("derive", "rate.toml", "--out", "out")
     assert (result.exit_code, result.stderr) == (130, "Interrupted.\n")
     assert Path("out/rate.tex").read_text() == "earlier"

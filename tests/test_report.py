@@ -140,10 +140,10 @@ def test_without_skewness_the_metric_connection_remains():
 
 
 def test_the_module_does_without_what_has_no_code(monkeypatch):
-    def source(quantities, original=module.source, **options):
+    def source(quantities, *arguments, original=module.source, **options):
         if any(quantity.notation.name == "entropy" for quantity in quantities):
             raise CodeGenerationError("no such function")
-        return original(quantities, **options)
+        return original(quantities, *arguments, **options)
 
     monkeypatch.setattr(module, "source", source)
     found = report.derive(RATE)

@@ -5,6 +5,7 @@ brackets, and the lines are those of least total cost.
 """
 
 from collections.abc import Sequence
+from functools import cache
 from math import inf
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ import sympy
 from sympy import Basic, S
 from sympy.concrete.expr_with_limits import ExprWithLimits
 
+from symgeom.algebra.functions import hyper_derivative
 from symgeom.latex.measure import measure
 from symgeom.latex.order import OPERATORS, Power, Term, integrand, is_compound, terms
 from symgeom.latex.printer import Printer, between
@@ -82,6 +84,8 @@ class Cutter:
             return [Piece(opening), *after(body, _TIED / 10), *([Piece(closing)] if closing else [])]
         if isinstance(expr, sympy.Piecewise):
             return [Piece(self._cases(expr))]
+        if isinstance(expr, hyper_derivative):
+            expr = _at_a_point(expr)
         if isinstance(expr, sympy.Subs):
             place = printer.place(expr)
             return self._enclosed(self._beside(f"[]{place}").cut(expr.expr, depth + 1), "[", f"]{place}")
@@ -203,3 +207,19 @@ class Cutter:
                 when = [Piece(r"\text{if }"), *after(inner.cut(condition, 0))]
             rows += [*lines(inner.cut(value, 0), width), *(r"\qquad " + line for line in lines(when, width - 20))]
         return r"\left\{\begin{aligned} " + r" \\ ".join(f"&{row}" for row in rows) + r" \end{aligned}\right."
+
+
+def _at_a_point(expr: hyper_derivative) -> sympy.Subs:
+    """A derivative in the parameters of a hypergeometric function, in parts that can be cut."""
+    upper, lower, z, orders = expr.args
+    values = [*upper, *lower]
+    varied = {position: _parameter(position) for position, order in enumerate(orders) if order}
+    slots = [varied.get(position, value) for position, value in enumerate(values)]
+    call = sympy.hyper(slots[: len(upper)], slots[len(upper) :], z)
+    derivative = sympy.Derivative(call, *((t, orders[position]) for position, t in varied.items()), evaluate=False)
+    return sympy.Subs(derivative, list(varied.values()), [values[position] for position in varied])
+
+
+@cache
+def _parameter(position: int) -> sympy.Dummy:
+    return sympy.Dummy(f"t_{position + 1}")

@@ -68,13 +68,13 @@ class Contents:
             self._too_large("christoffel", "riemann", "ricci", "scalar curvature")
             return
         christoffel = self._attempt(model.christoffel, alpha)
+        if christoffel and "christoffel" not in self.formulas:
+            self._too_large("riemann", "ricci", "scalar curvature")
+            return
         if christoffel and is_larger(
             christoffel.quantity, _MOST_FOR_CURVATURE * max(len(christoffel.quantity.components), 10)
         ):
             self._too_large("riemann", "ricci")
-            if "christoffel" not in self.formulas:
-                self._too_large("scalar curvature")
-                return
         else:
             self._attempt(model.riemann, alpha)
             self._attempt(model.ricci, alpha)

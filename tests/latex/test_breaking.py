@@ -7,6 +7,7 @@ import sympy
 from sympy import Integral, Piecewise, Rational, Sum, oo
 
 from symgeom.algebra.domains import POSITIVE, Region
+from symgeom.algebra.functions import hyper_derivative
 from symgeom.algebra.nodes import IntegralNode, Weighted
 from symgeom.latex.forms import factored
 from symgeom.latex.typeset import latex
@@ -30,7 +31,7 @@ OPEN = [
     Integral(LONG * sympy.exp(-x * a) / (1 + x), (x, 0, oo)) / b,
     Sum(LONG / sympy.factorial(x) + x / b, (x, 0, oo)) ** 2,
     Piecewise((LONG, a < LONG), (1 / LONG, True)),
-    sympy.Subs(sympy.Derivative(sympy.hyper([x, LONG], [b], a), x), x, 0),
+    hyper_derivative.of(sympy.hyper([2, LONG], [b], a), 0),
     sympy.Abs(LONG - a**9) + sympy.hyper([LONG, 1], [b], a),
 ]
 
