@@ -55,8 +55,8 @@ __all__ = [
     "geodesic_acceleration",
     "induced_structure",
     "load",
-    "verify",
     "natural_gradient",
+    "verify",
 ]
 
 # Imported on first use, so that `symgeom --help` does not wait for SymPy.

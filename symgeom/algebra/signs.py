@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice, product
 from math import comb, prod
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 Bounds = tuple[list[Element], list[Element]]  # from below and from above, tightest first
 
+_UNBOUNDED: Sequence[Element | None] = (None,)
 _LARGEST = 40  # terms of a polynomial worth trying
 _EFFORT = 40  # polynomials examined for one question
 _MANY = 4  # symbols of a polynomial, from which a failed proof costs more than sampling
@@ -128,7 +129,7 @@ class Signs:
 
     def _proofs(self, prime: Element) -> Iterator[int | None]:
         if not prime.free_symbols:
-            value = sum(c * sympy.Mul(*(atom**power for atom, power in m)) for c, m in prime.terms()).evalf(20)
+            value = sympy.Add(*(c * sympy.Mul(*(atom**power for atom, power in m)) for c, m in prime.terms())).evalf(20)
             yield int(sympy.sign(value)) if value.is_Float and value._prec > 1 and abs(value) > 1e-12 else None
             return
         for fact in self._facts:
@@ -143,7 +144,7 @@ class Signs:
             key=lambda pair: -len({s for side in pair[1] for bound in side for s in bound.free_symbols}),
         )
         for atom, (lower, upper) in islice((pair for pair in ranked if any(pair[1])), 3):
-            for low, high in product(lower or [None], upper or [None]):
+            for low, high in product(lower or _UNBOUNDED, upper or _UNBOUNDED):
                 found = _between(prime.coefficients(atom), low, high)
                 ends = [found[0], found[-1]] if low is not None and high is not None else found[:1]
                 if not self._is_discrete(atom) or all(ends):  # an integer takes the values at its bounds

@@ -149,8 +149,8 @@ class Chart:
                 yield (self._logarithm,)
             if atom.is_Pow and atom.exp == S.Half and self.field(atom.base).atoms_with(U) == [U]:
                 match self.field(atom.base).coefficients(U):
-                    case [c, b, a] if not b and (c / a).sign == 1:
-                        yield self._hyperbolic, self.field.sqrt(c / a).expr
+                    case [low, middle, high] if not middle and (low / high).sign == 1:
+                        yield self._hyperbolic, self.field.sqrt(low / high).expr
 
     def _grows(self, rate: Element) -> bool:
         return (self.interval.upper == oo) == (rate.sign == 1) and self.interval != REALS

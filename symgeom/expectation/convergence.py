@@ -16,7 +16,7 @@ from symgeom.expectation.charts import EDGE, U
 def convergence(integrand: Element, domain: Domain) -> Boolean:
     """Raises ZeroDivisionError if the integrand is not a sum of powers, logarithms and exponentials near an end."""
     ends = [1 / EDGE, -1 / EDGE] if domain == REALS else [EDGE, 1 - EDGE] if domain == UNIT else [1 / EDGE, EDGE]
-    margins = []
+    margins: list[Element] = []
     for end in ends[:1] if isinstance(domain, Integers) else ends:
         near = integrand.subs({U: end})
         margins += _margins(near if end.is_polynomial() else near / EDGE**2)

@@ -54,7 +54,9 @@ class ExponentialForm:
             (list(moving.values())[pivot], field.dot(zip(row, functions, strict=True)))
             for row, pivot in zip(rows, pivots, strict=True)
         ]
-        pairs.sort(key=lambda pair: (_rank(*pair, variables, parameters), sympy.default_sort_key(pair[1].expr)))
+        pairs.sort(
+            key=lambda pair: (_rank(pair[0], pair[1], variables, parameters), sympy.default_sort_key(pair[1].expr))
+        )
         natural, statistics = (list(column) for column in zip(*pairs, strict=True))
         carrier = whole - level - field.dot(zip(natural, statistics, strict=True))
         return cls(variables, parameters, statistics, natural, carrier, -level)

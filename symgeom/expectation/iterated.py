@@ -42,11 +42,18 @@ def _over(density: Expr, integrands: list[Expr], x: Symbol, domain: Domain, fiel
         for piece in pieces((density, *integrands), x, domain, case.region):
             weight, *own = piece.exprs
             if weight != 0:
-                route = integrals if isinstance(piece.domain, Interval) else sums
                 finite = [f for f in own if f not in (S.Zero, S.Infinity)]
-                found = dict(zip(finite, route(weight, finite, x, piece.domain, case) if finite else (), strict=True))  # type: ignore[operator]
+                found = dict(zip(finite, _on_a_piece(weight, finite, x, piece.domain, case), strict=True))
                 found |= {S.Zero: Outcome(case.zero), S.Infinity: Outcome(None, sympy.false)}
                 parts.append([found[f] for f in own])
         return [total(case, column) for column in zip(*parts, strict=True)]
 
     return by_cases(field, solve) or [UNKNOWN] * len(integrands)
+
+
+def _on_a_piece(density: Expr, integrands: list[Expr], x: Symbol, domain: Domain, field: Field) -> list[Outcome]:
+    if not integrands:
+        return []
+    if isinstance(domain, Interval):
+        return integrals(density, integrands, x, domain, field)
+    return sums(density, integrands, x, domain, field)

@@ -29,7 +29,8 @@ def pieces(exprs: tuple[Expr, ...], x: Symbol, domain: Domain, outer: Region) ->
     if isinstance(domain, Points):
         yield Piece(domain, exprs)
         return
-    whole, stuck = Tuple(*exprs), set()
+    whole = Tuple(*exprs)
+    stuck: set[Expr] = set()
     field = Field(outer.extended({x: domain}))
     while unsettled := switches(whole, x) - stuck:
         switch = _innermost(unsettled, x)
@@ -146,5 +147,8 @@ def _cut_integers(point: Element, domain: Integers) -> list[Domain]:
         return [Integers(domain.lower, below), Integers(below + 1, domain.upper)] if inside else []
     if not _between(domain.lower - S.Half, point, domain.upper + S.Half):
         return []
-    parts = [Integers(domain.lower, at - 1), Points((at,)), Integers(at + 1, domain.upper)]
-    return [part for part in parts if isinstance(part, Points) or part.lower - part.upper != 1]
+    before, after = (
+        [run] if run.lower - run.upper != 1 else []
+        for run in (Integers(domain.lower, at - 1), Integers(at + 1, domain.upper))
+    )
+    return [*before, Points((at,)), *after]

@@ -63,6 +63,8 @@ class _Search:
         self._density, self._field = density, field
         self.deadline = math.inf
         self.charts: dict[object, Chart] = {}
+        self._visited: set[Chart] = set()
+        self._expanded: set[Chart] = set()
         self._engines: dict[object, Moments] = {}
         self._fits: dict[object, bool] = {}
         self._outcomes: dict[tuple[object, Expr], Outcome | None] = {}
@@ -72,12 +74,12 @@ class _Search:
         """The integrands that yield in this chart or at most `depth` steps on; every part of a cover has to."""
         found: Found = {}
         with suppress(ArithmeticError):  # a chart that is singular, or too involved
-            if not integrands or not self._admits(chart):
+            if not integrands or not self._admits(chart, self._visited):
                 return found
             chart = self.charts.setdefault(chart.key, chart)
             standard = self.charts.setdefault(chart.standard.key, chart.standard)
             found |= {f: outcome for f in integrands if (outcome := attempt(standard, f))}
-            onward = depth and len(found) < len(integrands) and ("steps" in vars(chart) or self._has_room())
+            onward = depth and len(found) < len(integrands) and self._admits(chart, self._expanded)
             for cover in chart.steps if onward else ():
                 left, parts = [f for f in integrands if f not in found], []
                 for child in cover:
@@ -86,11 +88,11 @@ class _Search:
                 found |= {f: total(self._field, (part[f] for part in parts)) for f in left}
         return found
 
-    def _has_room(self) -> bool:
-        return len(self.charts) < _CHARTS and time.process_time() < self.deadline
-
-    def _admits(self, chart: Chart) -> bool:
-        return not self.charts or self._has_room() or ("key" in vars(chart) and chart.key in self.charts)
+    def _admits(self, chart: Chart, done: set[Chart]) -> bool:
+        """What has been done costs nothing more; anything else needs room and time."""
+        if len(self.charts) < _CHARTS and time.process_time() < self.deadline:
+            done.add(chart)
+        return chart in done
 
     def elementary(self, chart: Chart, f: Expr) -> Outcome | None:
         outcome = self.by_kernels(chart, f)

@@ -1,6 +1,6 @@
 """An integrand as a sum of standard terms, by partial fractions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -26,7 +26,7 @@ class Term:
     rates: dict[int, Element] = field(default_factory=dict)
     rest: tuple[Expr, ...] = ()  # other calls of U, which one kernel or another may know
 
-    def times(self, powers: dict[Element, Element | int]) -> "Term":
+    def times(self, powers: Mapping[Element, Element | int]) -> "Term":
         merged = self.powers | {base: base.field(e) + self.powers.get(base, 0) for base, e in powers.items()}
         return Term({base: e for base, e in merged.items() if e}, self.logs, self.rates, self.rest)
 

@@ -1,4 +1,4 @@
-"""Laws made from a law: by fixing symbols, by a statistic or a Markov kernel, and by grouping, censoring or truncation."""
+"""Laws made from a law: by fixing symbols, a statistic, a Markov kernel, grouping, censoring or truncation."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

@@ -30,7 +30,7 @@ def metric(law: Law) -> Derived:
 
 
 def skewness(law: Law, metric: Derived) -> Derived:
-    """T_ijk = E[∂_i ℓ ∂_j ℓ ∂_k ℓ], which is 2E[∂_i ∂_j ∂_k ℓ] + ∂_i g_jk + ∂_j g_ik + ∂_k g_ij for a smooth density."""
+    """T_ijk = E[∂_i ℓ ∂_j ℓ ∂_k ℓ], which is 2E[∂_i ∂_j ∂_k ℓ] + ∂_i g_jk + ∂_j g_ik + ∂_k g_ij if p is smooth."""
     g = metric.tensor
     closed = not any(atom.has(sympy.Integral, sympy.Sum) for index in g.indices() for atom in g[index].atoms)
     dg = g.gradient(law.parameters)

@@ -57,7 +57,8 @@ def _outermost_first(variables: tuple[Symbol, ...], region: Region) -> tuple[Sym
 def _with_deltas_as_masses(law: Law) -> Law:
     x = law.variables[0]
     deltas = list(sympy.ordered(law.density.atoms(DiracDelta)))
-    smooth, masses = law.density.xreplace(dict.fromkeys(deltas, S.Zero)), {}
+    smooth = law.density.xreplace(dict.fromkeys(deltas, S.Zero))
+    masses: dict[Expr, Expr] = {}
     for delta in deltas:
         marker = sympy.Dummy()
         slope, share = delta.args[0].diff(x), law.density.xreplace({delta: marker}).diff(marker)

@@ -136,7 +136,7 @@ class Model(Densities):
         constants: Symbols | None = None,
         name: str = "",
     ) -> "Model":
-        """The family of largest entropy for given means: exp(carrier + Σ theta_i statistic_i - ψ), where ψ is finite."""
+        """exp(carrier + Σ theta_i statistic_i - ψ) where ψ is finite: the largest entropy for given means."""
         return cls._of(normalised(linear.affine_law(S.One, carrier, statistics, variables, constants))[0], name)
 
     @classmethod

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import sympy
 from sympy import Expr, S, Symbol, oo
@@ -43,7 +42,7 @@ def image(law: Law, statistic: Expr, y: Symbol) -> Law:
     density, domain = _tightened(sympy.Add(*terms), y, Integers() if discrete else REALS, outer)
     if masses and not discrete:
         density = sympy.Piecewise(*((mass, sympy.Eq(y, point)) for point, mass in masses.items()), (density, True))
-        domain = replace(domain, lower_closed=domain.lower in masses, upper_closed=domain.upper in masses)  # type: ignore[call-arg, type-var, union-attr]
+        domain = Interval(domain.lower, domain.upper, domain.lower in masses, domain.upper in masses)
     region = Region({y: domain}).extended(outer.domains, outer.where)
     return checked(Law(density, (y,), law.parameters, region, () if discrete else tuple(masses)))
 
@@ -123,10 +122,11 @@ def _changed(piece: Piece, x: Symbol, y: Symbol, outer: Region) -> Expr:
         raise DerivationError(f"cannot solve {y} = {statistic} for {x}")
     ends = (piece.domain.lower, piece.domain.upper)[::direction]
     lower, upper = (_end_value(statistic, x, end, region) for end in ends)
+    within: Interval | Integers
     if isinstance(piece.domain, Interval):
         density, within = density.xreplace({x: inverse}) * direction * derivative(inverse, y), Interval(lower, upper)
     elif derivative(statistic, x) == direction and Field(region)(statistic).is_integer:
-        density, within = density.xreplace({x: inverse}), Integers(lower, upper)  # type: ignore[assignment]
+        density, within = density.xreplace({x: inverse}), Integers(lower, upper)
     else:
         raise DerivationError(f"the values of {statistic} are not a run of integers")
     return sympy.Piecewise((density, sympy.And(*within.bounds(y))), (0, True))
@@ -139,7 +139,9 @@ def _end_value(statistic: Expr, x: Symbol, end: Expr, region: Region) -> Expr:
     return value
 
 
-def _tightened(density: Expr, y: Symbol, domain: Domain, outer: Region) -> tuple[Expr, Domain]:
+def _tightened(
+    density: Expr, y: Symbol, domain: Interval | Integers, outer: Region
+) -> tuple[Expr, Interval | Integers]:
     """Without the outer parts of the domain on which the density is zero."""
     try:
         parts = list(pieces((density,), y, domain, outer))
@@ -150,4 +152,4 @@ def _tightened(density: Expr, y: Symbol, domain: Domain, outer: Region) -> tuple
     ends = [p.domain.values if isinstance(p.domain, Points) else (p.domain.lower, p.domain.upper) for p in parts]
     below = sympy.Lt if isinstance(domain, Interval) else sympy.Le
     cases = [(piece.exprs[0], below(y, end[-1])) for piece, end in zip(parts[:-1], ends, strict=False)]
-    return sympy.Piecewise(*cases, (parts[-1].exprs[0], True)), type(domain)(ends[0][0], ends[-1][-1])  # type: ignore[call-arg]
+    return sympy.Piecewise(*cases, (parts[-1].exprs[0], True)), type(domain)(ends[0][0], ends[-1][-1])

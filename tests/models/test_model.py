@@ -92,7 +92,7 @@ def test_other_coordinates():
 def test_retyping_and_reparametrising_change_nothing(seed):
     """The density goes through another form, a rescaled variable and other coordinates; the metric is a tensor."""
     chance = random.Random(seed)
-    names = "gamma weibull log_normal beta_prime lomax gumbel logistic inverse_gaussian frechet log_logistic cauchy nakagami"
+    names = "gamma weibull log_normal beta_prime lomax gumbel logistic inverse_gaussian frechet log_logistic cauchy chi"
     family = families.get(names.split()[seed])
     (x,), new = family.variables, sympy.symbols(f"w:{family.dimension}")
     maps = [
