@@ -2,12 +2,15 @@
 
 import builtins
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
+import sympy
 
 from symgeom.algebra.quantity import Quantity
 from symgeom.codegen.documentation import describe, wrapped
 from symgeom.codegen.embedding import defined_names, embedded
+from symgeom.codegen.functions import branches
 from symgeom.codegen.names import argument_names
 from symgeom.codegen.numpy_target import claim, with_exemptions
 from symgeom.codegen.one_precision.program import DOMAIN, closed_form, defaults_of, domain_tests
@@ -32,7 +35,7 @@ def module(quantities: Sequence[Quantity], title: str) -> tuple[str, list[str]]:
     taken.update(*arguments)
     functions, kernels = [], []
     for quantity, name, own in zip(quantities, names, arguments, strict=True):
-        lowered = closed_form(quantity, "mpmath")
+        lowered = closed_form(_with_default_branch(quantity), "mpmath")
         form = lowered.careful
         routines = [
             Routine(claim(f"_{name}_domain", taken), DOMAIN, own, domain_tests(lowered)),
@@ -58,3 +61,15 @@ def module(quantities: Sequence[Quantity], title: str) -> tuple[str, list[str]]:
     runtime = embedded("\n".join(parts.values()), RUNTIME)
     text = render("mpmath.py.jinja", "module", title=wrapped(title), functions=functions, runtime=runtime, **parts)
     return with_exemptions(text + "\n", [name for own in arguments for name in own]), names
+
+
+def _with_default_branch(quantity: Quantity) -> Quantity:
+    """At the default values, terms drop out that may be undefined."""
+    if not quantity.defaults:
+        return quantity
+    usual = sympy.And(*(sympy.Eq(symbol, value) for symbol, value in quantity.defaults.items()))
+    components = {
+        index: branches((expr.xreplace(quantity.defaults), usual), (expr, sympy.true))
+        for index, expr in quantity.components.items()
+    }
+    return replace(quantity, components=components)

@@ -32,6 +32,9 @@ class Differentiable:
         function = getattr(self.special if name.startswith("erf") else self.library, name)
         return lambda *arguments: function(*map(self.number, arguments))
 
+    def negation(self, condition: Any) -> Any:
+        return ~self.truth(condition)
+
     def where(self, condition: Any, x: Any, y: Any) -> Any:
         return self.library.where(self.truth(condition), self.number(x), self.number(y))
 
@@ -102,9 +105,10 @@ def _mended(program: Program, m: Differentiable, fixed: Sequence[Any], valid: An
     choices = []
     for remedy in program.remedies:
         wanted = doubtful & undefined if remedy.only_if_undefined else doubtful
-        taken, better = m.if_any(wanted, partial(_attempt, remedy, m, fixed, wanted, values), (wanted, values))
+        attempt = partial(_attempt, remedy, m, fixed, wanted, values)
+        decided, taken, better = m.if_any(wanted, attempt, (wanted, wanted, values))
         choices.append((taken, better))
-        doubtful, valid = doubtful & ~taken, valid & ~taken
+        doubtful, valid = doubtful & ~decided, valid & ~taken
     if is_lost := program.is_lost:
         short = doubtful & ~equal & (least > 0)
         lost = m.if_any(short, lambda: short & is_lost(m, *fixed, least), short)
@@ -118,18 +122,19 @@ def _mended(program: Program, m: Differentiable, fixed: Sequence[Any], valid: An
 
 
 def _attempt(remedy: Remedy, m: Differentiable, fixed: Sequence[Any], wanted: Any, values: Sequence[Any]) -> Any:
-    """Where the remedy does better than `values`, and its own."""
+    """Where the remedy decides the components, where it does better than `values`, and its own."""
     column = (-1,) + (1,) * wanted.ndim
     positions = m.number(remedy.positions).reshape(column)
     rows = [m.number(row).reshape(column) for row in remedy.weights]
     usable, *samples = remedy.sample(m, *fixed, positions)
-    taken = wanted & m.library.broadcast_to(m.truth(usable), (len(positions), *wanted.shape)).all(0)
+    decided = wanted & m.library.broadcast_to(m.truth(usable), (len(positions), *wanted.shape)).all(0)
     verdicts = [remedy.verdict(m, *((row * sample).sum(0) for row in rows)) for sample in samples]
     better = [m.library.broadcast_to(value, wanted.shape) for value, _ in verdicts]
     close = [abs(new - old) < margin for (new, margin), old in zip(verdicts, values, strict=True)]
-    taken = taken & ~reduce(operator.and_, close) & ~reduce(operator.or_, map(m.isnan, better))
+    decided = decided & ~reduce(operator.or_, map(m.isnan, better))
+    taken = decided & ~reduce(operator.and_, close)
     if m.differentiates:
         samples = remedy.sample(m, *(m.gate(taken, x) for x in m.point), positions)[1:]
         sums = [(rows[0] * sample).sum(0) for sample in samples]
         better = [value + (total - m.constant(total)) for value, total in zip(better, sums, strict=True)]
-    return taken, better
+    return decided, taken, better

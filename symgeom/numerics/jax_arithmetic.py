@@ -1,6 +1,7 @@
 """JAX as the arithmetic of generated kernels."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import jax
@@ -14,9 +15,9 @@ class Jax(Differentiable):
     """It works in the widest float that is enabled."""
 
     library, special = jnp, special
-    differentiates = True  # a traced function cannot know; the compiler removes what is not needed
 
-    def __init__(self, *arguments: Any) -> None:
+    def __init__(self, *arguments: Any, differentiates: bool) -> None:
+        self.differentiates = differentiates
         self.dtype, self.widest = jnp.result_type(float, *arguments), jnp.result_type(float)
         if not jnp.issubdtype(self.dtype, jnp.floating):
             raise TypeError(f"arguments must be real numbers, not {self.dtype}")
@@ -47,5 +48,10 @@ def _anywhere(mask: Any) -> Any:
 
 
 def in_jax(program: Program) -> Callable[..., Any]:
-    jitted = jax.jit(lambda *arguments: evaluate(program, Jax(*arguments)))
+    def run(differentiates: bool, *arguments: Any) -> Any:
+        return evaluate(program, Jax(*arguments, differentiates=differentiates))
+
+    function = jax.custom_jvp(partial(run, False))  # so that only derivatives pay for the gates
+    function.defjvp(partial(jax.jvp, partial(run, True)))
+    jitted = jax.jit(function)
     return lambda *arguments: jitted(*(float(x) if isinstance(x, int | float) else jnp.asarray(x) for x in arguments))

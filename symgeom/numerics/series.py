@@ -7,8 +7,11 @@ coefficients in the range of single precision.
 
 import math
 from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import accumulate
 from typing import Any
+
+import mpmath
 
 from symgeom.numerics.polygamma import shifted_polygammas, stirling_series
 
@@ -43,17 +46,19 @@ def scaled_besseli(m: Any, order: float, x: Any) -> Any:
 def scaled_besselk(m: Any, order: float, x: Any) -> Any:
     """Bessel's K(x) exp(x), by recurrence from the two lowest orders."""
     order = abs(order)
-    if order % 1:
-        previous = current = m.sqrt(math.pi / 2 / x)
+    lowest = order % 1
+    if lowest:
+        half = m.sqrt(math.pi / 2 / x)
+        current, following = half, half + half / x
     else:
-        current, previous = _lowest_besselk(m, x)
-    for k in range(int(order)):
-        previous, current = current, previous + 2 * (k + order % 1) * current / x
+        current, following = _lowest_besselk(m, x)
+    for k in range(1, int(order) + 1):
+        current, following = following, current + 2 * (k + lowest) * following / x
     return current
 
 
 def _lowest_besselk(m: Any, x: Any) -> tuple[Any, Any]:
-    """Orders 0 and 1: DLMF 10.31 below 2, and then the trapezoid rule on 10.32.9 in s² = x (cosh t - 1)."""
+    """Orders 0 and 1: DLMF 10.31 below 2, and then Chebyshev fits."""
     square, log, growth = x * x * 0.25, m.log(x * 0.5) + m.euler, m.exp(x)
     terms = _terms(1.0, lambda k: 1 / k**2, 14)
     harmonic = [0.0, *accumulate(1 / k for k in range(1, 15))]
@@ -61,11 +66,17 @@ def _lowest_besselk(m: Any, x: Any) -> tuple[Any, Any]:
     terms = [c / (k + 1) for k, c in enumerate(terms)]
     means = [c * (harmonic[k] + harmonic[k + 1]) / 2 for k, c in enumerate(terms)]
     one = 1.0 / x + x * 0.5 * (log * m.polynomial(square, terms) - m.polynomial(square, means))
-    step = 0.3
-    squares = [(k * step) ** 2 for k in range(22)]
-    samples = [(2 if s else 1) * step * math.exp(-s) / m.sqrt(x * 2.0 + s) for s in squares]
-    far, excess = sum(samples), sum(s * sample for s, sample in zip(squares, samples, strict=True))
-    return m.where(x < 2.0, zero * growth, far), m.where(x < 2.0, one * growth, far + excess / x)
+    far = [m.polynomial(4.0 / x - 1.0, _besselk_fit(order)) / m.sqrt(x) for order in (0, 1)]
+    return m.where(x < 2.0, zero * growth, far[0]), m.where(x < 2.0, one * growth, far[1])
+
+
+@cache
+def _besselk_fit(order: int) -> list[float]:
+    """Of K(x) exp(x) sqrt(x) for x >= 2, in 4/x - 1."""
+    context = mpmath.MPContext()
+    context.dps = 30
+    scaled = cache(lambda x: context.besselk(order, x) * context.exp(x) * context.sqrt(x))
+    return [float(c) for c in reversed(context.chebyfit(lambda y: scaled(4 / (y + 1)), [-1, 1], 25))]
 
 
 def erfcx(m: Any, x: Any) -> Any:

@@ -38,7 +38,7 @@ class CFunction:
         bound.apply_defaults()
         batch, *arrays = np.broadcast_arrays(0.0, *map(real_array, bound.args))
         result = np.empty(batch.shape + self.shape)
-        self._batch(batch.size, *(np.require(x, np.float64, "CA") for x in arrays), result)
+        self._batch(batch.size, *(np.require(x, np.float64, ("C", "A")) for x in arrays), result)
         return result[()]
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -32,6 +32,8 @@ class RoutinePrinter(PythonPrinter):
         text, precedence = super()._definition(node)
         if node.operation == "routine":
             text = f"{detail.name}({', '.join([self.arithmetic, *map(self.text, node.operands)])})"
+        elif node.operation == "not":  # PyTorch cannot trace `^ True`
+            text, precedence = self.call("negation", self.text(node.operands[0])), 7
         elif node.operation == "polynomial":
             text = self.call("polynomial", self.text(node.operands[0]), detail[0])
         return text, precedence
@@ -76,10 +78,13 @@ def _printed(routine: Routine) -> dict[str, Any]:
 
 def kernel(routine: Routine, printer: PythonPrinter) -> dict[str, Any]:
     """For the template's macro `kernels`."""
+    statements, outputs = printer.statements(), printer.outputs()
+    if statements and len(outputs) == 1:  # the last statement is the result
+        outputs = [statements.pop().partition(" = ")[2]]
     return {
         "name": routine.name,
         "summary": wrapped(routine.summary),
         "parameters": [printer.arithmetic, *routine.parameters],
-        "statements": printer.statements(),
-        "outputs": printer.outputs(),
+        "statements": statements,
+        "outputs": outputs,
     }

@@ -11,7 +11,7 @@ import numpy as np
 from symgeom.codegen.graph import Node
 from symgeom.codegen.lowering import Lowered
 from symgeom.codegen.names import unused
-from symgeom.codegen.one_precision.routines import Library, Routine
+from symgeom.codegen.one_precision.routines import ELEMENTARY, Library, Routine
 from symgeom.codegen.one_precision.tracing import Tracer
 from symgeom.codegen.schedule import reachable
 from symgeom.numerics import verdicts
@@ -43,8 +43,8 @@ class Remedies:
         self.sides = [node.operands for node in reachable([lowered.inside]) if node.operation == "le"]
         self.sides = [pair for pair in self.sides if not any(x.detail == "inf" for x in pair)]
         operations = {node.operation for node in self.nodes}
-        # Gamma functions are infinite at the end of their domain, which is not worth compiling a kernel again.
-        has_logarithm = bool(operations & {"log", "log1p"}) and "polygammas" not in operations
+        # Special functions take long to compile again, and seldom have a finite limit that floating point misses.
+        has_logarithm = bool(operations & {"log", "log1p"}) and operations.issubset(ELEMENTARY)
         self.has_limits = has_logarithm and bool(self.sides) and bool(np.isfinite(lowered.anchors).all())
 
     def near_pairs(self) -> Iterator[Remedy]:
@@ -52,7 +52,8 @@ class Remedies:
         if near and near.accurate.operation != "false":  # whether its own terms cancel shows in the samples
             curvature, reach, _ = near.values
             summary = "Whether the points are close, and the second derivative at t along the segment between them."
-            sample = self._sample("near", summary, reach <= _LONGEST_REACH, [curvature])
+            tests = [reach <= _LONGEST_REACH]
+            sample = self.library.add(f"{self.stem}_near", summary, self.parameters, tests, [curvature])
             yield self._remedy(sample, verdicts.taylor_verdict, False, *gauss_rule(verdicts.NEAR_NODES))
 
     def singularities(self, kernel: Routine) -> Iterator[Remedy]:
@@ -63,7 +64,7 @@ class Remedies:
         *point, t = m.arguments(len(self.parameters))
         for count, (position, node) in enumerate(sorted(self.poles.items())):
             x = point[position]
-            gaps = [m.abs(x - end) for end in (node.low, node.high) if math.isfinite(end)] or [1.0]
+            gaps: list[Any] = [m.abs(x - end) for end in (node.low, node.high) if math.isfinite(end)] or [1.0]
             point[position] = x + t * ((-1) ** count * _generic(count) / 4) * reduce(m.minimum, gaps)
         summary = "The components at t along a short line through the point, which may be a removable singularity."
         sample = self._sample("around", summary, m.graph.true, m.nodes(kernel(m, *point)[2:]))
@@ -113,7 +114,8 @@ class Remedies:
         return self.library.add(f"{self.stem}_is_lost", summary, parameters, m.nodes(size < least))
 
     def _sample(self, role: str, summary: str, usable: Node, values: Sequence[Node]) -> Routine:
-        return self.library.add(f"{self.stem}_{role}", summary, self.parameters, [usable], values)
+        """It only moves the point and calls a kernel, so it needs no gates of its own."""
+        return self.library.add(f"{self.stem}_{role}", summary, self.parameters, [usable, *values])
 
     def _remedy(self, sample: Routine, verdict: Any, only_if_undefined: bool, positions: Any, weights: Any) -> Remedy:
         tables = (np.array(table, float).tolist() for table in (positions, weights))
@@ -132,13 +134,13 @@ def _towards(m: Tracer, x: Any, anchor: Any, fraction: Any) -> Any:
 
 
 def _vanishing(node: Node) -> Iterator[Node]:
-    """What can pass through zero, or through a pole of the gamma function, and so make this node infinite."""
+    """What is elementary and can pass through zero, or through a pole of the gamma function."""
     stack = [node.operands[-1]] if node.operation in ("div", "signed_polygammas") else []
     while stack:
         factor = stack.pop()
         if factor.operation in ("mul", "neg"):
             stack += factor.operands
-        elif not factor.sign and not any(x.operation == "polygammas" for x in reachable([factor])):
+        elif not factor.sign and all(x.operation in ELEMENTARY for x in reachable([factor])):
             yield factor
 
 

@@ -20,7 +20,7 @@ _IN_LIBRARY = (
     "sqrt power exp expm1 log log1p sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh erf erfc"
 )
 FUNCTIONS = (*_IN_LIBRARY.split(), "abs", "sign", "floor", "maximum", "minimum")
-_KEPT = (*LEAVES, *CONDITIONS, *FUNCTIONS, "add", "sub", "mul", "div", "neg", "where", "routine", "item")
+ELEMENTARY = (*LEAVES, *CONDITIONS, *FUNCTIONS, "add", "sub", "mul", "div", "neg", "where")
 _POLYGAMMAS = {"polygammas": series.polygammas, "signed_polygammas": reflected_polygammas}
 _OF_ONE_ARGUMENT = ("erfcx", "dawson", "scaled_ei", "ei")
 _BESSEL = {"scaled_besseli": "a constant", "scaled_besselk": "an integer or half an integer"}
@@ -58,7 +58,7 @@ class Library:
     def add(
         self, stem: str, summary: str, parameters: Sequence[str], tests: Sequence[Node], values: Sequence[Node] = ()
     ) -> Routine:
-        """Its outputs are the `tests`, which need no derivatives, and then the `values`."""
+        """Its outputs are the `tests` as they are, and then the `values`, with gates into their branches."""
         outputs = self._translated([*tests, *values])
         if self.differentiable:
             outputs[len(tests) :] = gated(outputs[len(tests) :])
@@ -99,7 +99,7 @@ class Library:
                 if node.detail not in self.tables:
                     self.tables[node.detail] = self.claim(f"series_{len(self.tables) + 1}")
                 new[node] = graph.call(operation, *operands, detail=(self.tables[node.detail], node.detail))
-            elif operation in _KEPT or operation == "size":
+            elif operation in (*ELEMENTARY, "size", "routine", "item"):
                 new[node] = graph.call("abs" if operation == "size" else operation, *operands, detail=node.detail)
             else:
                 together = sorted(orders.get((operation, node.operands), ()))
