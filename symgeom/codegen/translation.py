@@ -22,6 +22,7 @@ from symgeom.codegen.functions import (
 )
 from symgeom.codegen.graph import NONNEGATIVE, Graph, Node, Range, narrowed
 from symgeom.codegen.polynomials import Term, linear, polynomial
+from symgeom.codegen.schedule import reachable
 from symgeom.codegen.solving import Solve
 
 _RELATIONS = {"<": "lt", "<=": "le", "==": "eq", "!=": "ne"}
@@ -66,12 +67,22 @@ class Translator:
             return reduce(Node.__and__ if isinstance(expr, sympy.And) else Node.__or__, parts)
         if isinstance(expr, sympy.Rel):
             relation = expr if expr.rel_op in _RELATIONS else expr.reversed
-            return self.graph.call(_RELATIONS[relation.rel_op], self(relation.lhs), self(relation.rhs))
+            return self.graph.call(_RELATIONS[relation.rel_op], *self._sides(relation))
         if isinstance(expr, sympy.Contains) and expr.args[1] == S.Integers:
             return self.graph.call("eq", self(expr.args[0]), apply("floor", self(expr.args[0])))
         if isinstance(expr, sympy.logic.boolalg.BooleanFunction) and (plain := expr.to_nnf(False)) != expr:
             return self(plain)
         raise refusal(expr)
+
+    def _sides(self, relation: sympy.Rel) -> list[Node]:
+        """Exponentials are compared by their logarithms, since two that overflow would look equal."""
+        sides = [self(relation.lhs), self(relation.rhs)]
+        if any(node.operation in ("exp", "power") for node in reachable(sides)) and all(x.sign > 0 for x in sides):
+            scaled = Translator(self.graph, self.bindings, self.facts, True)
+            terms = [scaled.product(side) for side in (relation.lhs, relation.rhs)]
+            if any(term.exponent for term in terms) and all(term.coefficient for term in terms):
+                return [scaled._logarithm(term) for term in terms]
+        return sides
 
     def _value(self, term: Term) -> Node:
         if term.exponent:
@@ -223,7 +234,9 @@ class Translator:
             if self._one_plus(rest) is None:
                 return apply("log1p", self(rest))
             return self.graph.where(-self(rest) < 0.5, apply("log1p", self(rest)), apply("log", self(argument)))
-        term = self._term(argument, True)
+        return self._logarithm(self._term(argument, True))
+
+    def _logarithm(self, term: Term) -> Node:
         return apply("log", self._value(term.mantissa)) + linear(self.graph, term.exponent)
 
     def _polygamma(self, order: int, x: Node) -> Node:

@@ -9,6 +9,7 @@ from symgeom.numerics.double import Array
 from symgeom.numerics.refinement import DOUBLE, Refinement, run_in_double, tabulate
 
 _PLAIN = frozenset((float, int, np.float64))
+_FLOAT = np.dtype(float)
 
 
 class Evaluator:
@@ -27,6 +28,9 @@ class Evaluator:
     def __call__(self, *arguments: Any) -> Any:
         if _PLAIN.issuperset(map(type, arguments)) and (result := self._at_point(arguments)) is not None:
             return result
+        kinds = {type(x) is np.ndarray and x.dtype is _FLOAT and x.ndim == 1 and len(x) for x in arguments}
+        if len(kinds) == 1 and 1 < (count := kinds.pop()) <= self.block:
+            return self._at_one_block(arguments, count)
         arrays = [x if type(x) is np.ndarray and x.dtype.kind in "fiub" else real_array(x) for x in arguments]
         shapes = {x.shape for x in arrays if x.ndim}
         shape = shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
@@ -46,6 +50,13 @@ class Evaluator:
         if not accurate:
             return None
         return np.array(values)[self.layout] if self.layout.ndim else np.float64(values[0])
+
+    def _at_one_block(self, columns: Sequence[Array], count: int) -> Array:
+        """The commonest call, for which broadcasting and blocks would double the fixed cost."""
+        out = np.empty((count, len(self.sources)))
+        if (doubtful := self._fill_block(out, columns)) is not None:
+            out[doubtful] = self._refined(np.array([x[doubtful] for x in columns]))
+        return out.reshape(count, *self.layout.shape)
 
     def _fill(self, out: Array, arrays: Sequence[Array], shape: tuple[int, ...]) -> None:
         self._fill_span(out, arrays, shape, 0, len(out))

@@ -73,7 +73,7 @@ def _batch_loop(direct: Any, count: int, sources: Sequence[int]) -> Any:
         for start in range(0, len(out), LANES):
             n = min(LANES, len(out) - start)
             for k in range(count):
-                row, given = table[k * LANES :], columns[k][start:]
+                row, given = table[k * LANES :], np.ascontiguousarray(columns[k][start : start + n])
                 if len(columns[k]) == 1:
                     for i in range(n):
                         row[i] = columns[k][0]

@@ -33,6 +33,8 @@ def test_a_slice_of_the_sweep(key):
             lambda: families.AsymmetricLaplace().kl(),
             (-9144475.1, 1.106155e-8, 522959.9, -9144446.6, 1.106156e-8, 522958.8),
         ),
+        # A branch is chosen by comparing two exponentials that overflow.
+        (lambda: families.LogLaplace().kl(), (1035.49, 1.45e-06, 1035.52, 1.46e-06)),
         # Two powers underflow, cancel, and are then multiplied by a huge number.
         (lambda: families.Binomial().squared_hellinger_distance(), (0.999999430347352, 0.999999403034338, 95)),
     ],
