@@ -18,6 +18,7 @@ _SAME_NAME = "exp log sin cos tan sinh cosh tanh asin acos atan asinh acosh atan
 _SAME_NAME += " erf erfc besseli besselk expint polylog"
 _FUNCTIONS: dict[type, Callable[..., Any]] = {
     **{getattr(sympy, name): getattr(mpmath, name) for name in _SAME_NAME.split()},
+    sympy.exp: lambda x: mpmath.exp(x if abs(x.real) < 1e18 else x.real * mpmath.inf),  # a tower would take hours
     sympy.Add: lambda *terms: mpmath.fsum(terms),
     sympy.Mul: lambda *factors: mpmath.fprod(factors),
     sympy.Pow: operator.pow,
