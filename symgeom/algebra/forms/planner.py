@@ -37,6 +37,7 @@ from symgeom.algebra.tidy import Factors, known_sign, with_conjugates_joined
 _SMALL = 14  # terms, up to which every split is tried
 _MEDIUM = 60  # up to which the likeliest few are
 _LARGE = 300  # beyond which terms are only collected
+_CROWD = 5  # symbols in a polynomial, such as a minor, beyond which only the likeliest split is tried
 _MARGIN = 0.15  # that a sum must save, as a product cancels less in floating point
 _POLE_MARGIN = 3.0  # that partial fractions must save, as they cancel at large arguments
 
@@ -160,12 +161,13 @@ class Planner:
         if polynomial and (size == 2 or (len(atoms) == 1 and self._is_plain(element))):
             yield added(flattened(self._terms(element)))
             return
-        groupings = [parts for parts in self._splits(element) if len(parts) > 1]
+        crowded = polynomial and len(atoms) > _CROWD and self._is_plain(element)
+        groupings = list(islice((parts for parts in self._splits(element) if len(parts) > 1), 1 if crowded else None))
         for parts in groupings:
             yield grouped(map(self.form, parts))
-        if polynomial and (size <= _SMALL or not groupings):
+        if polynomial and ((size <= _SMALL and not crowded) or not groupings):
             yield grouped(self._terms(element))
-        if 2 < size <= _MEDIUM:
+        if 2 < size <= _MEDIUM and not crowded:
             likeliest = sorted(atoms, key=lambda atom: (self.atoms.is_symbol(atom), self.atoms.is_constant(atom)))
             completed = filter(None, (splits.completed_power(element, atom) for atom in likeliest))
             for shifted, coefficients in islice(completed, 1):
