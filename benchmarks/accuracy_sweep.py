@@ -72,25 +72,33 @@ def _draw(domain: object, point: dict, decades: float, generator: np.random.Gene
     return math.ceil(value) if isinstance(domain, Integers) else value
 
 
-def exact(function: Callable[..., list], point: list[float]) -> list[float] | None:
+def exact(function: Callable[..., list], point: list[float], least: int = 50) -> list[float] | None:
     """The components, once two precisions agree on them. A zero may be all that cancellation has left."""
     earlier = None
-    for digits in (50, 100, 250, 700):
+    for digits in (least, 2 * least, 5 * least):
         with mpmath.workdps(digits):
             try:
                 numbers = [mpmath.re(value) for value in function(*map(mpmath.mpf, point))]
             except (ArithmeticError, ValueError, mpmath.libmp.NoConvergence):
                 continue
         values = list(map(float, numbers))
-        if values == earlier and all(numbers):
+        if values == earlier and all(map(mpmath.isnormal, numbers)):
             return values
         earlier = values
     return None
 
 
+def _error(found: list[float], expected: list[float] | None) -> float | None:
+    if expected is None:
+        return None
+    errors = [0.0 if x == y else abs(x - y) / max(abs(y), 1e-290) for x, y in zip(found, expected, strict=True)]
+    return math.inf if any(map(math.isnan, errors)) else max(errors, default=0.0)
+
+
 def compare(name: str, formula: sg.Formula, target: str, count: int, seed: int) -> Outcome:
     quantity = formula.quantity
-    components = list(quantity.components.values())
+    # SymPy would turn its own erfc(-x) into 2 - erfc(x), which cancels at any precision.
+    components = [entry.replace(sympy.erfc, sympy.Function("erfc")) for entry in quantity.components.values()]
     decades = 2 if sympy.Tuple(*components).has(*_SLOW_IN_MPMATH) else 8
     chosen = [*points(quantity, count, decades, np.random.default_rng(seed))]
     function, reference = formula.compile(target), sympy.lambdify(quantity.arguments, components, "mpmath", cse=True)
@@ -98,10 +106,12 @@ def compare(name: str, formula: sg.Formula, target: str, count: int, seed: int) 
     results = function(*np.reshape(chosen, (-1, len(quantity.arguments))).T)
     seconds, errors = time.process_time() - start, [(0.0, ())]
     for point, result in zip(chosen, results, strict=True):
-        if (values := exact(reference, point)) is not None:
-            pairs = [(float(result[key]), value) for key, value in zip(quantity.components, values, strict=True)]
-            own = [0.0 if x == y else abs(x - y) / max(abs(y), 1e-290) for x, y in pairs]
-            errors.append((float(np.nan_to_num(np.max(own, initial=0), nan=np.inf)), tuple(point)))
+        found = [float(result[key]) for key in quantity.components]
+        error = _error(found, exact(reference, point))
+        if error is None or error > TOLERANCE:  # two precisions can agree on what a deep cancellation leaves
+            error = _error(found, exact(reference, point, least=400))
+        if error is not None:
+            errors.append((error, tuple(point)))
     return Outcome(name, len(errors) - 1, *max(errors), seconds)
 
 

@@ -99,6 +99,8 @@ def one_plus(term: Expr) -> Expr | None:
         return sympy.erfc(-sign * call.args[0], evaluate=False)
     if sign in (1, -1) and isinstance(call, sympy.tanh):
         return 2 / (1 + exp(-2 * sign * call.args[0]))
+    if sign in (1, -1) and isinstance(call, sympy.coth):
+        return -2 / Expm1(-2 * sign * call.args[0])
     if sign == -1 and isinstance(call, sympy.cos):
         return 2 * sympy.sin(call.args[0] / 2) ** 2
     if sign == -1 and isinstance(call, sympy.cosh):

@@ -45,6 +45,12 @@ def test_what_the_sweep_once_found(derive, point):
     assert formula.compile()(*point) == pytest.approx(expected, rel=1e-10, abs=0)
 
 
+def test_a_cancellation_beyond_any_precision_is_rewritten_away():
+    x = sympy.Symbol("x")
+    function = compile_function(scalar((sympy.coth(x) - 1) * sympy.exp(2 * x), [x]))
+    np.testing.assert_allclose(function([1, 1e10]), [2 / (1 - math.exp(-2)), 2], rtol=1e-12)
+
+
 def test_broadcasting():
     normal = families.Normal()
     np.testing.assert_array_equal(normal.metric().compile()(np.arange(7), 2), [np.diag([0.25, 0.5])] * 7)
