@@ -33,6 +33,16 @@ def on_graph(forward: Map, point: Point, digits: int = _DIGITS) -> Values:
     return evaluator({**point, **{new: approximate(f, point, digits) for new, f in forward.items()}}, digits)
 
 
+def quick_sign(element: Element) -> int | None:
+    """Its sign, unless a factor has many atoms and terms of mixed signs: a proof that fails there takes long."""
+
+    def is_easy(prime: Element) -> bool:
+        plain = all(c > 0 for c, _ in prime.terms()) and all(prime.field(atom).sign == 1 for atom in prime.atoms)
+        return plain or len(prime.atoms) <= _SIMPLE
+
+    return element.sign if element and all(is_easy(prime) for prime, _ in element.factors()[1]) else None
+
+
 class Witnesses:
     """Points that solve some equations. They choose between alternatives of which one is known to be right."""
 
@@ -69,7 +79,7 @@ class Witnesses:
             value = field(forward[new])
             bound = next((S(side * b) for b in (1, 0, -1) if self.sign(new - side * b) == side), None)
             for b in (bound, S.Zero) if bound == side else (bound,):
-                if b is not None and len(value.atoms) <= _SIMPLE and (value - b).sign == side:
+                if b is not None and quick_sign(value - b) == side:
                     return b
             return -side * S.Infinity
 
@@ -164,7 +174,8 @@ def _narrowed(image: Region, margin: Expr, forward: Map, witnesses: Witnesses) -
 
 def _pruned(image: Region) -> Region:
     """Less each condition that the others imply."""
-    kept: list[Boolean] = list(image.where)
+    decide = Field(Region(image.domains)).sign.decide
+    kept: list[Boolean] = [c for c in image.where if len(c.free_symbols) > 1 or decide(c) is not sympy.true]
     for condition in sorted(kept, key=sympy.count_ops, reverse=True):
         rest = Region(image.domains, tuple(other for other in kept if other != condition))
         provable = len(condition.free_symbols) <= _SIMPLE and Field(rest).sign.decide(condition) is sympy.true

@@ -157,7 +157,7 @@ def _root(system: GradientEquations, index: int, *arguments: Expr) -> Expr:
 @cache
 def _function(system: GradientEquations, index: int) -> type[ImplicitRoot]:
     """The equations belong to the class, where no substitution can reach their symbols."""
-    return type(ImplicitRoot)(f"implicit_root_{index + 1}", (ImplicitRoot,), {"system": system, "index": index})
+    return sympy.FunctionClass(f"implicit_root_{index + 1}", (ImplicitRoot,), {"system": system, "index": index})
 
 
 @lru_cache(maxsize=1024)

@@ -42,7 +42,8 @@ def inverse_map(
 def is_onto(forward: Mapping[Symbol, Expr], inverse: Mapping[Symbol, Expr], image: Region) -> bool:
     """Whether the map reaches all of this region. It may not, where `image_region` could not find an end."""
     field = Field(image)
-    return all(_returns(new, field(function), inverse, image) for new, function in forward.items())
+    doubtful = {new: function for new, function in forward.items() if field(function.xreplace(inverse)) != new}
+    return all(_returns(new, field(function), inverse, image) for new, function in doubtful.items())
 
 
 def eliminate(

@@ -13,7 +13,7 @@ from symgeom.algebra.calculus import derivative
 from symgeom.algebra.domains import Region
 from symgeom.algebra.image import Witnesses
 from symgeom.algebra.precise import evaluator
-from symgeom.algebra.quantity import Notation, Quantity
+from symgeom.algebra.quantity import Index, Notation, Quantity
 from symgeom.algebra.sampling import Point, sample
 from symgeom.algebra.solving import eliminate
 from symgeom.errors import DerivationError
@@ -77,7 +77,9 @@ class _Search:
         rows = [
             [f, *g, *(derivative(s, x) for s in g for x in unknowns)] for f, g in zip(functions, slopes, strict=True)
         ]
-        components = {(i, j): entry for i, row in enumerate(rows) for j, entry in enumerate(row) if entry != 0}
+        components: dict[Index, Expr] = {
+            (i, j): entry for i, row in enumerate(rows) for j, entry in enumerate(row) if entry != 0
+        }
         notation, shape = Notation("jets", "Jets", "j", "__"), (len(rows), len(rows[0]))
         self._jets = Formula(Quantity(notation, shape, components, (), (*unknowns, *others), region)).compile()
 

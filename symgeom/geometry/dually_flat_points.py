@@ -12,7 +12,7 @@ from symgeom.algebra.field import Field
 from symgeom.algebra.forms import compact
 from symgeom.algebra.implicit import ImplicitRoot
 from symgeom.algebra.limits import value_at
-from symgeom.algebra.quantity import Notation, Quantity
+from symgeom.algebra.quantity import Index, Notation, Quantity
 from symgeom.algebra.scope import Scope
 from symgeom.errors import DerivationError, InputError
 from symgeom.formula import Derivation, Formula
@@ -126,7 +126,9 @@ class Frame:
             return value
 
         entries = {(i,): value for i, value in enumerate(values)} if isinstance(values, list) else {(): values}
-        components = {index: done for index, value in entries.items() if (done := finished(value)) != 0}
+        components: dict[Index, Expr] = {
+            index: done for index, value in entries.items() if (done := finished(value)) != 0
+        }
         arguments = tuple(dict.fromkeys((*self._leading, *self.region.domains)))
         shape = (len(values),) if isinstance(values, list) else ()
         labels = self.potential.coordinates * bool(shape)

@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 import sympy
 from sympy import Expr, Rational, S, Symbol
+from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.domains import Interval, Region
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
+from symgeom.algebra.image import quick_sign
 from symgeom.algebra.linear import Rows
 from symgeom.algebra.precise import evaluator, real_part
 from symgeom.algebra.sampling import Point, holds, sample
@@ -22,7 +24,6 @@ from symgeom.formula import Formula
 
 _SPREADS = (1.0, 4.0, 10.0)
 _LARGEST = 150  # terms of a pivot
-_FEW_ATOMS = 6  # of a pivot whose sign is worth trying to prove
 _CHAINS, _PROPOSALS, _ROUNDS = 16, 12, 16  # of the search
 _FARTHEST = 1e6
 
@@ -41,7 +42,7 @@ def pivots(hessian: Rows) -> list[Element] | None:
 
 def is_positive(diagonal: list[Element] | None) -> bool:
     """Whether these pivots prove the Hessian positive definite almost everywhere."""
-    return diagonal is not None and all(len(pivot.atoms) <= _FEW_ATOMS and pivot.sign == 1 for pivot in diagonal)
+    return diagonal is not None and all(quick_sign(pivot) == 1 for pivot in diagonal)
 
 
 def nondegenerate(diagonal: list[Element], coordinates: Sequence[Symbol]) -> Boolean:
@@ -55,7 +56,7 @@ def nondegenerate(diagonal: list[Element], coordinates: Sequence[Symbol]) -> Boo
         if not prime.atoms_with(*coordinates) or isinstance(prime.expr, sympy.sign):
             return False
         signs = {math.copysign(1, value) for values in points if abs(value := real_part(values(prime.expr))) > 0}
-        return len(signs) > 1 or (has_origin and prime.expr.xreplace(origin) == 0)
+        return len(signs) > 1 or (has_origin and prime.expr.subs(origin) == 0)
 
     factors = [(prime, power) for prime, power in field.product(diagonal).factors()[1] if has_zero(prime)]
     if any(power < 0 for _, power in factors):  # 0/0, as in the potential of a truncated exponential law
@@ -81,6 +82,8 @@ def seems_singular(hessian: Tensor) -> bool:
 
 
 def check_real(psi: Expr, region: Region) -> None:
+    if psi.atoms(AppliedUndef):  # which has no values, and is taken on trust
+        return
     conditions = region.conditions()
     for point in (point for spread in _SPREADS for point in sample(region, 6, spread=spread)):
         if math.isnan(_value(psi, point)):
@@ -157,9 +160,9 @@ def check_hessian(hessian: Formula) -> None:
         matrices = function(*np.moveaxis(trials, -1, 0))
         usable = np.isfinite(matrices).all(axis=(-1, -2))
         eigenvalues = np.linalg.eigvalsh(np.where(usable[..., None, None], matrices, 0))
-        rounding = 1e-10 * abs(eigenvalues).max(axis=-1)
+        rounding = 1e-10 * abs(eigenvalues).max(axis=-1) + 1e-200
         least = np.where(usable, eigenvalues[..., 0] + rounding, np.inf)
-        refuse_at(dict(zip(symbols, map(Rational, row), strict=True)) for row in trials[least < 0][:3])
+        refuse_at(dict(zip(symbols, map(Rational, row), strict=True)) for row in trials[least < 0][:2])
         chains = np.take_along_axis(trials, least.argmin(axis=1)[:, None, None], axis=1)
     return None
 

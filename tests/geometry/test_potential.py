@@ -167,6 +167,12 @@ def test_other_refusals(arguments, cause):
         Potential(*arguments)
 
 
+def test_a_tower_of_exponentials_and_an_undefined_function_are_accepted():
+    assert Potential("exp(exp(exp(x)))", {"x": R}).dual_coordinates().at(x=0)[0] == sympy.exp(1 + sympy.E)
+    f = sympy.Function("f")(x := sympy.Symbol("x"))
+    assert Potential(f, [x]).skewness()[0, 0, 0] == f.diff(x, 3)
+
+
 def test_the_callers_symbols_are_kept_and_the_dual_names_avoid_them():
     eta = sympy.Symbol("eta_1", positive=True)
     entropy = Potential(eta * sympy.log(eta) - eta, [eta])
