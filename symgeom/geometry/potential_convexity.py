@@ -14,6 +14,7 @@ from sympy.logic.boolalg import Boolean
 from symgeom.algebra.domains import Interval, Region
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
+from symgeom.algebra.functions import OrderDerivative
 from symgeom.algebra.image import quick_sign
 from symgeom.algebra.linear import Rows
 from symgeom.algebra.precise import evaluator, real_part
@@ -146,6 +147,8 @@ def check_hessian(hessian: Formula) -> None:
                 )
 
     refuse_at(points[:4])
+    if hessian.expr.has(OrderDerivative):  # only mpmath has these, a point at a time and very slowly far out
+        return refuse_at(points[: 2 * _CHAINS])
     try:
         function = hessian.compile()
     except CodeGenerationError:

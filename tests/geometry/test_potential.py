@@ -173,6 +173,11 @@ def test_a_tower_of_exponentials_and_an_undefined_function_are_accepted():
     assert Potential(f, [x]).skewness()[0, 0, 0] == f.diff(x, 3)
 
 
+def test_the_search_for_a_dent_ends_where_only_mpmath_has_the_hessian():
+    variance = mpmath.diff(lambda s: mpmath.log(mpmath.zeta(s)), 3, 2)
+    assert Potential("log(zeta(s))", {"s": "(1, oo)"}).metric().at(s=3.0)[0, 0] == pytest.approx(float(variance))
+
+
 def test_the_callers_symbols_are_kept_and_the_dual_names_avoid_them():
     eta = sympy.Symbol("eta_1", positive=True)
     entropy = Potential(eta * sympy.log(eta) - eta, [eta])
