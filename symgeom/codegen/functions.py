@@ -97,6 +97,8 @@ def one_plus(term: Expr) -> Expr | None:
         return -Expm1(call.args[0])
     if sign in (1, -1) and isinstance(call, sympy.erf):
         return sympy.erfc(-sign * call.args[0], evaluate=False)
+    if sign == -S.Half and isinstance(call, sympy.erfc):  # how SymPy writes erfc(-x)
+        return sympy.erfc(-call.args[0], evaluate=False) / 2
     if sign in (1, -1) and isinstance(call, sympy.tanh):
         return 2 / (1 + exp(-2 * sign * call.args[0]))
     if sign in (1, -1) and isinstance(call, sympy.coth):
