@@ -15,7 +15,7 @@ from symgeom.errors import (
 )
 
 if TYPE_CHECKING:
-    from symgeom import families
+    from symgeom import families, report
     from symgeom.formula import Formula
     from symgeom.geometry.decision import Decision
     from symgeom.geometry.groups import LocationScale, TransformationModel
@@ -56,6 +56,7 @@ __all__ = [
     "induced_structure",
     "load",
     "natural_gradient",
+    "report",
     "verify",
 ]
 

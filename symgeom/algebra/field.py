@@ -68,6 +68,8 @@ class Field(Ring):
             return self._piecewise(expr)
         if isinstance(expr, sympy.hyper) and any(b.is_Integer and b <= 0 for b in expr.bq):
             raise ZeroDivisionError("a hypergeometric function at a pole")
+        if isinstance(expr, sympy.hyper) and S.Zero in (*expr.ap, expr.argument):
+            return self.one
         if type(expr) in RELATIONS:
             return RELATIONS[type(expr)](self, *map(self, expr.args))
         if isinstance(expr, sympy.Function) and all(isinstance(argument, Expr) for argument in expr.args):

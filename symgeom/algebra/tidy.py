@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 Factors = list[tuple[Element, int]]
 
+_FEW = 3  # symbols of such a one, unless it is like 1 - p - q - r - s
 _SMALL = 12  # terms of a polynomial whose sign is sought
 _CANONICAL = cmp_to_key(Basic.compare)  # the order of the arguments of a sum or a product
 _INERT = (sympy.Symbol, Add, sympy.polygamma, sympy.log, sympy.gamma, sympy.loggamma, type(S.Pi), type(S.EulerGamma))
@@ -59,7 +60,11 @@ class Tidier:
 
 def known_sign(polynomial: Element) -> int | None:
     """The sign of a short difference, if it is proved."""
-    simple = len(polynomial) == 2 or (len(polynomial) <= _SMALL and all(atom.is_Symbol for atom in polynomial.atoms))
+    atoms = polynomial.atoms
+    plain = all(atom.is_Symbol for atom in atoms)
+    simple = len(polynomial) == 2 or (
+        len(polynomial) <= _SMALL and plain and (len(atoms) <= _FEW or len(polynomial) == len(atoms) + 1)
+    )
     return polynomial.sign if simple and len({c.p > 0 for c, _ in polynomial.terms()}) > 1 else None
 
 

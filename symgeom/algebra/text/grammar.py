@@ -1,8 +1,12 @@
 """Tokens to a tree, and the trees that people read in more than one way."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from functools import cache
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from lark import Lark
+from lark.lexer import Lexer
 
 from symgeom.algebra.text.tokens import Token
 
@@ -14,85 +18,40 @@ class Tree(NamedTuple):
 
 Node = Tree | Token
 
-# Rules that join operands by signs, from the loosest. Conditions and formulas share them, as a bracket may hold either.
-_CHAINS = (
-    ("either", ("OR",)),
-    ("both", ("AND",)),
-    ("comparison", ("COMPARE",)),
-    ("sum", ("PLUS", "MINUS")),
-    ("product", ("TIMES", "OVER")),
-)
-_COMPARISON, _SUM = 2, 3
-_ATOM_STARTS = ("NUMBER", "NAME", "FUNCTION", "OPEN", "BAR_OPEN", "ROOT")
+# Conditions and formulas share one ladder, since a bracket may hold either.
+_GRAMMAR = """
+items: _item (COMMA _item)*
+_item: either | DOTS | either DOTS either | either DOTS
+?either: both (OR both)*
+?both: negation (AND negation)*
+?negation: NOT negation | comparison
+?comparison: sum (COMPARE sum)* | sum IN group -> member
+?sum: product ((PLUS | MINUS) product)*
+?product: signed ((TIMES | OVER) signed | power)*
+?signed: (PLUS | MINUS) signed | power
+?power: postfix (POWER signed)?
+?postfix: postfix (BANG | SUPERSCRIPT) | atom
+?atom: NUMBER | NAME | group
+    | FUNCTION (POWER NUMBER | SUPERSCRIPT)? group -> call
+    | BAR_OPEN sum BAR_CLOSE -> absolute
+    | ROOT atom -> root
+group: OPEN either (COMMA either)* CLOSE
+%declare NUMBER NAME FUNCTION SUPERSCRIPT POWER TIMES OVER PLUS MINUS COMPARE IN BANG ROOT AND OR NOT
+%declare OPEN CLOSE BAR_OPEN BAR_CLOSE COMMA DOTS
+"""
 
 
-class UnexpectedToken(Exception):
-    """Holds the token, which is empty at the end of the text."""
+class _ReadyTokens(Lexer):
+    def __init__(self, configuration: object) -> None:
+        pass
+
+    def lex(self, tokens: Any) -> Iterator[Token]:  # type: ignore[override]
+        return iter(tokens)
 
 
-class Parser:
-    """Recursive descent. A parser library would take a third of a whole derivation's time to load its tables."""
-
-    def __init__(self, tokens: Sequence[Token]) -> None:
-        self._pending = [Token("END", "", 0), *reversed(tokens)]
-
-    def items(self) -> list[Node]:
-        """item (COMMA item)*, where an item is DOTS, or a value that DOTS and another value may follow."""
-        nodes: list[Node] = []
-        while True:
-            nodes.append(self._take("DOTS") if self._next("DOTS") else self._chain())
-            if kind(nodes[-1]) != "DOTS" and self._next("DOTS"):
-                nodes += [self._take("DOTS"), *([] if self._next("COMMA", "END") else [self._chain()])]
-            if self._next("END"):
-                return nodes
-            nodes.append(self._take("COMMA"))
-
-    def _chain(self, level: int = 0) -> Node:
-        if level == len(_CHAINS):
-            return self._signed()
-        if level == _COMPARISON and self._next("NOT"):
-            return Tree("negation", [self._take("NOT"), self._chain(level)])
-        rule, signs = _CHAINS[level]
-        parts = [self._chain(level + 1)]
-        if level == _COMPARISON and self._next("IN"):
-            return Tree("member", [*parts, self._take("IN"), self._group()])
-        while self._next(*signs) or (rule == "product" and self._next(*_ATOM_STARTS)):
-            parts += [*([self._take(*signs)] if self._next(*signs) else []), self._chain(level + 1)]
-        return Tree(rule, parts) if len(parts) > 1 else parts[0]
-
-    def _signed(self) -> Node:
-        """(PLUS | MINUS) signed | atom (BANG | SUPERSCRIPT)* (POWER signed)?"""
-        if self._next("PLUS", "MINUS"):
-            return Tree("signed", [self._pending.pop(), self._signed()])
-        node = self._atom()
-        while self._next("BANG", "SUPERSCRIPT"):
-            node = Tree("postfix", [node, self._pending.pop()])
-        return Tree("power", [node, self._take("POWER"), self._signed()]) if self._next("POWER") else node
-
-    def _atom(self) -> Node:
-        if self._next("OPEN"):
-            return self._group()
-        token = self._take(*_ATOM_STARTS)
-        if token.type == "FUNCTION":  # the tokenizer has seen its brackets, after at most a power
-            power = [self._pending.pop() for _ in range(2 if self._next("POWER") else self._next("SUPERSCRIPT"))]
-            return Tree("call", [token, *power, self._group()])
-        if token.type == "BAR_OPEN":
-            return Tree("absolute", [token, self._chain(_SUM), self._take("BAR_CLOSE")])
-        return Tree("root", [token, self._atom()]) if token.type == "ROOT" else token
-
-    def _group(self) -> Tree:
-        parts = [self._take("OPEN"), self._chain()]
-        while self._next("COMMA"):
-            parts += [self._take("COMMA"), self._chain()]
-        return Tree("group", [*parts, self._take("CLOSE")])
-
-    def _next(self, *kinds: str) -> bool:
-        return self._pending[-1].type in kinds
-
-    def _take(self, *kinds: str) -> Token:
-        if not self._next(*kinds):
-            raise UnexpectedToken(self._pending[-1])
-        return self._pending.pop()
+@cache
+def parser() -> Any:
+    return Lark(_GRAMMAR, start="items", parser="lalr", lexer=_ReadyTokens, tree_class=Tree)
 
 
 def kind(node: Node) -> str:

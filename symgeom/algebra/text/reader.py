@@ -9,11 +9,12 @@ from functools import cached_property
 from types import EllipsisType
 
 import sympy
+from lark import UnexpectedToken
 from sympy import Basic, Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.text.functions import FUNCTIONS, absolute
-from symgeom.algebra.text.grammar import Node, Parser, Tree, UnexpectedToken, ambiguity, first, kind
+from symgeom.algebra.text.grammar import Node, Tree, ambiguity, first, kind, parser
 from symgeom.algebra.text.limits import MAX_DIGITS, MAX_LENGTH, MAX_NESTING, TOO_DEEP, TOO_LARGE, build, fold
 from symgeom.algebra.text.names import GREEK, Names, normal_name, quoted, suggestion
 from symgeom.algebra.text.source import Source
@@ -88,14 +89,11 @@ class Reader:
         if not tokens:
             raise InputError(f"{quoted(self._typed)} is empty")
         try:
-            return Parser(tokens).items()
-        except RecursionError:
-            raise self._error(tokens[0], TOO_DEEP) from None
+            return parser().parse(tokens).children
         except UnexpectedToken as error:
-            (token,) = error.args
-            if not token:
+            if not isinstance(error.token, Token):  # the end of the text
                 raise self._error(tokens[-1], f"something must follow {quoted(tokens[-1])}") from None
-            raise self._error(token, f"unexpected {quoted(token)}") from None
+            raise self._error(error.token, f"unexpected {quoted(error.token)}") from None
 
     def _only(self, nodes: list[Node]) -> Node:
         for node in nodes:

@@ -4,6 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import cast
+
+import lark
 
 from symgeom.algebra.text.functions import FUNCTIONS, YIELDING
 from symgeom.algebra.text.names import GREEK, Names, quoted
@@ -47,16 +50,15 @@ _OPERAND_ENDS = ("NUMBER", "NAME", "CLOSE", "BAR_CLOSE", "BANG", "SUPERSCRIPT")
 _LATEX_LETTERS = {f"\\{name}": letter for letter, name in GREEK.items()}
 
 
-class Token(str):
+class Token(lark.Token):
     """A word or sign, with its kind and its place in the plain text."""
 
-    type: str
     start: int
     end: int
 
     def __new__(cls, kind: str, word: str, start: int) -> "Token":
-        token = super().__new__(cls, word)
-        token.type, token.start, token.end = kind, start, start + len(word)
+        token = cast(Token, super().__new__(cls, kind, word))
+        token.start, token.end = start, start + len(word)
         return token
 
 
