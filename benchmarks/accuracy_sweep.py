@@ -98,10 +98,11 @@ def _error(found: list[float], expected: list[float] | None) -> float | None:
 def compare(name: str, formula: sg.Formula, target: str, count: int, seed: int) -> Outcome:
     quantity = formula.quantity
     # SymPy would turn its own erfc(-x) into 2 - erfc(x), which cancels at any precision.
-    components = [entry.replace(sympy.erfc, sympy.Function("erfc")) for entry in quantity.components.values()]
+    components = [entry.replace(sympy.erfc, sympy.Function("tail")) for entry in quantity.components.values()]
     decades = 2 if sympy.Tuple(*components).has(*_SLOW_IN_MPMATH) else 8
     chosen = [*points(quantity, count, decades, np.random.default_rng(seed))]
-    function, reference = formula.compile(target), sympy.lambdify(quantity.arguments, components, "mpmath", cse=True)
+    reference = sympy.lambdify(quantity.arguments, components, [{"tail": mpmath.erfc}, "mpmath"], cse=True)
+    function = formula.compile(target)
     start = time.process_time()
     results = function(*np.reshape(chosen, (-1, len(quantity.arguments))).T)
     seconds, errors = time.process_time() - start, [(0.0, ())]

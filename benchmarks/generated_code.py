@@ -110,7 +110,13 @@ def with_jax(name: str, formula: sg.Formula) -> Prepared:
     jax = import_module("jax")
     jax.config.update("jax_enable_x64", True)
     function = jax.jit(traced(formula, jax.numpy, import_module("jax.scipy.special")))
-    return lambda columns: partial(lambda *x: function(*x).block_until_ready(), *map(jax.numpy.asarray, columns))
+
+    def prepared(columns: Columns) -> Callable[[], Any]:
+        arrays = [*map(jax.numpy.asarray, columns)]
+        function.lower(*arrays).compile()
+        return lambda: function(*arrays).block_until_ready()
+
+    return prepared
 
 
 def with_torch(name: str, formula: sg.Formula) -> Prepared:
@@ -193,8 +199,8 @@ def measure(name: str, is_parallel: bool) -> dict[str, dict[str, float]]:
         for title, (size, _) in SIZES.items():
             if size == 10**6 or not is_parallel:
                 calls = [*map(prepared, batches(usual, size))]
-                if size < 10**6 or has_threads:
-                    calls[0]()  # compiles
+                if size < 10**6 or contender == "numba":
+                    calls[0]()  # compiles and imports
                 own[title] = seconds(calls)
         if is_parallel:
             continue

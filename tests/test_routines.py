@@ -83,10 +83,9 @@ def test_every_target(target):
     if target in ("numba", "jax", "torch"):
         pytest.importorskip(target)
     gamma = sg.families.Gamma()
-    steps, curvatures = sg.Bundle(sg.natural_gradient(gamma), gamma.metric()).compile(target)(2.0, 3.0, 0.5, -1.0)
+    (steps,) = sg.Bundle(sg.natural_gradient(gamma)).compile(target)(2.0, 3.0, 0.5, -1.0)
     metric = [[scipy.special.polygamma(1, 2), -1 / 3], [-1 / 3, 2 / 9]]
     np.testing.assert_allclose(np.asarray(steps, float), np.linalg.solve(metric, [0.5, -1]), rtol=1e-5)
-    np.testing.assert_allclose(np.asarray(curvatures, float), metric, rtol=1e-5)
     metrics, volume = sg.Bundle(gamma.metric(), gamma.volume_element()).compile(target)(2.0, 3.0)
     np.testing.assert_allclose(np.asarray(metrics, float), metric, rtol=1e-5)
     assert float(volume) == pytest.approx(np.linalg.det(metric) ** 0.5, rel=1e-5)

@@ -1,9 +1,10 @@
 """Logarithms and exponentials for Numba, without branches or calls, so that LLVM can vectorise a loop over them.
 
-Each is right to about one unit in the last place, and NaN wherever argument or result is not a normal number.
+Each is right to about one unit in the last place (a power to a few), and NaN wherever argument or result is not a normal number.
 """
 
 import math
+from typing import Any
 
 import numba
 import numpy as np
@@ -23,18 +24,22 @@ def select(condition: bool, x: float, y: float) -> float:
 
 
 @inlined
-def vector_log(x: float) -> float:
-    """With x = 2^k (1 + f), log(1 + f) = 2 atanh(f / (2 + f))."""
+def _reduced_log(x: float) -> tuple[float, float, float, float]:
+    """k, f, s and r with x = 2^k (1 + f) and log(1 + f) = 2 atanh s = s (2 + r)."""
     bits = np.float64(x).view(np.int64) + ((1023 << 52) - _ROOT_HALF_BITS)
     k = np.int64(((bits >> 52) & 2047) | (1075 << 52)).view(np.float64) - (2.0**52 + 1023)
     f = np.int64((bits & ((1 << 52) - 1)) + _ROOT_HALF_BITS).view(np.float64) - 1.0
     s = f / (2.0 + f)
     w = (s * s) * (s * s)  # alternate terms apart, which halves the chain of dependent operations
-    even = 2 / 3 + w * (2 / 7 + w * (2 / 11 + w * (2 / 15 + w * (2 / 19))))
+    even = 2 / 3 + w * (2 / 7 + w * (2 / 11 + w * (2 / 15 + w * (2 / 19 + w * (2 / 23)))))
     odd = 2 / 5 + w * (2 / 9 + w * (2 / 13 + w * (2 / 17 + w * (2 / 21))))
-    rest = s * (f - (s * s * even + w * odd))
-    value = k * _LOG_TWO_HEAD + (f - (rest - k * _LOG_TWO_TAIL))
-    return float(value) if (x > 1e-307) & (x < 1e308) else math.nan
+    return float(k) if (x > 1e-307) & (x < 1e308) else math.nan, f, s, s * s * even + w * odd
+
+
+@inlined
+def vector_log(x: float) -> float:
+    k, f, s, r = _reduced_log(x)
+    return k * _LOG_TWO_HEAD + (f - (s * (f - r) - k * _LOG_TWO_TAIL))
 
 
 @inlined
@@ -67,3 +72,22 @@ def vector_exp(x: float) -> float:
 def vector_expm1(x: float) -> float:
     scale, rest = _reduced_exp(-50.0 if x < -50.0 else x)
     return (scale - 1.0) + scale * rest
+
+
+@numba.extending.intrinsic
+def _fused(context: Any, x: Any, y: Any, z: Any) -> Any:
+    """x y + z with one rounding, whatever the optimiser prefers."""
+    return numba.float64(*[numba.float64] * 3), lambda context, builder, signature, values: builder.fma(*values)
+
+
+@inlined
+def vector_power(x: float, y: float) -> float:
+    """The logarithm and its product with y each carry a second double, since exp magnifies their errors."""
+    k, f, s, r = _reduced_log(x)
+    below = 2.0 + f
+    lost = (_fused(-s, below, f) - s * (f - (below - 2.0))) / below
+    head = k * _LOG_TWO_HEAD + 2.0 * s
+    tail = ((k * _LOG_TWO_HEAD - head) + 2.0 * s) + (lost * (2.0 + 3.0 * r) + s * r + k * _LOG_TWO_TAIL)
+    exponent = _fused(y, head + tail, 0.0)
+    value = vector_exp(exponent)
+    return value + value * (_fused(y, head, -exponent) + y * tail)

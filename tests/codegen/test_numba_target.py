@@ -107,6 +107,16 @@ def test_elementary_functions_are_right_to_the_last_digits(name):
     np.testing.assert_allclose([function(x) for x in points], expected, rtol=5e-16)
 
 
+def test_a_power_is_right_however_large_its_logarithm():
+    from symgeom.numerics.vector_math import vector_power
+
+    bases = [*log_uniform(7, 1, 200)[0], *np.linspace(0.6, 1.5, 200)]
+    pairs = [(x, size / math.log(x)) for x, size in zip(bases, np.linspace(-690, 690, 400)[::-1], strict=True)]
+    with mpmath.workdps(40):
+        expected = [float(mpmath.power(x, y)) for x, y in pairs]
+    np.testing.assert_allclose([vector_power(x, y) for x, y in pairs], expected, rtol=4e-15)
+
+
 def test_modules_pass_ruff(tmp_path):
     pytest.importorskip("ruff")
     (tmp_path / "module.py").write_text(source([SPECIAL, POISSON], "numba"), encoding="utf-8")

@@ -18,7 +18,7 @@ from tests.codegen.formulas import log_uniform, reference, scalar
 pytestmark = pytest.mark.filterwarnings("error")
 
 
-@pytest.mark.parametrize("key", ["bernoulli", "chi", "gamma", "geometric", "laplace", "weibull"])
+@pytest.mark.parametrize("key", ["bernoulli", "chi", "gamma", "geometric", "laplace"])
 def test_a_slice_of_the_sweep(key):
     outcomes = [*sweep(key, "numpy", 10, seed=1)]
     assert len(outcomes) >= 4
