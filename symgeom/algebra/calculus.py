@@ -1,5 +1,7 @@
 """Real calculus on SymPy trees. It keeps the structure that was typed, and takes every symbol to be real."""
 
+from collections.abc import Mapping
+
 import sympy
 from sympy import Add, Expr, Mul, S, Symbol
 
@@ -68,6 +70,15 @@ def _hyper_rate(call: Expr) -> Expr:
         for _ in range(order):
             rate = derivative(rate, name)
     return rate.xreplace(dict(zip(names, values, strict=True)))
+
+
+def composed(expr: Expr, inner: Mapping[Symbol, Expr]) -> Expr:
+    """`xreplace`, but for polylogarithms: SymPy would try by simplifying and probing whether the argument is 1."""
+    calls = {
+        call: sympy.polylog(*(composed(argument, inner) for argument in call.args), evaluate=False)
+        for call in expr.atoms(sympy.polylog)
+    }
+    return expr.xreplace({**calls, **inner})
 
 
 def logarithm(expr: Expr) -> Expr:

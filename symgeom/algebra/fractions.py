@@ -14,6 +14,7 @@ from flint import fmpq, fmpq_mpoly_ctx
 from flint.utils.flint_exceptions import DomainError
 from sympy import Expr, Rational, Symbol
 
+from symgeom.algebra.calculus import composed
 from symgeom.algebra.domains import Integers
 
 if TYPE_CHECKING:
@@ -260,7 +261,7 @@ class Element:
         """Raises ZeroDivisionError at a singularity, even a removable one."""
         return self.mapped(
             self.field,
-            lambda atom: self.field(atom.xreplace(values) if self.field._symbols[atom] & values.keys() else atom),
+            lambda atom: self.field(composed(atom, values) if self.field._symbols[atom] & values.keys() else atom),
         )
 
     # Structure

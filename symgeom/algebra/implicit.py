@@ -13,7 +13,7 @@ import sympy
 from sympy import Basic, Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
-from symgeom.algebra.calculus import derivative
+from symgeom.algebra.calculus import composed, derivative
 from symgeom.algebra.domains import Domain, Interval, Region
 from symgeom.algebra.precise import evaluator, real_part
 from symgeom.algebra.sampling import approximate, holds, sample
@@ -128,7 +128,7 @@ class ImplicitRoot(sympy.Function):
         """An expression in the unknowns and the constants, at this solution."""
         system = self.system
         constants = dict(zip(system.constants, self.args[len(system.targets) :], strict=True))
-        return expr.xreplace(system.solution(self.args) | constants)
+        return composed(expr, system.solution(self.args) | constants)
 
     def fdiff(self, argindex: int = 1) -> Expr:
         return self.there(self.system.rates[self.index][argindex - 1])

@@ -6,7 +6,7 @@ from itertools import chain, count
 
 from sympy import Expr, Symbol
 
-from symgeom.algebra.calculus import derivative
+from symgeom.algebra.calculus import composed, derivative
 from symgeom.algebra.domains import Region
 from symgeom.algebra.field import Field
 from symgeom.algebra.forms import compact
@@ -37,7 +37,7 @@ class Transform:
         inverse = closed or GradientEquations.of(psi, thetas, list(forward), region).solution()
         inverse = {theta: compact(there(value)) for theta, value in inverse.items()}
         pairing = there.dot((there(inverse[theta]), there(eta)) for theta, eta in pairs.items())
-        return cls(there, inverse, compact(pairing - psi.xreplace(inverse)))
+        return cls(there, inverse, compact(pairing - composed(psi, inverse)))
 
 
 def numbered(stems: Sequence[str], size: int, taken: Sequence[Symbol]) -> tuple[Symbol, ...]:

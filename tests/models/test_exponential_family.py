@@ -71,6 +71,10 @@ def test_an_implicit_way_back():
     assert angles.from_expectation().compile()(*eta) == pytest.approx([1, 2])
 
 
+def test_an_implicit_root_inside_a_polylogarithm():
+    assert not families.Good().exponential_family().from_expectation().is_closed_form
+
+
 def test_full_curved_and_neither():
     curved = families.Normal().submanifold(["u", "u"], {"u": POSITIVE}).exponential_family()
     assert curved.is_curved
