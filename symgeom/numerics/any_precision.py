@@ -76,9 +76,10 @@ class AnyPrecision(NamedTuple):
             if earlier and m.context.prec > (
                 8 * depth + 4 * min(reach, _WIDEST_RANGE) + 2048 if defined else 2 * depth
             ):
+                if not defined:  # an infinity may be the logarithm of what has cancelled
+                    return [x if accurate or mpmath.isfinite(x) else mpmath.nan for x in values]
                 lost = 0 if reach <= _WIDEST_RANGE else mpmath.nan
-                pairs = zip(values, earlier, strict=True)
-                return [x if not defined or (x and _is_same(x, y)) else lost for x, y in pairs]
+                return [x if x and _is_same(x, y) else lost for x, y in zip(values, earlier, strict=True)]
             earlier = values
         return values
 

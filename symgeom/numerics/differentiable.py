@@ -90,7 +90,7 @@ def evaluate(program: Program, m: Differentiable) -> Any:
     if program.is_divergence:
         value = m.number(values[0])
         zero = m.where(m.isfinite(value), value - m.constant(value), 0.0)  # whose Hessian is still the metric
-        values = [m.where(equal | (value < 0), zero, value)]
+        values = [m.where(equal | (value < 0), m.where(equal | (value > -m.inf), zero, m.nan), value)]
     elsewhere = m.where(inside, program.otherwise, m.nan)
     values = [m.where(valid, value, elsewhere) for value in values]
     return m.result(m.library.stack([values[i] for i in program.layout], -1).reshape((*batch, *program.shape)))

@@ -35,7 +35,8 @@ def _trend(m: Any, nearest: Any, middle: Any, farthest: Any) -> Any:
     ratio = step / (middle - farthest)
     limit = nearest + step * ratio / (1.0 - ratio)
     limit = m.where(m.abs(limit) < 0.25 * m.abs(nearest), 0.0, limit)
-    trend = m.where(m.abs(ratio) < 0.5, limit, m.where(ratio > 0.8, step * m.inf, m.nan))
+    grows = (ratio > 0.8) & (m.abs(step) > m.epsilon**0.25 * m.abs(nearest))  # by more than a sample may be off
+    trend = m.where(m.abs(ratio) < 0.5, limit, m.where(grows, step * m.inf, m.nan))
     return m.where(m.abs(step) <= 256.0 * m.epsilon * m.abs(nearest), nearest, trend)
 
 

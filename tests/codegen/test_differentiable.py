@@ -12,7 +12,7 @@ from sympy import Piecewise, besseli, besselk, erfc, exp, log, polygamma, sqrt
 from symgeom.algebra.domains import POSITIVE, REALS
 from symgeom.codegen.module import compile_function
 from tests.codegen.formulas import divergence, scalar
-from tests.codegen.test_targets import case, floats, over, require, target  # noqa: F401
+from tests.codegen.test_targets import BERNOULLI, case, floats, over, require, target  # noqa: F401
 
 a, b, t = sympy.symbols("a b t")
 both = over(["jax", "torch"])
@@ -67,6 +67,13 @@ def test_the_derivative_at_a_removable_singularity(target):  # noqa: F811
     assert floats(library.grad(function)(array(2.0), array(2.0))) == pytest.approx(math.exp(2) / 2, rel=1e-10)
 
 
+@over(["torch"])
+def test_the_hessian_at_a_kink_of_the_formula(target):  # noqa: F811
+    library, array = transformations(target)
+    laplace = compile_function(divergence(lambda p, q: abs(p - q) + exp(-abs(p - q)) - 1, {"m": REALS}), target)
+    assert floats(library.grad(library.grad(lambda q: laplace(3.0, q)))(array(3.0))) == pytest.approx(1)
+
+
 def test_jax_in_single_precision():
     jax = require("jax")
     shapes = np.float32([1e-3, 0.5, 100, 1e5, 1e12])
@@ -75,6 +82,8 @@ def test_jax_in_single_precision():
     with jax.enable_x64(False):
         assert function(shapes).dtype == function(3).dtype == np.float32
         np.testing.assert_allclose(function(shapes), expected, rtol=2e-6)
+        hard_labels = compile_function(BERNOULLI, "jax")([0, 1, 1], [0.5, 0.99, 0])
+        np.testing.assert_allclose(hard_labels, [math.log(2), -math.log(0.99), math.inf], rtol=1e-3)
     with jax.enable_x64():
         assert (function(shapes).dtype, function(3).dtype) == (np.float32, np.float64)
 
@@ -98,3 +107,10 @@ def test_torch_autograd_and_tracing():
     with pytest.warns(torch.jit.TracerWarning):
         traced = torch.jit.trace(lambda x: kl(*x), far, check_trace=False)
     assert float(traced(near)) == pytest.approx(scipy.special.polygamma(1, 2) * 1e-18 / 2, rel=1e-6, abs=0)
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_torch_compiles_one_graph():
+    torch = require("torch")
+    function = torch.compile(compile_function(scalar(sqrt(a) / b, [a, b]), "torch"), backend="eager", fullgraph=True)
+    np.testing.assert_array_equal(function(torch.tensor([4.0, -1.0]), 8.0), [0.25, math.nan])

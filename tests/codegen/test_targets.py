@@ -169,6 +169,12 @@ def test_a_constant_and_a_default(target):
     np.testing.assert_allclose(floats(function([0.5, 2], alpha=3)), [math.nan, 3.5])
 
 
+@over(["numpy", "c", "mpmath"])
+def test_the_far_tail_of_a_truncated_normal_law(target):
+    function = compile_function(scalar(log(2 - erfc(t)), {t: REALS}), target)
+    assert floats(function(-3000)) == pytest.approx(float(mpmath.log(mpmath.erfc(3000))), rel=1e-14)
+
+
 @over(ONE_PRECISION)
 def test_what_rounding_has_destroyed_is_nan_but_a_zero_is_not(target):
     function = compile_function(scalar(sympy.atan(a + 1) - sympy.atan(a) - sympy.pi / 4, [a]), target)

@@ -53,7 +53,7 @@ class Remedies:
             curvature, reach, _ = near.values
             summary = "Whether the points are close, and the second derivative at t along the segment between them."
             tests = [reach <= _LONGEST_REACH]
-            sample = self.library.add(f"{self.stem}_near", summary, self.parameters, tests, [curvature])
+            sample = self.library.add(f"{self.stem}_near", summary, self.parameters, tests, [_one_sided(curvature)])
             yield self._remedy(sample, verdicts.taylor_verdict, False, *gauss_rule(verdicts.NEAR_NODES))
 
     def singularities(self, kernel: Routine) -> Iterator[Remedy]:
@@ -87,9 +87,9 @@ class Remedies:
         distance, moved = m.abs(t) * m.epsilon, []
         for x, *anchors in zip(point, *self.lowered.anchors, strict=True):
             moved.append(_towards(m, x, m.where(t < 0, *anchors), m.where(m.eq(x, 0), distance**3, distance)))
-        accurate, _, *values = m.nodes(kernel(m, *moved))
+        _, least, *values = m.nodes(kernel(m, *moved))
         summary = "From the boundary, the components |t| roundings inside; the sign of t picks a direction."
-        sample = self._sample("inwards", summary, accurate & test(m, *point)[0].node, values)
+        sample = self._sample("inwards", summary, (least <= 0) & test(m, *point)[0].node, values)
         positions = [side * 16.0**k for side in (32, -32) for k in range(3)]
         yield self._remedy(sample, verdicts.limit_verdict, True, positions, np.eye(len(positions)))
 
@@ -120,6 +120,18 @@ class Remedies:
     def _remedy(self, sample: Routine, verdict: Any, only_if_undefined: bool, positions: Any, weights: Any) -> Remedy:
         tables = (np.array(table, float).tolist() for table in (positions, weights))
         return Remedy(sample, self.library.rule(verdict), only_if_undefined, *tables)
+
+
+def _one_sided(curvature: Node) -> Node:
+    """With sign(0) = 1, as in the derivative of |x|. At equal points only the Hessian can tell."""
+    new: dict[Node, Node] = {}
+    for node in reachable([curvature]):
+        graph, operands = node.graph, [new[operand] for operand in node.operands]
+        if node.operation == "sign":
+            new[node] = graph.where(operands[0] < 0, -1, 1)
+        else:
+            new[node] = graph.call(node.operation, *operands, detail=node.detail) if operands else node
+    return new[curvature]
 
 
 def _generic(count: int) -> float:
