@@ -7,7 +7,6 @@ each family, and exits with 1 if any closed form is off by more than 1e-10.
 import argparse
 import math
 import sys
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -39,7 +38,6 @@ class Outcome:
     compared: int  # points at which mpmath settled on a value
     error: float
     worst: tuple[float, ...]
-    seconds: float  # for the whole batch
 
 
 def points(quantity: Quantity, count: int, decades: float, generator: np.random.Generator) -> Iterator[list[float]]:
@@ -103,9 +101,8 @@ def compare(name: str, formula: sg.Formula, target: str, count: int, seed: int) 
     chosen = [*points(quantity, count, decades, np.random.default_rng(seed))]
     reference = sympy.lambdify(quantity.arguments, components, [{"tail": mpmath.erfc}, "mpmath"], cse=True)
     function = formula.compile(target)
-    start = time.process_time()
     results = function(*np.reshape(chosen, (-1, len(quantity.arguments))).T)
-    seconds, errors = time.process_time() - start, [(0.0, ())]
+    errors = [(0.0, ())]
     for point, result in zip(chosen, results, strict=True):
         found = [float(result[key]) for key in quantity.components]
         error = _error(found, exact(reference, point))
@@ -113,7 +110,7 @@ def compare(name: str, formula: sg.Formula, target: str, count: int, seed: int) 
             error = _error(found, exact(reference, point, least=400))
         if error is not None:
             errors.append((error, tuple(point)))
-    return Outcome(name, len(errors) - 1, *max(errors), seconds)
+    return Outcome(name, len(errors) - 1, *max(errors))
 
 
 def sweep(key: str, target: str, count: int, seed: int = 0) -> Iterator[Outcome]:
@@ -140,13 +137,12 @@ def main() -> int:
     parser.add_argument("--target", choices=["numpy", "numba"], default="numpy")
     parser.add_argument("--points", type=int, default=40)
     options = parser.parse_args()
-    print("| Family | Closed forms | Points | Largest error | In | Slowest, µs a point |\n" + "|---" * 6 + "|")
+    print("| Family | Closed forms | Points | Largest error | In |\n" + "|---" * 5 + "|")
     failures = []
     for key in options.families:
         if outcomes := [*sweep(key, options.target, options.points)]:
-            worst, slowest = max(outcomes, key=lambda o: o.error), max(outcomes, key=lambda o: o.seconds)
-            speed = f"{1e6 * slowest.seconds / options.points:.0f} ({slowest.formula})"
-            cells = key, len(outcomes), sum(o.compared for o in outcomes), f"{worst.error:.0e}", worst.formula, speed
+            worst = max(outcomes, key=lambda outcome: outcome.error)
+            cells = key, len(outcomes), sum(o.compared for o in outcomes), f"{worst.error:.0e}", worst.formula
             print(f"| {' | '.join(map(str, cells))} |", flush=True)
             for outcome in (o for o in outcomes if o.error > TOLERANCE):
                 failures.append(outcome)

@@ -141,11 +141,13 @@ def _collected(total: Expr, listed: tuple[tuple[Expr, tuple[Expr, Expr]], ...]) 
     if _products(total, parts) > _MOST_PRODUCTS:
         return None
     remainders = {call: Dummy() for call in parts}
-    total = total.xreplace({call: head + remainders[call] for call, (head, _) in parts.items()})
-    others = {leaf: Dummy() for leaf in _leaves(total) if not leaf.is_Symbol}
+    leaves = [leaf for leaf in _leaves(total) if leaf not in parts]
+    leaves += [leaf for head, _ in parts.values() for leaf in _leaves(head)]
+    others = {leaf: Dummy() for leaf in leaves if not leaf.is_Symbol}
+    split = {call: head.xreplace(others) + remainders[call] for call, (head, _) in parts.items()}
     hidden = {name: leaf for leaf, name in others.items()} | {remainders[call]: parts[call][1] for call in parts}
     try:
-        element = Field(Region({}))(total.xreplace(others))
+        element = Field(Region({}))(total.xreplace(others | split))
     except ZeroDivisionError:
         return None
     if len(element) > 5 * _MOST_TERMS:

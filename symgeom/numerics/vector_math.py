@@ -1,6 +1,6 @@
 """Logarithms and exponentials for Numba, without branches or calls, so that LLVM can vectorise a loop over them.
 
-Each is right to about one unit in the last place (a power to a few), and NaN wherever argument or result is not a normal number.
+Each is right to about one unit in the last place (a power to a few), and NaN near or beyond the ends of the range.
 """
 
 import math
@@ -74,10 +74,11 @@ def vector_expm1(x: float) -> float:
     return (scale - 1.0) + scale * rest
 
 
-@numba.extending.intrinsic
-def _fused(context: Any, x: Any, y: Any, z: Any) -> Any:
-    """x y + z with one rounding, whatever the optimiser prefers."""
+def _fused_typing(context: Any, x: Any, y: Any, z: Any) -> Any:
     return numba.float64(*[numba.float64] * 3), lambda context, builder, signature, values: builder.fma(*values)
+
+
+_fused: Any = numba.extending.intrinsic(_fused_typing)  # x y + z with one rounding, whatever the optimiser prefers
 
 
 @inlined

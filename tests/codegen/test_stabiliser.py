@@ -18,6 +18,7 @@ CANCELLING = {
     "tetragamma": scalar(polygamma(2, a) + 1 / a**2, [a]),
     "digamma": scalar(log(a) - polygamma(0, a), [a]),
     "Binet": scalar(sympy.loggamma(a) - (a - sympy.S.Half) * log(a) + a - log(2 * sympy.pi) / 2, [a]),
+    "nested": scalar(polygamma(1, a) - 1 / a + log(1 + polygamma(1, a) ** 3), [a]),
     "pole": scalar(polygamma(1, a) - 1 / a**2, [a]),
     **{name: WIDE[name] for name in ("beta metric", "gamma curvature", "gamma entropy", "student metric", "log beta")},
     **{name: WIDE[name] for name in ("truncated Poisson", "Langevin")},
