@@ -28,6 +28,10 @@ def derivative(expr: Expr, symbol: Symbol) -> Expr:
         return sympy.Piecewise(*((derivative(value, symbol), condition) for value, condition in args))
     if isinstance(expr, sympy.log) and isinstance(args[0], sympy.Abs):
         return derivative(args[0].args[0], symbol) / args[0].args[0]
+    if isinstance(expr, sympy.harmonic) and len(args) == 2:
+        return derivative(sympy.zeta(args[1]) - sympy.zeta(args[1], args[0] + 1), symbol)
+    if isinstance(expr, sympy.expint) and args[0].has_free(symbol):
+        return derivative(args[1] ** (args[0] - 1) * sympy.uppergamma(1 - args[0], args[1]), symbol)
     if isinstance(expr, sympy.hyper | hyper_derivative):
         rates = [derivative(parameter, symbol) for parameter in (*args[0], *args[1])]
         in_parameters = (rate * hyper_derivative.of(expr, i) for i, rate in enumerate(rates) if rate != 0)

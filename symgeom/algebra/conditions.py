@@ -20,6 +20,8 @@ def positive(element: Element) -> Boolean:
         return sympy.Gt(element.expr, 0)
     if len(unknown.atoms) == 1 and len(coefficients := (unknown * rest).coefficients(unknown.atoms[0])) == 2:
         constant, slope = (coefficient.expr for coefficient in coefficients)
+        if isinstance(logarithm := unknown.atoms[0], sympy.log) and constant == 0:
+            return positive(slope * (field(logarithm.args[0]) - 1))
         return (sympy.Gt if slope > 0 else sympy.Lt)(unknown.atoms[0], -constant / slope)
     terms = [c * field.monomial(powers) for c, powers in (unknown * rest).terms()]
     gains, losses = (field.sum(t for t in terms if side * t.terms()[0][0] > 0) for side in (1, -1))

@@ -15,6 +15,8 @@ from symgeom.expectation.charts import EDGE, U
 
 def convergence(integrand: Element, domain: Domain) -> Boolean:
     """Raises ZeroDivisionError if the integrand is not a sum of powers, logarithms and exponentials near an end."""
+    if any(not prime.sign for prime, _ in integrand.separate(U)[1]):
+        raise ZeroDivisionError("there may be a pole between the ends")
     ends = [1 / EDGE, -1 / EDGE] if domain == REALS else [EDGE, 1 - EDGE] if domain == UNIT else [1 / EDGE, EDGE]
     margins: list[Element] = []
     for end in ends[:1] if isinstance(domain, Integers) else ends:

@@ -11,7 +11,7 @@ from sympy.logic.boolalg import Boolean
 from symgeom.algebra.calculus import derivative, logarithm
 from symgeom.algebra.conditions import all_of
 from symgeom.algebra.derivation import Derivation, Moment, by
-from symgeom.algebra.domains import Domain, Interval, Region, listed, substituted
+from symgeom.algebra.domains import POSITIVE, REALS, Domain, Interval, Region, listed, substituted
 from symgeom.algebra.field import Field
 from symgeom.algebra.forms import compact
 from symgeom.algebra.fractions import Element
@@ -178,7 +178,16 @@ class Law:
     def verify(self, claims: Sequence[tuple[Expr, Expr]], conditions: Boolean = sympy.true) -> Verdict:
         """Hold the claims E[f] = value against quadrature."""
         claims = [(f, value - self._at_masses(f)) for f, value in claims]
-        return check(self.density, self.variables, self.region, claims, conditions)
+        verdict = check(self.density, self.variables, self.region, claims, conditions)
+        (x, domain), *others = self.support
+        if verdict.status == "confirmed" or others or not self.density.has(sympy.log(x)) or domain != POSITIVE:
+            return verdict
+        # Tails that are heavy in log x reach beyond the largest float.
+        t = sympy.Dummy("t", real=True)
+        density, claims, where = sympy.Tuple(self.density * x, tuple(claims), self.cut).xreplace({x: sympy.exp(t)})
+        region = self.field.region.extended({t: REALS}).assuming(where)
+        in_logarithms = check(density, (t,), region, list(map(tuple, claims)), conditions)
+        return in_logarithms if in_logarithms.status == "confirmed" else verdict
 
     def integrals(self, integrands: Sequence[Expr]) -> list[Outcome]:
         """By the routes that do not lean on the mass being 1."""

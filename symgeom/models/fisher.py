@@ -12,7 +12,7 @@ from symgeom.algebra.field import Field
 from symgeom.algebra.forms import compact
 from symgeom.algebra.quantity import Index
 from symgeom.algebra.tensors import Tensor, contract, symmetric
-from symgeom.errors import InputError, NotRegularError
+from symgeom.errors import DerivationError, InputError, NotRegularError
 from symgeom.expectation.edges import regularity
 from symgeom.expectation.exponential import ExponentialForm
 from symgeom.expectation.law import Law, recorded
@@ -26,6 +26,9 @@ def metric(law: Law) -> Derived:
     if sympy.Tuple(*law.masses).has_free(*law.parameters):
         names = " and ".join(str(p) for p in law.parameters if sympy.Tuple(*law.masses).has_free(p))
         raise NotRegularError(f"no Fisher metric: a point mass moves with {names}")
+    for parameter, score in zip(law.parameters, law.scores, strict=True):
+        if unknown := score.atoms(sympy.Derivative):
+            raise DerivationError(f"cannot differentiate {min(d.expr.func.__name__ for d in unknown)} in {parameter}")
     return _moment(law, 2, lambda index: -_log_derivative(law, index), patient=True)
 
 

@@ -71,6 +71,12 @@ def test_dually_flat_families_have_literally_no_curvature():
             assert not any(sympy.flatten(family.riemann(alpha).expr))
 
 
+def test_a_normaliser_that_sympy_cannot_differentiate():
+    zipf = Model("x^(-s)/harmonic(n, s)", {"x": "{1..n}"}, {"s": POSITIVE}, {"n": "{2..oo}"})
+    x = np.arange(1, 6)
+    assert value(zipf.metric(), s=2, n=5)[0, 0] == pytest.approx(np.cov(np.log(x), aweights=x**-2.0, ddof=0))
+
+
 def test_wrapped_cauchy():
     model = Model("(1 - r^2)/(2 pi (1 + r^2 - 2 r cos(x - m)))", {"x": "(-pi, pi)"}, {"m": REALS, "r": UNIT})
     assert same(model.metric().expr, 2 * sympy.diag(r**2, 1) / (1 - r**2) ** 2)
@@ -132,6 +138,16 @@ class TestExpectations:
     def test_a_divergent_expectation_is_an_error_even_if_it_is_odd(self, f):
         with pytest.raises(sg.DivergenceError):
             families.Cauchy().expect(f)
+
+    @pytest.mark.parametrize("f", ["1/x", "1/(x - 1)^2"])
+    def test_a_pole_counts_however_little_mass_is_near_it(self, f):
+        with pytest.raises(sg.DivergenceError):
+            families.Normal().expect(f)
+
+    def test_a_divergent_integral_is_never_a_finite_number(self):
+        found = families.LogNormal().expect("exp(x)")
+        assert found.at(mu=-3, sigma=0.1) == oo
+        assert not np.isfinite(found.compile()([-3, 0.5], 1)).any()
 
     def test_integrating_one_variable_out_hides_no_divergence(self):
         model = Model(

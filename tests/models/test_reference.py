@@ -67,7 +67,7 @@ def test_densities_from_the_literature(name):
     if (
         len(family.variables) > 1 or name == "log_cauchy"
     ):  # SciPy is too slow for those, and has too small a range for this
-        assert not any(check.startswith("refuted") for check in metric.derivation.checks)
+        assert metric.derivation.checks[0].startswith("confirmed")
         return
     point = next(
         sample(
