@@ -206,7 +206,7 @@ class DoubleDouble:
     def scaled_besseli(self, order: Any, x: Any) -> Pair:
         order, x = _pair(order), _pair(x)
         far = self._hankel_series(order, -x) / self.sqrt(self.pi * x * 2.0)
-        wanted = np.isnan(far.high) & (x.high < 100) & (order.high > -1)
+        wanted = np.isnan(far.high) & (x.high > 0) & (x.high < 100) & (order.high > -1)
         if not np.any(wanted):
             return far
         square, series = x * x * 0.25, Pair(1.0)
@@ -257,7 +257,7 @@ class DoubleDouble:
 
     def _small_log1p(self, x: Pair) -> Pair:
         """For |x| < 1/2: from a table, and the series for what lies between its entries."""
-        steps = np.rint(x.high * 512)
+        steps = np.rint(np.where(x.high > -1, x.high, np.nan) * 512)
         known = Pair(*_log_table().take(steps.astype(int) + 256, axis=1, mode="clip"))
         return known + _log_series((x - steps / 512) / (x + (2 + steps / 512)), 5)
 

@@ -64,3 +64,10 @@ def test_out_of_range_is_nan():
             m.exp(1e9) + 1.0,
         ]
     assert all(np.isnan(result.high) for result in results)
+
+
+@np.errstate(all="ignore")
+def test_a_negative_argument_gives_nan_and_no_number():
+    m, x = DoubleDouble(), -np.array([1.001, 1.5, 7.0, 300.0])
+    for result in (m.log(x), m.log(x / 8), m.log1p(x), m.power(x, 2.5), m.scaled_besseli(1.0, x)):
+        assert np.isnan(result.high).all()
