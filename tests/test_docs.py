@@ -6,6 +6,9 @@ import re
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
+
+from symgeom.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [
@@ -20,6 +23,11 @@ def test_page(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
     for block in re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE):
+        if "import weibull" in block:
+            CliRunner().invoke(main, ["derive", "examples/weibull.toml", "--out", "out"])
+            monkeypatch.syspath_prepend("out")
+        for extra in re.findall(r"^import (jax|torch|matplotlib|geomstats)", block, re.MULTILINE):
+            pytest.importorskip(extra)
         exec(compile(block, page.name, "exec"), names)
 
 

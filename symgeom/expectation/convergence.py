@@ -12,6 +12,8 @@ from symgeom.algebra.fractions import Element
 from symgeom.algebra.limits import leading_term
 from symgeom.expectation.charts import EDGE, U
 
+_BOUNDED = sympy.erf | sympy.sin | sympy.cos
+
 
 def convergence(integrand: Element, domain: Domain) -> Boolean:
     """Raises ZeroDivisionError if the integrand is not a sum of powers, logarithms and exponentials near an end."""
@@ -28,7 +30,7 @@ def convergence(integrand: Element, domain: Domain) -> Boolean:
 def _is_singular(atom: Expr, element: Element) -> bool:
     if isinstance(atom, sympy.log) or (atom.is_Pow and atom.base.has_free(EDGE)):
         return atom.args[0] == EDGE
-    argument = atom.args[0] if isinstance(atom, sympy.erf) else atom.as_base_exp()[1]
+    argument = atom.args[0] if isinstance(atom, _BOUNDED) else atom.as_base_exp()[1]
     return leading_term(element.field(argument), EDGE)[0] < 0
 
 
@@ -37,15 +39,15 @@ def _margins(near: Element) -> Iterator[Element]:
     field = near.field
     singular = [atom for atom in near.atoms_with(EDGE) if _is_singular(atom, near)]
     below = [(prime, power) for prime, power in near.denominator if not set(prime.atoms).isdisjoint(singular)]
-    if any(len(prime) > 1 or isinstance(prime.atoms[0], sympy.log) for prime, _ in below):
+    if any(len(prime) > 1 or isinstance(prime.atoms[0], sympy.log | _BOUNDED) for prime, _ in below):
         raise ZeroDivisionError("a denominator is not analytic")
     divisor = field.product(prime**power for prime, power in below)
     for powers, analytic in (near * divisor).collect(singular).items():
-        growth = field.monomial(tuple(p for p in powers if not isinstance(p[0], sympy.log | sympy.erf))) / divisor
+        growth = field.monomial(tuple(p for p in powers if not isinstance(p[0], sympy.log | _BOUNDED))) / divisor
         rate = growth.diff(EDGE) / growth * EDGE  # the order of a power; an exponential gives a pole
         order, coefficient = leading_term(rate, EDGE) if rate else (0, rate)
-        if any(isinstance(atom, sympy.erf) for atom in singular) and (order >= 0 or coefficient.sign != 1):
-            raise ZeroDivisionError("the decay may lie in a difference of error functions")
+        if any(isinstance(atom, _BOUNDED) for atom in singular) and (order >= 0 or coefficient.sign != 1):
+            raise ZeroDivisionError("bounded functions may cancel, and hide a decay")
         if order < 0:
             yield coefficient
         else:

@@ -1,6 +1,6 @@
 """Integrate or sum an element over a standard domain, term by term, with the kernels."""
 
-from sympy import Dummy, Expr, S
+from sympy import Dummy, Expr, S, erf
 
 from symgeom.algebra.derivation import Derivation, Moment
 from symgeom.algebra.domains import UNIT, Integers, Interval
@@ -11,6 +11,7 @@ from symgeom.expectation.charts import U
 from symgeom.expectation.kernels import KERNELS, NATURALS, Form, Kernel
 from symgeom.expectation.residues import quadratic_moment
 from symgeom.expectation.terms import Denominator, NotStandard, Term, partial_fractions, split, standard_term
+from symgeom.expectation.waves import spectrum, wave_moment
 
 # Small shifts of the exponents. Terms may diverge singly and not in sum, so each is given its finite part with the
 # same powers of U and 1 - U as regulators; the shift of c, which is no regulator, has to go first.
@@ -54,6 +55,8 @@ class Moments:
         return found
 
     def _by_a_kernel(self, term: Term) -> tuple[Element, str]:
+        if not all(isinstance(call, erf) for call in term.rest):
+            return self._by_waves(term), "trigonometric kernel"
         if any(len(base.coefficients(U)) == 3 for base in (*term.powers, *term.logs)) and self._domain != NATURALS:
             return quadratic_moment(term, self._domain, self._u), "residues"
         letters, logs, scales = self._lettered(term)
@@ -72,6 +75,18 @@ class Moments:
                     return value, f"{kernel.name} kernel"
                 break
         raise NotStandard
+
+    def _by_waves(self, term: Term) -> Element:
+        if self._domain == NATURALS:
+            raise NotStandard
+        plain = Term(term.powers, term.logs, term.rates)
+        return self._field.sum(
+            wave_moment(plain, frequency, amplitude, self._domain)
+            if frequency
+            else self._moment(plain)[0].value * amplitude
+            for frequency, amplitude in spectrum(term.rest, self._field).items()
+            if amplitude != 0
+        )
 
     def _lettered(self, term: Term) -> tuple[dict[str, Expr], dict[str, int], Element]:
         """The term in the letters of `Form`, the power of each base's logarithm, and the factor k of k(1 + zU)."""

@@ -65,8 +65,8 @@ def standard_term(monomial: Monomial, one: Element) -> Term:
             term.logs[_checked(field(atom.args[0]))] = power
         elif inner != 1 and not inner.has_free(U):
             term = term.times({_checked(field(base)): power * field(inner)})
-        elif isinstance(atom, sympy.erf) and power == 1:
-            rest.append(atom)
+        elif isinstance(atom, sympy.erf | sympy.sin | sympy.cos) and power > 0:
+            rest += [atom] * power
         else:
             raise NotStandard
     shifted = exponent * U

@@ -207,6 +207,10 @@ class TestEdges:
         assert (model.metric().conditions, model.skewness().conditions) == (metric, skewness)
         assert model.connection(0).conditions == metric
 
+    def test_the_raised_cosine_law(self):
+        model = Model("(1 + cos((x - m)/s))/(2 pi s)", {"x": "(m - pi s, m + pi s)"}, {"m": REALS, "s": POSITIVE})
+        assert same(model.metric().expr, sympy.diag(1, pi**2 / 3 + 1) / s**2)
+
     def test_extreme_value_law_against_scipy_and_at_its_gumbel_limit(self):
         metric = families.get("generalized_extreme_value").metric()
         names = [symbol.name for symbol in metric.arguments]
