@@ -111,12 +111,8 @@ class Formula:
         return self._arranged({key: self._value(value, point, inexact) for key, value in quantity.components.items()})
 
     def _value(self, component: Expr, point: Mapping[Symbol, Expr], inexact: bool) -> Expr:
-        if component.has(sympy.Integral, sympy.Sum):
-            from symgeom.algebra.integrals.propagation import value_with_nodes
-
-            if (number := value_with_nodes(component, point)) is not None:
-                return number
-        return value_at(component, point, self.quantity.region, inexact)
+        numeric = component.has(sympy.Integral, sympy.Sum) and not component.xreplace(point).free_symbols
+        return value_at(component, point, self.quantity.region, inexact or numeric)
 
     def _point(self, values: Mapping[str, Any]) -> dict[Symbol, Expr]:
         from symgeom.codegen.names import argument_names

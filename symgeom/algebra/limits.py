@@ -72,6 +72,11 @@ def value_at(expr: Expr, values: Mapping[Symbol, Expr], region: Region, inexact:
     if expr.has(AppliedUndef) and (safe := shielded(expr)) != expr:
         return unshielded(value_at(safe, values, region, inexact))
     if inexact:
+        if expr.has(sympy.Integral, sympy.Sum):
+            from symgeom.algebra.integrals.propagation import value_with_nodes
+
+            if (found := value_with_nodes(expr, values)) is not None:
+                return found
         # Exact arithmetic is the last resort: a power or a factorial of 1e8 would take hours.
         for digits in _PRECISIONS:
             rough, fine = (approximate(expr, values, working) for working in (digits, digits + 15))

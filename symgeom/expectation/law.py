@@ -1,6 +1,5 @@
 """A density on its support, and expectations under it by the first route that gives a checked closed form."""
 
-import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -180,28 +179,14 @@ class Law:
         """Hold the claims E[f] = value against quadrature."""
         claims = [(f, value - self._at_masses(f)) for f, value in claims]
         verdict = check(self.density, self.variables, self.region, claims, conditions)
-        for density, variables, region, restated in self._restatements(claims, verdict):
-            if (second := check(density, variables, region, restated, conditions)).status == "confirmed":
-                return second
-        return verdict
-
-    def _restatements(
-        self, claims: list[tuple[Expr, Expr]], verdict: Verdict
-    ) -> Iterator[tuple[Expr, tuple[Symbol, ...], Region, list[tuple[Expr, Expr]]]]:
-        """The same claims in forms that floating point may cope with, where it has not."""
         (x, domain), *others = self.support
-        if verdict.status != "confirmed" and not others and domain == POSITIVE and self.density.has(sympy.log(x)):
-            t = sympy.Dummy("t", real=True)  # tails that are heavy in log x reach beyond the largest float
-            density, pairs, cut = sympy.Tuple(self.density * x, tuple(claims), self.cut).xreplace({x: sympy.exp(t)})
-            yield density, (t,), self.field.region.extended({t: REALS}).assuming(cut), list(map(tuple, pairs))
-        if verdict.found in (math.inf, -math.inf) and self.density.has(sympy.cos, sympy.sin):
-            # 1 + cos x rounds to 0 near its zero, and a score then divides by it.
-            yield (
-                S.One,
-                self.variables,
-                self.region,
-                [(self.whole(f * self.density).expr, value) for f, value in claims],
-            )
+        if verdict.status == "confirmed" or others or domain != POSITIVE or not self.density.has(sympy.log(x)):
+            return verdict
+        t = sympy.Dummy("t", real=True)  # tails that are heavy in log x reach beyond the largest float
+        density, pairs, cut = sympy.Tuple(self.density * x, tuple(claims), self.cut).xreplace({x: sympy.exp(t)})
+        region = self.field.region.extended({t: REALS}).assuming(cut)
+        in_logarithms = check(density, (t,), region, list(map(tuple, pairs)), conditions)
+        return in_logarithms if in_logarithms.status == "confirmed" else verdict
 
     def integrals(self, integrands: Sequence[Expr]) -> list[Outcome]:
         """By the routes that do not lean on the mass being 1."""

@@ -211,6 +211,12 @@ class TestEdges:
         model = Model("(1 + cos((x - m)/s))/(2 pi s)", {"x": "(m - pi s, m + pi s)"}, {"m": REALS, "s": POSITIVE})
         assert same(model.metric().expr, sympy.diag(1, pi**2 / 3 + 1) / s**2)
 
+    def test_an_integral_is_not_infinite_because_a_cosine_rounds_to_minus_one(self):
+        model = Model.from_unnormalized("(1 + cos(x - m)) exp(-(x - m)^4/50)", {"x": "(m - pi, m + pi)"}, {"m": REALS})
+        x = (np.arange(4000) + 0.5) * np.pi / 4000
+        expected = np.average((np.tan(x / 2) + 0.08 * x**3) ** 2, weights=(1 + np.cos(x)) * np.exp(-(x**4) / 50))
+        assert model.metric().compile()(0)[0, 0] == pytest.approx(expected)
+
     def test_extreme_value_law_against_scipy_and_at_its_gumbel_limit(self):
         metric = families.get("generalized_extreme_value").metric()
         names = [symbol.name for symbol in metric.arguments]
