@@ -156,7 +156,7 @@ CONTENDERS: dict[str, tuple[Callable[[str, sg.Formula], Prepared | None], str, b
 def seconds(calls: Sequence[Callable[[], Any]]) -> float:
     """The mean over the calls, at its best in three rounds of 15 ms or more. A very slow call is timed once."""
     best = math.inf
-    for _ in range(4):
+    for _ in range(3):
         rounds, start = 0, time.perf_counter()
         while (elapsed := time.perf_counter() - start) < 0.015:
             for call in calls:

@@ -17,9 +17,9 @@ from symgeom.codegen.schedule import reachable, schedule
 from symgeom.numerics.double import Double
 
 RUNTIME = (*numpy_target.RUNTIME, "vector_math", "fused")
-_IN_MATH = "sqrt sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh erf erfc"
+_IN_MATH = "sqrt sin cos tan asin acos atan atan2 asinh acosh atanh erf erfc"
 _CALLS = {
-    **{name: f"vector_{name}({{}})" for name in ("log", "log1p", "exp", "expm1", "power")},
+    **{name: f"vector_{name}({{}})" for name in ("log", "log1p", "exp", "expm1", "power", "sinh", "cosh", "tanh")},
     **{name: f"math.{name}({{}})" for name in _IN_MATH.split()},
     **{name: f"np.{name}({{}})" for name in ("maximum", "minimum", "sign", "floor")},
     "abs": "abs({})",

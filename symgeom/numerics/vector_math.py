@@ -92,3 +92,21 @@ def vector_power(x: float, y: float) -> float:
     exponent = _fused(y, head + tail, 0.0)
     value = vector_exp(exponent)
     return value + value * (_fused(y, head, -exponent) + y * tail)
+
+
+@inlined
+def vector_cosh(x: float) -> float:
+    growth = vector_exp(abs(x))
+    return 0.5 * growth + 0.5 / growth
+
+
+@inlined
+def vector_sinh(x: float) -> float:
+    growth = vector_expm1(abs(x))
+    return math.copysign(0.5 * (growth + growth / (growth + 1.0)), x)
+
+
+@inlined
+def vector_tanh(x: float) -> float:
+    decay = vector_expm1(-2.0 * abs(x))
+    return math.copysign(decay / (decay + 2.0), x)

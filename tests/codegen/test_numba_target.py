@@ -93,14 +93,14 @@ def test_a_function_that_only_scipy_has():
     np.testing.assert_allclose(compile_function(quantity, "numba")(*points), reference(quantity, *points), rtol=1e-10)
 
 
-@pytest.mark.parametrize("name", ["log", "log1p", "exp", "expm1"])
+@pytest.mark.parametrize("name", ["log", "log1p", "exp", "expm1", "sinh", "cosh", "tanh"])
 def test_elementary_functions_are_right_to_the_last_digits(name):
     from symgeom.numerics import vector_math
 
     small = log_uniform(5, 1, 200, 1e-20, 0.99)[0]
     large = log_uniform(6, 1, 200, 1, 1e300 if "log" in name else 699)[0]
     points = [*small, *large, *(1 + small), *(1 - small), *(() if name == "log" else -small)]
-    points += [*-large] if "exp" in name else []
+    points += [*-large] if "log" not in name else []
     function = getattr(vector_math, f"vector_{name}")
     with mpmath.workdps(40):
         expected = [float(getattr(mpmath, name)(x)) for x in points]
