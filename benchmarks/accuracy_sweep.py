@@ -93,10 +93,15 @@ def _error(found: list[float], expected: list[float] | None) -> float | None:
     return math.inf if any(map(math.isnan, errors)) else max(errors, default=0.0)
 
 
+def _for_mpmath(entry: sympy.Expr) -> sympy.Expr:
+    """Without coth(x) - 1, and the 2 - erfc(x) that SymPy makes of erfc(-x): both cancel at any precision."""
+    entry = entry.replace(sympy.erfc, sympy.Function("tail"))
+    return entry.replace(sympy.coth, lambda x: 1 + 2 / (sympy.exp(2 * x) - 1))
+
+
 def compare(name: str, formula: sg.Formula, target: str, count: int, seed: int) -> Outcome:
     quantity = formula.quantity
-    # SymPy would turn its own erfc(-x) into 2 - erfc(x), which cancels at any precision.
-    components = [entry.replace(sympy.erfc, sympy.Function("tail")) for entry in quantity.components.values()]
+    components = list(map(_for_mpmath, quantity.components.values()))
     decades = 2 if sympy.Tuple(*components).has(*_SLOW_IN_MPMATH) else 8
     chosen = [*points(quantity, count, decades, np.random.default_rng(seed))]
     reference = sympy.lambdify(quantity.arguments, components, [{"tail": mpmath.erfc}, "mpmath"], cse=True)
