@@ -94,8 +94,9 @@ def _error(found: list[float], expected: list[float] | None) -> float | None:
 
 
 def _for_mpmath(entry: sympy.Expr) -> sympy.Expr:
-    """Without coth(x) - 1, and the 2 - erfc(x) that SymPy makes of erfc(-x): both cancel at any precision."""
-    entry = entry.replace(sympy.erfc, sympy.Function("tail"))
+    """Without coth(x) - 1, erf(x) + 1, and SymPy's 2 - erfc(x) for erfc(-x), which cancel at any precision."""
+    tail = sympy.Function("tail")
+    entry = entry.replace(sympy.erfc, tail).replace(sympy.erf, lambda x: tail(-x) - 1)
     return entry.replace(sympy.coth, lambda x: 1 + 2 / (sympy.exp(2 * x) - 1))
 
 
