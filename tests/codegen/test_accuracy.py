@@ -153,7 +153,6 @@ def test_limits(expr, domains, point, limit):
         (a + b * log(b), 0, lambda x: x),
         (a - log(b), 0, lambda x: x * math.inf),
     ],
-    ids=str,
 )
 def test_a_batch_at_a_special_value_needs_no_mpmath(expr, special, expected, monkeypatch):
     function, others = compile_function(scalar(expr, [a, b])), np.linspace(0.5, 9, 100)

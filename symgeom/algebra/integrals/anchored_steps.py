@@ -25,6 +25,8 @@ class AnchoredLowering(Lowering):
         ends = [end for x in self._continuous for end in (support[x].lower, support[x].upper)]  # type: ignore[union-attr]
         nodes = self.nodes + landmarks.subtrees(ends, support)
         self._critical = set(landmarks.vanishing_factors([*landmarks.singular(nodes), *landmarks.switches(nodes)]))
+        if any(node.has(sympy.sin, sympy.cos) for node in self._critical):  # sin x must vanish where 1 + cos x does
+            self._critical |= {node for node in nodes if isinstance(node, sympy.sin | sympy.cos)}
         self._expansion = cache(self._expand)
 
     def _scaled(self, expr: Basic) -> Scaled:
@@ -102,7 +104,7 @@ class AnchoredLowering(Lowering):
             return self.exp(u), self.exp(u) * self.numpy("expm1", du)
         if isinstance(expr, sympy.sin | sympy.cos):
             chord = self.numpy("sin", du * 0.5) * 2.0
-            sine, cosine = self.own("unless_rounding", self.numpy("sin", u), abs(u)), self.numpy("cos", u)
+            sine, cosine = (self.own("unless_rounding", self.numpy(name, u), abs(u)) for name in ("sin", "cos"))
             half = self.numpy("cos", du * 0.5)
             if isinstance(expr, sympy.sin):
                 return sine, chord * (cosine * half - sine * chord * 0.5)

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-import sympy
 from sympy import Expr, S, Symbol
 
 from symgeom.algebra.domains import Domain, Integers, Points
@@ -24,7 +23,6 @@ def plan(weight: Expr, factors: Sequence[Expr], support: Mapping[Symbol, Domain]
     Unless SciPy is cheap, a special function of the parameters alone is left to the caller, which saves the import.
     Raises NotImplementedError if a function of a variable has no form for arrays.
     """
-    weight, *factors = map(_with_half_angles, (weight, *factors))
     lowering = AnchoredLowering([weight, *factors], support, scipy_is_cheap)
     cuts = landmarks.cuts(weight, factors, support)
     ends = []
@@ -58,13 +56,3 @@ def plan(weight: Expr, factors: Sequence[Expr], support: Mapping[Symbol, Domain]
         Program(inputs, signs) if signs else None,
     )
     return Plan(integrand, tuple(lowering.parameters))
-
-
-def _with_half_angles(expr: Expr) -> Expr:
-    """1 + cos x rounds to 0 well before its zero, where a score divides by it; 2 cos²(x/2) does not."""
-    squares = {}
-    for wave in expr.atoms(sympy.cos, sympy.sin):
-        half = wave.args[0] / 2 - (sympy.pi / 4 if isinstance(wave, sympy.sin) else 0)
-        for side, square in ((1, 2 * sympy.cos(half) ** 2), (-1, 2 * sympy.sin(half) ** 2)):
-            squares |= {scale * (1 + side * wave): scale * square for scale in (1, -1, S.Half, -S.Half)}
-    return expr.xreplace(squares)
