@@ -8,6 +8,7 @@ from symgeom.errors import (
     DerivationError,
     DivergenceError,
     InputError,
+    MissingExtraError,
     NotExponentialError,
     NotRegularError,
     SingularMetricError,
@@ -15,7 +16,7 @@ from symgeom.errors import (
 )
 
 if TYPE_CHECKING:
-    from symgeom import families, report
+    from symgeom import families, plot, report
     from symgeom.formula import Formula
     from symgeom.geometry.decision import Decision
     from symgeom.geometry.groups import LocationScale, TransformationModel
@@ -43,6 +44,7 @@ __all__ = [
     "InputError",
     "LocationScale",
     "Measure",
+    "MissingExtraError",
     "Model",
     "NotExponentialError",
     "NotRegularError",
@@ -56,6 +58,7 @@ __all__ = [
     "induced_structure",
     "load",
     "natural_gradient",
+    "plot",
     "report",
     "verify",
 ]

@@ -31,3 +31,11 @@ class DerivationError(SymgeomError):
 
 class CodeGenerationError(SymgeomError):
     """A target cannot express a formula."""
+
+
+class MissingExtraError(SymgeomError, ImportError):
+    """An optional library is not installed."""
+
+    def __str__(self) -> str:
+        library, extra = self.args
+        return f'this needs {library}, which is not installed: run `pip install ".[{extra}]"` in the folder of symgeom'

@@ -1,5 +1,6 @@
-"""Geodesics in closed form: their equations, the coordinates in which they are straight, and their length."""
+"""Geodesics: their equations, the coordinates in which they are straight, and their length."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import sympy
@@ -17,6 +18,7 @@ from symgeom.geometry.properties import Properties
 
 if TYPE_CHECKING:
     from symgeom.geometry.affine import AffineCoordinates
+    from symgeom.geometry.geodesic_solver import GeodesicSolver
 
 
 class Geodesics(Properties):
@@ -44,6 +46,17 @@ class Geodesics(Properties):
         values = dict(zip(self.coordinates + self._velocities(), [*curve, *(x.diff() for x in curve)], strict=True))
         rates = (unshielded(shielded(entry).xreplace(values)) for entry in acceleration)
         return [sympy.Eq(x.diff(Symbol(time), 2), rate) for x, rate in zip(curve, rates, strict=True)]
+
+    def geodesics(self, alpha: Any = 0, constants: Mapping[Any, Any] | None = None) -> "GeodesicSolver":
+        """Numeric `exp`, `log`, `path`, `length` and `transport` of the α-connection, at these constants."""
+        from symgeom.geometry.geodesic_solver import GeodesicSolver
+
+        return GeodesicSolver(self, alpha, constants)
+
+    @remembered
+    def _lasting(self, method: str, *arguments: Expr) -> Formula:
+        """A result that is kept, and its compiled function with it."""
+        return getattr(self, method)(*arguments)
 
     def affine_coordinates(self, alpha: Any = 1) -> "AffineCoordinates":
         """θ, affine for the α-connection, with the dual coordinates η and the potentials ψ and φ.

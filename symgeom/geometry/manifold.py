@@ -7,6 +7,7 @@ from sympy import Expr
 
 from symgeom.algebra.conditions import all_of
 from symgeom.algebra.field import Field
+from symgeom.algebra.memory import remembered
 from symgeom.algebra.scope import Scope, Symbols
 from symgeom.errors import InputError
 from symgeom.formula import Derived, Formula
@@ -97,6 +98,14 @@ class StatisticalManifold(Calculus, Volumes, Geodesics):
         from symgeom.geometry.related import Riemannian
 
         return Riemannian(self)
+
+    def distance(self, p: Any, q: Any, /, **constants: Any) -> Any:
+        """The Fisher-Rao distance between points along the last axis, to a relative 1e-9, or a DerivationError."""
+        return self._levi_civita().geodesics(0, constants).length(p, q)
+
+    @remembered
+    def _levi_civita(self) -> "StatisticalManifold":
+        return self.riemannian() if self._contorsion() else self
 
     def conjugate(self) -> "StatisticalManifold":
         """The same metric with ∇ and ∇* exchanged, so that α changes sign."""
