@@ -1,13 +1,14 @@
 """Steps of integrands. A number that could overflow is held as m exp(e), and a point as anchor + offset."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from symgeom.numerics.double import Double
 from symgeom.numerics.intervals import Values
+from symgeom.numerics.polygamma import shifted_polygammas
 
 
 def sign_of_power(base: Values, exponent: Values) -> Any:
@@ -70,8 +71,15 @@ def sign_of_gamma(x: Values) -> Any:
     return np.where((x < 0) & (np.floor(x) % 2 == 1), -1.0, 1.0) if np.any(x < 0) else 1.0
 
 
+class _WithoutScipy(Double):
+    """Importing SciPy would take longer than the check of a discrete law."""
+
+    def polygammas(self, x: Any, orders: Sequence[int]) -> Sequence[Any]:
+        return shifted_polygammas(self, np.asanyarray(x), orders)
+
+
 def polygamma_of(order: float, x: Values) -> Values:
-    return Double().signed_polygammas(np.asarray(x), [int(order)])[0]
+    return _WithoutScipy().signed_polygammas(np.asarray(x), [int(order)])[0]
 
 
 def log_of_gamma(x: Values) -> Values:
