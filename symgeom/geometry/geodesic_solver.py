@@ -11,7 +11,7 @@ from symgeom.codegen.names import argument_names
 from symgeom.errors import DerivationError, InputError
 from symgeom.formula import Formula
 from symgeom.numerics.geodesics.chart import Array, Chart
-from symgeom.numerics.geodesics.joining import join
+from symgeom.numerics.geodesics.joining import join, segment_lengths
 from symgeom.numerics.geodesics.paths import Paths
 from symgeom.numerics.geodesics.relaxation import initial_velocities
 from symgeom.numerics.geodesics.shooting import shoot
@@ -97,7 +97,16 @@ class GeodesicSolver:
     def length(self, p: Any, q: Any) -> Array:
         """Of the geodesic from p to q."""
         shape, (p, q) = self._columns([p, q], [])
-        lengths, _ = self._joined(p, q, 0, lambda _, paths, __: (paths.nodes[..., 0, :0],) * 2 + (None,))
+        lengths = np.full(p.shape[1], np.nan)
+        if self.manifold.dimension == 1:
+            for part in self._parts((p != q).any(0)):
+                lengths[part] = segment_lengths(self.chart(), p[:, part], q[:, part])
+
+        def read_nothing(_: Chart, paths: Paths, pairs: Array) -> tuple[Array, Array, None]:
+            return paths.nodes[..., 0, :0], paths.nodes[..., 0, :0], None
+
+        is_open = np.isnan(lengths)
+        lengths[is_open] = self._joined(p[:, is_open], q[:, is_open], 0, read_nothing)[0]
         return lengths.reshape(shape[:-1])[()]
 
     @_quietly
@@ -166,7 +175,7 @@ class GeodesicSolver:
 
     def _parts(self, is_wanted: Array) -> Iterator[Array]:
         """The numbers of the wanted columns, in batches that fit in memory."""
-        wanted, size = np.flatnonzero(is_wanted), 1 + 2000 // self.manifold.dimension**3
+        wanted, size = np.flatnonzero(is_wanted), 1 + 2000 // max(self.manifold.dimension, 2) ** 3
         return (wanted[start : start + size] for start in range(0, len(wanted), size))
 
     def _along_last_axis(self, given: Any) -> Array:

@@ -33,6 +33,12 @@ def test_far_close_and_badly_scaled_points():
     assert_allclose(NORMAL.distance(p, q), 8**0.5 * np.arcsinh(chord), rtol=1e-9)
 
 
+def test_far_points_on_a_line():
+    assert_allclose(families.Poisson().distance([[1e-8], [1], [1e8]], [1e8]), [2e4 - 2e-4, 2e4 - 2, 0], rtol=1e-9)
+    logit = sg.Potential("log(1 + exp(t))", {"t": "(-oo, oo)"})
+    assert_allclose(logit.distance([-40], [400]), np.pi - 2 * np.exp(-20), rtol=1e-10)
+
+
 def test_the_simplex():
     model, (p, q) = families.Categorical(3), np.random.default_rng(0).dirichlet([1] * 4, (2, 6))
     assert_allclose(model.distance(p[:, :3], q[:, :3]), 2 * np.arccos(np.sqrt(p * q).sum(-1)), rtol=1e-9)

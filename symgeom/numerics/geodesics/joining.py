@@ -57,6 +57,22 @@ def join(chart: Chart, p: Array, q: Array, is_minimal: bool, read: Reading) -> t
     return np.where(np.isinf(best), np.nan, best), found
 
 
+def segment_lengths(chart: Chart, p: Array, q: Array) -> Array:
+    """By quadrature alone, or NaN. With one coordinate this is the distance, however uneven the metric is."""
+    chord = chart.difference(p, q)[..., None]
+    paths = Paths.along(chart.inward(p), lambda t: chord * t, np.tile([0.0, 1.0], (p.shape[1], 1)))
+    lengths, old, pair = np.full(p.shape[1], np.nan), np.nan, np.arange(p.shape[1])
+    for parts in (_CHECKED_PIECES, 3, 3, 3, 3):
+        paths = paths.divided(parts)
+        new = paths.lengths(chart)
+        is_settled = abs(new - old) <= TOLERANCE / 10 * new
+        lengths[pair[is_settled]] = new[is_settled]
+        paths, old, pair = paths[~is_settled], new[~is_settled], pair[~is_settled]
+        if not pair.size:
+            break
+    return lengths
+
+
 def _is_repeat(pair: Array, length: Array, has_arrived: Array) -> Array:
     """Marks all but one of the paths of a pair that arrived at the same length, or that are outside the domain."""
     key = np.where(np.isfinite(length), np.where(has_arrived, length, np.nan), -1)
