@@ -61,7 +61,7 @@ def segment_lengths(chart: Chart, p: Array, q: Array) -> Array:
     """By quadrature alone, or NaN. With one coordinate this is the distance, however uneven the metric is."""
     chord = chart.difference(p, q)[..., None]
     paths = Paths.along(chart.inward(p), lambda t: chord * t, np.tile([0.0, 1.0], (p.shape[1], 1)))
-    lengths, old, pair = np.full(p.shape[1], np.nan), np.nan, np.arange(p.shape[1])
+    (lengths, old), pair = np.full((2, p.shape[1]), np.nan), np.arange(p.shape[1])
     for parts in (_CHECKED_PIECES, 3, 3, 3, 3):
         paths = paths.divided(parts)
         new = paths.lengths(chart)
