@@ -17,6 +17,8 @@ from symgeom.errors import (
 
 if TYPE_CHECKING:
     from symgeom import families, plot, report
+    from symgeom.dimension.indexed import IndexedPotential
+    from symgeom.dimension.matrix import MatrixPotential
     from symgeom.formula import Formula
     from symgeom.geometry.decision import Decision
     from symgeom.geometry.groups import LocationScale, TransformationModel
@@ -41,8 +43,10 @@ __all__ = [
     "DerivationError",
     "DivergenceError",
     "Formula",
+    "IndexedPotential",
     "InputError",
     "LocationScale",
+    "MatrixPotential",
     "Measure",
     "MissingExtraError",
     "Model",
@@ -71,7 +75,9 @@ _HOMES = {
     "Bundle": "routines",
     "Decision": "geometry.decision",
     "Formula": "formula",
+    "IndexedPotential": "dimension.indexed",
     "LocationScale": "geometry.groups",
+    "MatrixPotential": "dimension.matrix",
     "Measure": "models.measure",
     "Model": "models.model",
     "Potential": "geometry.potential",

@@ -45,6 +45,8 @@ def natural_gradient(manifold: "StatisticalManifold") -> Routine:
 
     The arguments are the coordinates, then `d_<coordinate>` for each, then the constants.
     """
+    if hasattr(manifold, "natural_gradient"):  # in a symbolic dimension, which has a formula for it
+        return manifold.natural_gradient()
     metric = manifold.metric()
     gradient = _vector("d", metric.quantity)
     return _solved(Notation("natural_gradient", "natural gradient", "x", "^"), metric, metric, gradient, gradient)

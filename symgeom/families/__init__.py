@@ -31,8 +31,15 @@ _FAMILIES = sorted([*(family for stem in _FILES for family in _read(stem)), *siz
 _BY_IDENTIFIER = {name: family for family in _FAMILIES for name in (family.__name__, *family.aliases)}
 _BY_SPELLING = {plain(name): family for name, family in _BY_IDENTIFIER.items()}
 
-__all__ = ["Declaration", "declarations", "family", "get", "names"]
+__all__ = ["Declaration", "Wishart", "declarations", "family", "get", "names"]
 __all__ += _BY_IDENTIFIER
+
+
+def Wishart(k: Any, parametrisation: str | None = None) -> Any:
+    """The Wishart family of a symbolic size k, in `nu` and the scale matrix `V`. With "scale", `nu` is a constant."""
+    from symgeom.families.symbolic import of_symbolic_size
+
+    return of_symbolic_size("wishart", k, parametrisation)
 
 
 def names() -> list[str]:

@@ -70,14 +70,18 @@ class Family:
 
 
 class SizedFamily(Family):
-    """Call it for a `Model`, with a size and the name of a parametrisation."""
+    """Call it for a `Model`, with a size and the name of a parametrisation. Some take a SymPy symbol as the size."""
 
     def __init__(self, identifier: str, table: Callable[[int], Table], sizes: range, default_size: int) -> None:
         super().__init__(identifier, "Of any size", table(default_size))
         self._table_of, self.sizes, self.default_size = table, sizes, default_size
         self.__doc__ = f"{self.__doc__}\n\nShown at the default size, {default_size}; {self._limits()}."
 
-    def __call__(self, n: int | str | None = None, parametrisation: str | None = None) -> "Model":  # type: ignore[override]
+    def __call__(self, n: Any = None, parametrisation: str | None = None) -> Any:  # type: ignore[override]
+        if getattr(n, "is_Symbol", False):
+            from symgeom.families.symbolic import of_symbolic_size
+
+            return of_symbolic_size(self.key, n, parametrisation)
         if isinstance(n, str) and n[:1].isalpha() and parametrisation is None:
             return super().__call__(n)
         return self.declaration(parametrisation, n).model()

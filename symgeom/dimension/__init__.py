@@ -1,0 +1,1 @@
+"""Geometry in a symbolic dimension, by index and matrix calculus."""
