@@ -22,7 +22,6 @@ from symgeom.errors import InputError
 from symgeom.expectation.check import Verdict, check
 from symgeom.expectation.edges import moving_parameters
 from symgeom.expectation.exponential import ExponentialForm, coefficient_matrix, with_indicators
-from symgeom.expectation.iterated import integrate
 from symgeom.expectation.outcome import UNKNOWN, Outcome, total
 from symgeom.expectation.unevaluated import reduced_nodes
 
@@ -190,6 +189,8 @@ class Law:
 
     def integrals(self, integrands: Sequence[Expr]) -> list[Outcome]:
         """By the routes that do not lean on the mass being 1."""
+        from symgeom.expectation.iterated import integrate  # an exponential family never loads the kernels
+
         found = integrate(self.weight, list(integrands), self.support, self.field)
         independent = not any(_mentions(domain, self.variables) for _, domain in self.support)
         if len(self.support) > 1 and independent and (left := _unsettled(found)):

@@ -14,7 +14,6 @@ from symgeom.algebra.scope import Scope, Symbols
 from symgeom.errors import DerivationError, InputError
 from symgeom.expectation.law import Law
 from symgeom.models.mass import checked, normalised
-from symgeom.models.statistics import image
 
 
 def fixed(law: Law, names: Sequence[str | Symbol], values: Mapping[str, Any]) -> Law:
@@ -47,6 +46,8 @@ def transformed(law: Law, statistic: Any, variable: str | Symbol) -> Law:
 
 
 def _image(law: Law, statistic: Expr, y: Symbol) -> Law:
+    from symgeom.models.statistics import image
+
     found = image(law, statistic, stand_in := sympy.Dummy("y"))  # y may have the name of an old variable
     return found.renamed({stand_in: y}, found.field.region)
 
