@@ -13,6 +13,7 @@ from symgeom.codegen.numpy_target import with_exemptions
 from symgeom.codegen.rendering import render
 from symgeom.dimension.formula import ArrayFormula
 from symgeom.dimension.kernel import SIZE, Kernel
+from symgeom.dimension.space import nodes
 from symgeom.errors import CodeGenerationError, InputError
 from symgeom.numerics.arrays import PairArrays
 
@@ -94,6 +95,10 @@ def _scale(expr: Expr) -> Expr:
         return Sum(whole(expr.function), *expr.limits)
     if expr.is_Add:
         return Add(*map(whole, expr.args))
+    fixed = [part for part in expr.args if expr.is_Mul and not any(isinstance(node, Indexed) for node in nodes(part))]
+    if 1 < len(fixed) < len(expr.args):  # their error is found once, and not for each entry
+        parts = Mul(*fixed), Mul(*(part for part in expr.args if part not in fixed))
+        return _scale(parts[0]) * SIZE(parts[1]) + _scale(parts[1]) * SIZE(parts[0])
     scales = {place: scale for place, part in enumerate(expr.args) if (scale := _scale(part))}
     if expr.is_Mul:
         others = {place: Mul(*expr.args[:place], *expr.args[place + 1 :]) for place in scales}

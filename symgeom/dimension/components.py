@@ -10,7 +10,7 @@ import sympy
 from sympy import Basic, Expr, ImmutableMatrix, Indexed, Symbol
 from sympy.matrices.expressions.matexpr import MatrixElement
 
-from symgeom.algebra.domains import Region
+from symgeom.algebra.domains import POSITIVE, Region
 from symgeom.codegen.names import unused
 from symgeom.dimension.space import Argument, Space
 
@@ -60,6 +60,9 @@ class Components:
     def region(self) -> Region:
         space, i = self.space, self.space.free[0]
         domains = {symbol: domain for x, domain in space.domains.items() for symbol in self.symbols(x)}
+        for matrix in space.definite:  # the minors imply this, but points are then much easier to draw
+            if matrix in self.arrays:
+                domains |= {entry: POSITIVE for entry in self.arrays[matrix].diagonal() if entry.is_Symbol}
         where = [self(condition, {i: index}) for condition in space.where for index in self.indices]
         where += [minor > 0 for matrix in space.definite for minor in self.minors(matrix)]
         return Region(domains).extended(where=(condition for condition in where if condition is not sympy.true))

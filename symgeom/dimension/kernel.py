@@ -7,6 +7,8 @@ from functools import reduce
 import sympy
 from sympy import Basic, Determinant, Expr, Indexed, Inverse, KroneckerDelta, S, Sum, Symbol, Trace, Transpose
 
+from symgeom.algebra.domains import POSITIVE
+from symgeom.algebra.memory import remembered
 from symgeom.codegen.names import unused
 from symgeom.dimension.indices import renamed
 from symgeom.dimension.space import Space
@@ -51,8 +53,11 @@ class Kernel:
         self.calls.add(function)
         return self.assign(f"{self.m}.{function}({', '.join(arguments)})")
 
+    @remembered
     def indices(self, expr: Basic) -> tuple[Symbol, ...]:
-        return tuple(letter for letter in self.space.letters if letter in expr.free_symbols)
+        """The free ones, of which a sum has none."""
+        found = {expr, *(index for part in expr.args if not isinstance(expr, Sum) for index in self.indices(part))}
+        return tuple(letter for letter in self.space.letters if letter in found)
 
     def _general(self, expr: Expr) -> Expr:
         """One name for f(x_i), f(x_j) and the summand f(x_l), which are one array."""
@@ -101,9 +106,17 @@ class Kernel:
             return self._of_matrix(expr)
         if isinstance(expr, sympy.loggamma | sympy.polygamma | sympy.gamma):
             return self._gamma(expr)
+        if expr.func is SIZE and self._is_positive(expr.args[0]):
+            return self.value(expr.args[0])
         if expr.func not in _FUNCTIONS:
             raise CodeGenerationError(f"no array code for {expr.func.__name__}; `of_size(n)` has more functions")
         return self.call(_FUNCTIONS[expr.func], self.value(expr.args[0]))
+
+    def _is_positive(self, expr: Expr) -> bool:
+        """At a glance, since it only saves an absolute value."""
+        if expr.is_Pow or (isinstance(expr, sympy.polygamma) and expr.args[0].is_odd):
+            return not expr.is_Pow or self._is_positive(expr.base)
+        return isinstance(expr, sympy.exp) or (isinstance(expr, Indexed) and self.space.domain_of(expr) == POSITIVE)
 
     def _combined(self, expr: Expr) -> str:
         """Operands with fewer axes come first, so that little is done at full size."""

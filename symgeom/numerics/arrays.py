@@ -12,7 +12,7 @@ from symgeom.numerics.double_double import DoubleDouble, Pair
 from symgeom.numerics.evaluation import real_array
 from symgeom.numerics.multiprecision import Multiprecision
 
-_CACHED = 16000  # entries whose temporaries stay in the cache
+_CACHED = 8192  # entries whose temporaries stay in the cache
 _LAPACK_FROM = 16  # rows, from which a call for each matrix beats a loop over the columns of all
 _ACCURACY = 2e-11
 _BITS = (256, 4096)
@@ -168,9 +168,11 @@ def _run(kernel: Kernel, m: Any, size: int, arrays: Sequence[Array], batch: tupl
 
 
 def _is_symmetric(a: Array) -> Any:
-    """Up to rounding, and finite."""
-    skew = a - a.mT
-    return np.sqrt(np.einsum("...ij,...ij->...", skew, skew) / np.einsum("...ij,...ij->...", a, a).clip(1e-300)) < 1e-6
+    """Up to rounding, and finite. Its action on a generic vector tells, for less than a transposition costs."""
+    probe = 2 + np.sin(np.arange(1, a.shape[-1] + 1) ** 2)
+    right, left = a @ probe, probe @ a
+    size = np.maximum(abs(right), abs(np.einsum("...ii->...i", a))).max(axis=-1)
+    return (abs(right - left).max(axis=-1) <= 1e-6 * size) & (size < math.inf)
 
 
 def _each(routine: str, matrices: Array) -> Array:
