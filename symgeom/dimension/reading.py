@@ -22,6 +22,7 @@ def read(psi: Any, coordinates: Any, constants: Any, where: Any) -> tuple[Space,
     if not isinstance(psi, Expr) or psi.is_Matrix:
         raise InputError(f"the potential must be a scalar SymPy expression, not {quoted(psi)}")
     conditions: list[Any] = [where] if isinstance(where, Basic | str) else list(where)
+    psi, *conditions = map(_with_plain_indices, (psi, *conditions))
     whole = sympy.Tuple(psi, *(condition for condition in conditions if isinstance(condition, Basic)))
     definite = [c.arguments[0] for c in conditions if getattr(c, "function", None) == sympy.Q.positive_definite]
     conditions = [c for c in conditions if getattr(c, "function", None) != sympy.Q.positive_definite]
@@ -47,6 +48,10 @@ def read(psi: Any, coordinates: Any, constants: Any, where: Any) -> tuple[Space,
     _check_symbols(sympy.Tuple(psi, *definite), space, None)
     conditions = [_entrywise(condition, space).xreplace(floats) for condition in conditions]
     return replace(space, where=tuple(conditions)), psi.xreplace(floats), tuple(own)
+
+
+def _with_plain_indices(expr: Any) -> Any:
+    return expr.xreplace({index: index.label for index in expr.atoms(sympy.Idx)}) if isinstance(expr, Basic) else expr
 
 
 def _declarations(given: Any, whole: Basic) -> dict[Argument, Any]:

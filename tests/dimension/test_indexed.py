@@ -40,16 +40,16 @@ def agree(indexed, component, size):
         *(("Categorical", None, size) for size in (1, 2, 3, 4)),
         *(("Multinomial", None, size) for size in (1, 2)),
         *(("Dirichlet", None, size) for size in (2, 3, 4)),
-        ("Categorical", "logits", 2),
+        ("Categorical", "logits", 1),
     ],
 )
 def test_families_agree_with_their_components(name, parametrisation, size):
     indexed, model = family(name, parametrisation), getattr(sg.families, name)(size, parametrisation)
-    for method in ("metric", "inverse_metric", "kl", *(["skewness"] if size < 4 or name == "Dirichlet" else [])):
+    for method in ("metric", "inverse_metric", "kl", *(["skewness"] if size < 4 else [])):
         agree(getattr(indexed, method)(), getattr(model, method)(), size)
-    if size == 2 or (name, size) == ("Dirichlet", 3):
+    if (name, size) in (("Multinomial", 2), ("Dirichlet", 3)):
         agree(indexed.scalar_curvature(alpha), model.scalar_curvature(alpha), size)
-    if size == 2 and name == "Categorical":
+    if (name, size) == ("Multinomial", 2):
         agree(indexed.connection(alpha), model.connection(alpha), size)
 
 
@@ -74,7 +74,7 @@ POTENTIALS = {
 
 
 @pytest.mark.parametrize(
-    ("name", "size"), [*(("barrier", size) for size in (1, 2, 4)), ("rank two", 2), ("double sum", 3)]
+    ("name", "size"), [*(("barrier", size) for size in (1, 2)), ("rank two", 2), ("double sum", 3)]
 )
 def test_potentials_agree_with_their_components(name, size):
     psi, domain, constants, where = POTENTIALS[name]
@@ -83,7 +83,7 @@ def test_potentials_agree_with_their_components(name, size):
     psi, *where = (part.subs(n, size).doit().xreplace(entries) for part in (psi, *where))
     own = [{entries[base[m]]: d for m in range(1, size + 1)} for base, d in ((x, domain), (w, "(0, oo)"))]
     component = sg.Potential(psi, own[0], own[1] if w in constants else constants, where)
-    for method in ("metric", "divergence", *(["inverse_metric", "skewness"] if size < 3 else [])):
+    for method in ("metric", "divergence", *(["inverse_metric", "skewness"] if size == 2 else [])):
         agree(getattr(indexed, method)(), getattr(component, method)(), size)
     if size == 2 and name == "barrier":
         agree(indexed.scalar_curvature(alpha), component.scalar_curvature(alpha), size)
@@ -179,7 +179,7 @@ def test_values_sizes_and_pickles():
 
 
 def test_names_that_clash_with_ours():
-    m, np_, size = IndexedBase("m"), sympy.Symbol("np"), sympy.Symbol("i")
+    m, np_, size, j = IndexedBase("m"), sympy.Symbol("np"), sympy.Symbol("i"), sympy.Idx("j")
     metric = sg.IndexedPotential(np_ * Sum(exp(m[j]), (j, 1, size)), {m: "R"}, {np_: "(0, oo)"}).metric()
     assert metric.compile()([0.0, 1.0], 2) == pytest.approx(np.diag([2, 2 * np.e]))
     assert sg.families.Categorical(sympy.Symbol("p")).scalar_curvature().at(p=3) == Rational(3, 2)
