@@ -17,6 +17,7 @@ from symgeom.algebra.relations import RELATIONS
 from symgeom.algebra.signs import Signs
 from symgeom.algebra.tidy import Tidier
 
+_LONGEST_EXPONENT = 30  # terms
 _TRIAL_DIVISORS = 2**12
 _LARGEST_ROOT = 10**5
 
@@ -166,7 +167,17 @@ class Field(Ring):
 
     def exp(self, element: Element) -> Element:
         """A product over the terms of the exponent, each a rational power of one atom."""
-        return self.product(self._root(self._exp_of_term(term), c) for c, term in element.summands())
+        return self.product(self._root(self._exp_of_term(term), c) for c, term in self._terms_of_exponent(element))
+
+    def _terms_of_exponent(self, element: Element) -> list[tuple[Rational, Element]]:
+        """A long fraction in plain symbols, such as a quadratic form over a determinant, stays in one piece."""
+        logs = [atom for atom in element.atoms if not atom.is_Symbol]
+        plain = element.collect(logs).get((), self.zero)
+        is_long = len(plain) > _LONGEST_EXPONENT and any(len(prime) > 1 for prime, _ in plain.denominator)
+        if not is_long or any(symbol.is_Dummy for symbol in plain.free_symbols):  # a variable's terms must part
+            return element.summands()
+        sign = sympy.sign(plain.terms()[0][0])
+        return [(sign, sign * plain), *(element - plain).summands()]
 
     def _exp_of_term(self, term: Element) -> Element:
         powers = term.terms()[0][1] if len(term) == 1 else ()

@@ -38,7 +38,7 @@ def agree(indexed, component, size):
     ("name", "parametrisation", "size"),
     [
         *(("Categorical", None, size) for size in (1, 2, 3, 4)),
-        *(("Multinomial", None, size) for size in (1, 2)),
+        *(("Multinomial", None, size) for size in (1, 2, 3, 4)),
         *(("Dirichlet", None, size) for size in (2, 3, 4)),
         ("Categorical", "logits", 1),
     ],
@@ -74,7 +74,7 @@ POTENTIALS = {
 
 
 @pytest.mark.parametrize(
-    ("name", "size"), [*(("barrier", size) for size in (1, 2)), ("rank two", 2), ("double sum", 3)]
+    ("name", "size"), [*(("barrier", size) for size in (1, 2, 3, 4)), ("rank two", 2), ("double sum", 3)]
 )
 def test_potentials_agree_with_their_components(name, size):
     psi, domain, constants, where = POTENTIALS[name]

@@ -39,7 +39,7 @@ def evaluated(formula, *values):
     )
 
 
-@pytest.mark.parametrize(("size", "parametrisation"), [(1, None), (2, None), (3, None), (2, "precision")])
+@pytest.mark.parametrize(("size", "parametrisation"), [*((size, None) for size in (1, 2, 3, 4)), (2, "precision")])
 def test_the_normal_agrees_with_its_components(size, parametrisation):
     rng, model = np.random.default_rng(size), sg.families.MultivariateNormal(size, parametrisation)
     p, u, w = (point(rng, size) for _ in range(3))

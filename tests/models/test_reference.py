@@ -55,6 +55,8 @@ def test_an_integral_still_gives_connections_and_curvature():
     assert not family.metric().is_closed_form
     assert all(node.free_symbols == {family.coordinates[2]} for node in family.metric().expr.atoms(sympy.Integral))
     assert_right(family.connection(1), point["e_connection"], point["at"])
+    pair = CASES["skew_normal"]["pair"]  # SymPy writes its erfc(-z) as 2 - erfc(z), which rounds to 0
+    assert_right(family.kl(), pair["kl"], {f"{name}_{end}": pair[end][name] for end in "pq" for name in pair["p"]})
     rice, point = model("rice"), CASES["rice"]["point"]
     assert np.isfinite(value(rice.scalar_curvature(), **point["at"]))
 

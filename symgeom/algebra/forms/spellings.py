@@ -12,6 +12,7 @@ from symgeom.algebra.forms.splits import adds_no_divisor
 from symgeom.algebra.fractions import Element
 
 _MOST_ATOMS = 8  # for which other functions are tried
+_CROWD = 24  # atoms, beyond which factoring each alternative takes too long
 _MOST_PLANNED = 4
 _FEW_TERMS = 4  # up to which the element's own functions are always planned
 _MOST_TERMS = 300
@@ -21,7 +22,7 @@ _HIGHEST_DEGREE = 8  # in an exponential that becomes hyperbolic functions
 def spellings(element: Element, atoms: Atoms) -> list[Element]:
     """The few that are worth planning, of which the element itself may be one."""
     calls = [atom for atom in element.atoms if atom.args][:_MOST_ATOMS]
-    if not calls or len(element) > _MOST_TERMS:
+    if not calls or len(element) > _MOST_TERMS or len(element.atoms) > _CROWD:
         return [element]
     found = [best := _in_decaying_exponentials(_in_lowest_exponentials(element, atoms), atoms)]
     for alternatives in _changes(element, calls, atoms):

@@ -46,6 +46,8 @@ def as_erfc(total: Expr) -> Expr | None:
     coefficient, call = rest.as_coeff_Mul()
     if isinstance(call, sympy.erf) and abs(coefficient) == abs(constant):
         return constant * sympy.erfc(-coefficient / constant * call.args[0], evaluate=False)
+    if isinstance(call, sympy.erfc) and constant == -2 * coefficient:  # as SymPy writes erfc(-z)
+        return -coefficient * sympy.erfc(-call.args[0], evaluate=False)
     return None
 
 
