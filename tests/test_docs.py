@@ -9,6 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from symgeom.cli import main
+from symgeom.errors import MissingExtraError
 
 ROOT = Path(__file__).parents[1]
 PAGES = [
@@ -28,7 +29,10 @@ def test_page(page, tmp_path, monkeypatch):
             monkeypatch.syspath_prepend("out")
         for extra in re.findall(r"^import (jax|torch|matplotlib|geomstats)", block, re.MULTILINE):
             pytest.importorskip(extra)
-        exec(compile(block, page.name, "exec"), names)
+        try:
+            exec(compile(block, page.name, "exec"), names)
+        except MissingExtraError as error:
+            pytest.skip(str(error))
 
 
 @pytest.mark.parametrize("path", MODULES, ids=lambda path: path.stem)
