@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice, product
 from math import comb, prod
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
 Bounds = tuple[list[Element], list[Element]]  # from below and from above, tightest first
 
-_UNBOUNDED: Sequence[Element | None] = (None,)
 _LARGEST = 40  # terms of a polynomial worth trying
 _EFFORT = 40  # polynomials examined for one question
 _MANY = 4  # symbols of a polynomial, from which a failed proof costs more than sampling
@@ -144,7 +143,9 @@ class Signs:
             key=lambda pair: -len({s for side in pair[1] for bound in side for s in bound.free_symbols}),
         )
         for atom, (lower, upper) in islice((pair for pair in ranked if any(pair[1])), 3):
-            for low, high in product(lower or _UNBOUNDED, upper or _UNBOUNDED):
+            # A bound that holds symbols may lead back to this one, so the other side is also tried alone.
+            sides = ([*side, None] if all(bound.atoms for bound in side) else side for side in (lower, upper))
+            for low, high in (pair for pair in product(*sides) if pair[0] is not None or pair[1] is not None):
                 found = _between(prime.coefficients(atom), low, high)
                 ends = [found[0], found[-1]] if low is not None and high is not None else found[:1]
                 if not self._is_discrete(atom) or all(ends):  # an integer takes the values at its bounds

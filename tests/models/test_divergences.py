@@ -92,6 +92,11 @@ class TestInfinity:
         assert value(kl, a_p=0.25, b_p=0.75, a_q=2, b_q=1) == pytest.approx(1 - np.log(0.75**1.5 / 0.25**0.5))
         assert kl.at(a_p=0, b_p=2, a_q=2, b_q=1) == oo
 
+    def test_a_support_above_a_free_minimum(self):
+        kl = families.Uniform().kl(Model("a m^a/x^(a + 1)", {"x": "(m, oo)"}, {"m": POSITIVE, "a": POSITIVE}))
+        assert kl.is_closed_form
+        assert value(kl, a_p=1, b_p=2, m_q=1, a_q=1) == pytest.approx(4 * np.log(2) - 2)
+
     def test_a_support_written_as_a_piecewise(self):
         kl = Model("Piecewise((1/t, x < t), (0, True))", {"x": POSITIVE}, {"t": POSITIVE}).kl()
         assert [kl.at(t_p=2, t_q=q) for q in (1, 2, 4)] == [oo, 0, log(2)]
