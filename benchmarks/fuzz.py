@@ -9,6 +9,7 @@ import argparse
 import cmath
 import faulthandler
 import json
+import os
 import random
 import re
 import resource
@@ -31,6 +32,7 @@ import sympy
 from sympy import Expr, Rational
 
 import symgeom as sg
+from symgeom import deadlines
 from symgeom.algebra.precise import evaluator
 from symgeom.algebra.scope import Scope
 from symgeom.algebra.text.functions import FUNCTIONS
@@ -43,9 +45,9 @@ from symgeom.quantum import QuantumModel
 from symgeom.systems import SpectralModel
 
 MEMORY = 2 << 30
-PATIENCE = 10  # seconds of CPU for one input
+READING, PATIENCE = 7, 10  # seconds of CPU after which symgeom must give an input up, and after which it is a hang
 LONGEST_MESSAGE = 360
-GOOD = ("model", "formula", "clear error", "clear error for a respelling")
+GOOD = ("model", "formula", "clear error", "clear error for a respelling", "out of time")
 
 SYMBOLS = x, a, mu, sigma = sympy.symbols("x a mu sigma_1")
 SCOPE = Scope({"symbols": SYMBOLS}, imaginary=True)
@@ -307,15 +309,15 @@ def judged(case: Case) -> tuple[str, str]:
     """The kind of outcome, and its details."""
     try:
         result = built(case.given)
+        pairs = [] if case.clean is None else [*zip(values(result), values(built(case.clean)), strict=True)]
     except SymgeomError as error:
         message = str(error)
         if not (8 < len(message) <= LONGEST_MESSAGE and message.isprintable()) or re.search(r"\b_(Dummy|xi)", message):
             return "unclear error", message[:500]
-        return GOOD[2 if case.clean is None else 3], message
-    if case.clean is not None:
-        for found, meant in zip(values(result), values(built(case.clean)), strict=True):
-            if not (cmath.isclose(found, meant, abs_tol=1e-20) or cmath.isnan(found) is cmath.isnan(meant) is True):
-                return "different value", f"{found} for {meant} of {case.clean}"
+        return GOOD[4 if deadlines.SETTING in message else 2 if case.clean is None else 3], message
+    for found, meant in pairs:
+        if not (cmath.isclose(found, meant, abs_tol=1e-20) or cmath.isnan(found) is cmath.isnan(meant) is True):
+            return "different value", f"{found} for {meant} of {case.clean}"
     return GOOD[isinstance(result, Expr)], ""
 
 
@@ -359,6 +361,7 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
     faulthandler.enable()  # these show where an abort or a hang was
     faulthandler.register(signal.SIGPROF, chain=True)
+    os.environ[deadlines.SETTING] = str(READING)
     fallback.BUDGET = 0  # SymPy's integrate would take most of the time, in a process with its own limit
     for path in (Path(__file__).parents[1] / "examples").glob("*.toml"):
         sg.load(path)  # so that no worker pays for imports
@@ -371,7 +374,7 @@ def main() -> None:
                 kind, details, seconds, pool = "hang or abort", "", PATIENCE, worker()
             counts[kind] += 1
             spent, slowest = spent + seconds, max(slowest, seconds)
-            if options.all or kind not in GOOD:
+            if options.all or kind not in GOOD[:4]:
                 print(f"{kind} ({seconds:.1f} s): {details}\n    {case.given!r}", flush=True)
             if spent >= options.seconds:
                 break

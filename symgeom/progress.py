@@ -64,6 +64,10 @@ def working(step: str) -> Iterator[None]:
                 ticker.join()
 
 
+def current_step() -> str:
+    return _steps[-1] if _steps else "reading"
+
+
 def _tick(write: Callable[[str], None], done: threading.Event) -> None:
     start, pause = time.monotonic(), _DELAY
     while not done.wait(pause):

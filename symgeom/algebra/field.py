@@ -17,7 +17,6 @@ from symgeom.algebra.fractions import Element
 from symgeom.algebra.relations import RELATIONS
 from symgeom.algebra.ring import Ring
 from symgeom.algebra.signs import Signs
-from symgeom.algebra.swell import check_time
 from symgeom.algebra.tidy import Tidier
 from symgeom.algebra.trees import NOT_FINITE
 
@@ -52,7 +51,6 @@ class Field(Ring):
         return self._known[value]
 
     def _convert(self, expr: Expr) -> Element:
-        check_time()
         if expr.is_Rational:
             return self.number(expr)
         if expr.is_Add:

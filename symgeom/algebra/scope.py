@@ -18,6 +18,7 @@ from symgeom.algebra.text.names import Names, normal_name, quoted
 from symgeom.algebra.text.reader import Reader
 from symgeom.algebra.text.sets import DomainReader, assumed_domain, integers_in
 from symgeom.algebra.text.values import as_sympy, exact
+from symgeom.deadlines import allow_for, reads
 from symgeom.errors import InputError
 
 Symbols: TypeAlias = Mapping[str | Symbol, str | sympy.Set | Domain] | Sequence[Symbol | str] | Symbol | str
@@ -30,6 +31,7 @@ class Scope:
     With `imaginary`, a formula may hold the imaginary unit; symbols, domains and conditions stay real.
     """
 
+    @reads
     def __init__(
         self,
         groups: Mapping[str, Symbols | None],
@@ -41,6 +43,7 @@ class Scope:
         declarations = {group: _declarations(group, symbols) for group, symbols in groups.items()}
         entries = [entry for group in declarations.values() for entry in group]
         _check_distinct([name for name, _ in entries])
+        allow_for(len(entries))
         conditions = [] if where is None else [where] if not _is_list(where) else list(where)
         self._callers: dict[str, set[Symbol]] = {}
         for symbol in _symbols_in([list(given), conditions, [domain for _, domain in entries]]):
@@ -62,6 +65,7 @@ class Scope:
         scope.region = region
         return scope
 
+    @reads
     def expression(self, value: object, *, free: bool = False) -> Expr:
         """Text, a number or a SymPy expression, exactly, in these symbols; with `free` it may bring new ones."""
         with allowing_imaginary(self._imaginary):
@@ -77,6 +81,7 @@ class Scope:
         introduce = (lambda name: new.setdefault(normal_name(name), self._own(name))) if free else None
         return Reader(text, self._names, introduce)
 
+    @reads
     def condition(self, value: object, *, free: bool = False) -> Boolean:
         """An inequality, or several joined by logic, from text or SymPy."""
         if isinstance(value, str):

@@ -2,7 +2,6 @@
 
 import math
 import random
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -21,23 +20,16 @@ _HIGHEST_DEGREE = 100_000
 _HIGHEST_REDUCED = 400
 _VAST = 10**100  # an exponent that not even a single atom may have
 _MOST_TERMS = ContextVar("most terms", default=math.inf)
-_DEADLINE = ContextVar("deadline", default=math.inf)
 
 
 @contextmanager
-def bounded(terms: int, seconds: float = math.inf) -> Iterator[None]:
-    """Within it, a polynomial with more terms is a DerivationError, and so is work beyond that much processor time."""
-    most, deadline = _MOST_TERMS.set(terms), _DEADLINE.set(time.thread_time() + seconds)
+def bounded(terms: int) -> Iterator[None]:
+    """Within it, a polynomial with more terms is a DerivationError."""
+    most = _MOST_TERMS.set(terms)
     try:
         yield
     finally:
         _MOST_TERMS.reset(most)
-        _DEADLINE.reset(deadline)
-
-
-def check_time() -> None:
-    if _DEADLINE.get() < math.inf and time.thread_time() > _DEADLINE.get():
-        raise DerivationError("the derivation takes too long")
 
 
 def check_terms(count: int) -> None:

@@ -6,6 +6,7 @@ from symgeom.algebra.field import Field
 from symgeom.algebra.memory import remembered
 from symgeom.algebra.scope import Scope, Symbols
 from symgeom.algebra.tensors import Tensor
+from symgeom.deadlines import reads
 from symgeom.errors import InputError
 from symgeom.formula import Derived, Formula
 from symgeom.geometry import notation
@@ -17,6 +18,7 @@ from symgeom.geometry.submanifolds import Submanifolds
 from symgeom.geometry.volumes import Volumes
 
 if TYPE_CHECKING:
+    from symgeom.geometry.flattening import Flattening
     from symgeom.geometry.geodesics.curves import Curve
     from symgeom.geometry.immersions import AffineImmersion
 
@@ -34,6 +36,7 @@ class StatisticalManifold(Submanifolds, Volumes, Charts, Geodesics):
 
     _given_skewness: Tensor | None = None
 
+    @reads
     def __init__(
         self,
         metric: Any,
@@ -172,14 +175,26 @@ class StatisticalManifold(Submanifolds, Volumes, Charts, Geodesics):
         value = contrast(self._metric().tensor, self._inverse(), source.tensor, pair, self.coordinates)
         return pair.formula(notation.CONTRAST_FUNCTION, value, source.conditions, source.derivation)
 
-    def affine_immersion(self, alpha: Any = 1) -> "AffineImmersion":
-        """A hypersurface that induces the metric and the α-connection, if that is 1-conformally flat (Theorem 8.2)."""
+    def flattening(self, alpha: Any = None, *, connection: Any = 1) -> "Flattening":
+        """φ and ψ of (8.71) for the α-connection `connection`, and the dually flat manifold that they change it to.
+
+        With `alpha` the change is α-conformal, and the φ of (8.64) is their sum.
+        """
+        from symgeom.geometry.flattening import flattened
+
+        return flattened(self, None if alpha is None else self._read_alpha(alpha), self._read_alpha(connection))
+
+    def affine_immersion(self, alpha: Any = 1, *, codimension: int = 1) -> "AffineImmersion":
+        """An immersion that induces the metric and the α-connection.
+
+        That must be 1-conformally flat (Theorem 8.2), or in codimension 2 conformally-projectively flat (8.71).
+        """
         from symgeom.geometry.realisation import realised
 
-        return realised(self, self._read_alpha(alpha))
+        return realised(self, self._read_alpha(alpha), codimension)
 
     def canonical_divergence(self, alpha: Any = 1) -> Formula:
-        """That immersion's geometric divergence: (3.44) if it is flat, and Kurose's (8.66) for a constant curvature."""
+        """The hypersurface's geometric divergence: (3.44) if it is flat, and Kurose's (8.66) for a constant curvature."""
         from symgeom.geometry.realisation import divergence
 
         return divergence(self, self._read_alpha(alpha))

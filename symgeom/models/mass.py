@@ -17,11 +17,13 @@ from symgeom.algebra.swell import bounded, check_degree
 from symgeom.algebra.text.limits import refusing_undefined
 from symgeom.algebra.text.names import shortened
 from symgeom.algebra.trees import UNEVALUATED
+from symgeom.deadlines import within
 from symgeom.errors import DerivationError, InputError
 from symgeom.expectation.law import Law
 from symgeom.expectation.outcome import UNKNOWN, Outcome
 from symgeom.expectation.pieces import with_moduli, with_steps_as_cases
 from symgeom.expectation.unevaluated import unevaluated_mass
+from symgeom.progress import working
 
 _EFFORT, _EFFORT_ONCE_REFUTED = (20_000, math.inf), (500, 2.0)  # terms and seconds
 _TERMS_SHOWN = 12
@@ -122,9 +124,10 @@ def _is_one(mass: Expr, point: Point) -> bool:
 
 
 def _mass(law: Law, effort: tuple[int, float] = _EFFORT) -> Outcome:
+    terms, seconds = effort
     try:
-        with bounded(*effort):
-            return law.integrals([S.One])[0]
+        with bounded(terms), working("integrating the density"):
+            return within(seconds, lambda: law.integrals([S.One])[0])
     except DerivationError:  # which leaves it to quadrature
         return UNKNOWN
     except (ZeroDivisionError, ValueError):
@@ -134,6 +137,7 @@ def _mass(law: Law, effort: tuple[int, float] = _EFFORT) -> Outcome:
         raise InputError("the density is not real on the whole of its domain") from None
 
 
+@working("checking the mass")
 def checked(law: Law) -> Law:
     """The law, if its mass is 1. Values at single points are probabilities if the mass is short without them."""
     verdict = law.verify([(S.One, S.One)])
@@ -164,6 +168,7 @@ def _diverges(law: Law) -> bool:
     return law.verify([(S.One, S.One)]).found == math.inf
 
 
+@working("normalising")
 def normalised(law: Law) -> tuple[Law, Expr]:
     """The law divided by its mass, and that mass, on the part of the region where it is finite."""
     mass = _mass(law)

@@ -13,6 +13,7 @@ from symgeom.algebra.domains import POSITIVE
 from symgeom.algebra.memory import remembered
 from symgeom.algebra.scope import Scope, Symbols
 from symgeom.algebra.tensors import Tensor
+from symgeom.deadlines import reads
 from symgeom.expectation.law import Law
 from symgeom.formula import Derived
 from symgeom.geometry.coordinates import Embedding
@@ -27,6 +28,7 @@ class Measure(Densities):
     The arguments are those of `Model`. The domain is cut to where the mass is finite.
     """
 
+    @reads
     def __init__(
         self,
         density: Any,
@@ -45,6 +47,7 @@ class Measure(Densities):
         return measure
 
     @classmethod
+    @reads
     def alpha_affine(
         cls,
         alpha: Any,

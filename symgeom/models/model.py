@@ -14,6 +14,7 @@ from symgeom.algebra.memory import remembered
 from symgeom.algebra.quantity import Notation
 from symgeom.algebra.scope import Scope, Symbols
 from symgeom.algebra.tensors import Tensor, symmetric
+from symgeom.deadlines import reads
 from symgeom.errors import DerivationError, DivergenceError, InputError
 from symgeom.expectation.law import Law
 from symgeom.formula import Derived, Formula
@@ -44,6 +45,7 @@ class Model(Densities):
     -12/pi**2
     """
 
+    @reads
     def __init__(
         self,
         density: Any,
@@ -66,6 +68,7 @@ class Model(Densities):
         return model
 
     @classmethod
+    @reads
     def from_unnormalized(
         cls,
         density: Any,
@@ -79,6 +82,7 @@ class Model(Densities):
         return cls._of(normalised(read_law(density, variables, parameters, constants, where))[0], name)
 
     @classmethod
+    @reads
     def from_log_density(
         cls,
         log_density: Any,
@@ -95,6 +99,7 @@ class Model(Densities):
         return cls._of(normalised(law)[0] if normalize else checked(law), name)
 
     @classmethod
+    @reads
     def from_table(
         cls,
         table: Any,
@@ -128,6 +133,7 @@ class Model(Densities):
         return Model(density, domains, parameters, constants, where, name)
 
     @classmethod
+    @reads
     def from_statistics(
         cls,
         statistics: Sequence[Any],
@@ -140,6 +146,7 @@ class Model(Densities):
         return cls._of(normalised(linear.affine_law(S.One, carrier, statistics, variables, constants))[0], name)
 
     @classmethod
+    @reads
     def from_mixture(
         cls, components: Sequence[Any], variables: Symbols, constants: Symbols | None = None, name: str = ""
     ) -> "Model":
@@ -147,6 +154,7 @@ class Model(Densities):
         return cls._of(checked(linear.mixture_law(components, variables, constants)), name)
 
     @classmethod
+    @reads
     def alpha_family(
         cls, alpha: Any, functions: Sequence[Any], variables: Symbols, constants: Symbols | None = None, name: str = ""
     ) -> "Model":
@@ -154,6 +162,7 @@ class Model(Densities):
         return cls._of(normalised(linear.affine_law(alpha, functions[0], functions[1:], variables, constants))[0], name)
 
     @classmethod
+    @reads
     def from_action(
         cls,
         shape: Any,

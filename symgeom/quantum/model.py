@@ -8,6 +8,7 @@ from symgeom.algebra.field import Field
 from symgeom.algebra.memory import remembered
 from symgeom.algebra.scope import Scope, Symbols
 from symgeom.algebra.tensors import Tensor
+from symgeom.deadlines import reads
 from symgeom.errors import InputError
 from symgeom.formula import Derived, Formula
 from symgeom.geometry.coordinates import Embedding
@@ -34,6 +35,7 @@ class QuantumModel(Divergences, Estimation):
     _definition, _own_results = "state", ("eigenvalues", "sld", "entropy", "relative_entropy")
     _has_likelihood = False
 
+    @reads
     def __init__(
         self,
         state: Any,
@@ -59,6 +61,7 @@ class QuantumModel(Divergences, Estimation):
         return model
 
     @staticmethod
+    @reads
     def from_hamiltonian(
         hamiltonian: Any,
         parameters: Symbols,

@@ -19,6 +19,7 @@ from symgeom.algebra.new_symbols import unused
 from symgeom.algebra.quantity import Notation, Quantity
 from symgeom.algebra.scope import Symbols
 from symgeom.algebra.tensors import Tensor, contract
+from symgeom.deadlines import reads
 from symgeom.errors import DerivationError, DivergenceError, InputError
 from symgeom.formula import Derived, Formula
 from symgeom.geometry.coordinates import Embedding
@@ -60,6 +61,7 @@ class SpectralModel(StatisticalManifold):
 
     _definition, _own_results = "power_spectrum", ("innovation_variance", "entropy_rate", "kl")
 
+    @reads
     def __init__(
         self,
         spectrum: Any,
@@ -88,6 +90,7 @@ class SpectralModel(StatisticalManifold):
         return SpectralModel._of, (self._spectrum, self.coordinates, self.name)
 
     @staticmethod
+    @reads
     def from_transfer_function(
         transfer_function: Any,
         variable: Symbols,

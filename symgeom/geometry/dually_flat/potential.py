@@ -19,6 +19,7 @@ from symgeom.algebra.quantity import Notation, Quantity
 from symgeom.algebra.sampling import Point
 from symgeom.algebra.scope import Symbols
 from symgeom.algebra.tensors import Tensor
+from symgeom.deadlines import reads
 from symgeom.errors import InputError
 from symgeom.formula import Derived, Formula
 from symgeom.geometry.dually_flat import convexity, degeneracy
@@ -47,6 +48,7 @@ class Potential(DuallyFlat):
     eta: tuple[Symbol, ...]  # the dual coordinates: eta_1, eta_2, ..., or theta_1, ... if those names are taken
     _dual_region: Region | None = None
 
+    @reads
     def __init__(
         self, psi: Any, coordinates: Symbols, constants: Symbols | None = None, where: Any = (), name: str = ""
     ) -> None:
