@@ -12,7 +12,7 @@ from sympy.logic.boolalg import Boolean
 from symgeom.algebra.domains import REALS, UNIT, Interval, Region, described
 from symgeom.algebra.precise import evaluator
 from symgeom.algebra.sampling import Point, holds, sample
-from symgeom.expectation.findings import Comparison, Finding
+from symgeom.expectation.findings import Claims, Finding
 
 _CANDIDATES = 12
 _MOST_ROUNDS = 4
@@ -39,11 +39,11 @@ def check(
     support = {variable: region.domains.get(variable, REALS) for variable in variables}
     cut = sympy.And(*(condition for condition in region.where if condition.has_free(*variables)))
     try:
-        comparison = Comparison(sympy.S(density), cut, support, claims)
+        planned = Claims(sympy.S(density), cut, support, claims)
     except NotImplementedError as error:
         return Verdict("inconclusive", str(error))
-    symbols = comparison.symbols()
-    affordable = region.without(variables).extended(where=comparison.affordable(region))
+    symbols = planned.symbols()
+    affordable = region.without(variables).extended(where=planned.affordable(region))
     points = _points(affordable, symbols, sympy.S(conditions))
     needed, at_once = (2, 3 if len(variables) == 1 else 2) if symbols else (1, 1)
 
@@ -52,10 +52,10 @@ def check(
     tried = 0
     for finished in range(_MOST_ROUNDS if symbols else 1):
         batch = list(islice(points, at_once))
-        if not batch or (finished >= comparison.patience and not wrong):
+        if not batch or (finished >= planned.patience and not wrong):
             break
         tried += len(batch)
-        findings += comparison.at(batch)
+        findings += planned.at(batch)
         wrong = [finding for finding in findings if not finding.agrees]
         against = Counter(finding.claim for finding in wrong)
         if decisive := [finding for finding in wrong if against[finding.claim] >= needed]:
@@ -64,14 +64,14 @@ def check(
         counts = Counter(finding.claim for finding in findings)
         if not wrong and all(counts[claim] >= needed for claim in range(len(claims))):
             largest = max((finding.difference for finding in findings), default=0.0)
-            return Verdict("confirmed", f"{comparison.method} at {_counted(tried)}, largest error {largest:.0e}")
+            return Verdict("confirmed", f"{planned.method} at {_counted(tried)}, largest error {largest:.0e}")
     if not tried:
         return Verdict("inconclusive", "no point was found that satisfies the conditions")
     if wrong:
         return Verdict(
             "inconclusive", f"one of {_counted(tried)} disagrees: {_disagreement(wrong[0], claims, symbols)}"
         )
-    return Verdict("inconclusive", f"{comparison.method} at {_counted(tried)} did not settle every claim")
+    return Verdict("inconclusive", f"{planned.method} at {_counted(tried)} did not settle every claim")
 
 
 def _points(region: Region, symbols: set[Symbol], conditions: Boolean) -> Iterator[Point]:
@@ -80,7 +80,10 @@ def _points(region: Region, symbols: set[Symbol], conditions: Boolean) -> Iterat
     A wrong branch shows on one side only: of zero above all, but also of another parameter or of a middling value.
     """
     free = symbols | conditions.free_symbols
-    pool = list(sample(_with_shares(region).extended(where=[conditions]), _CANDIDATES if symbols else 1, free=free))
+    region = _with_shares(region).extended(where=sympy.And.make_args(conditions))
+    pool = list(sample(region, _CANDIDATES if symbols else 1, free=free))
+    if symbols and len(pool) < 2:  # as when a divergence needs each of many parameters to be near its twin
+        pool += sample(region, _CANDIDATES, free=free, spread=0.2, attempts=_CANDIDATES)
     margins = [r.gts - r.lts for r in conditions.atoms(sympy.Gt, sympy.Ge, sympy.Lt, sympy.Le)]
     values = [[float(point[symbol]) for symbol in sorted(symbols, key=str)] for point in pool]
     middles = [sorted(column)[len(column) // 2] for column in zip(*values, strict=True)]

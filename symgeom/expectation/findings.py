@@ -12,11 +12,13 @@ from sympy import Expr, Symbol
 from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.domains import REALS, Domain, Integers, Interval, Points, Region, described
+from symgeom.algebra.integrals.landmarks import has_mixture
 from symgeom.algebra.integrals.planning import plan
 from symgeom.algebra.precise import evaluator, real_part
 from symgeom.algebra.sampling import Point
 from symgeom.errors import InputError
 from symgeom.numerics.cubature import MOST_VARIABLES, estimate_by_cubature
+from symgeom.numerics.cumulants import MOST_SUMS, Choice
 from symgeom.numerics.quadrature import Integrand, Quadrature
 from symgeom.numerics.trapezoid import Estimate
 
@@ -36,7 +38,9 @@ class Finding(NamedTuple):
     agrees: bool
 
 
-class Comparison:
+class Claims:
+    """Claimed integrals against one density, with the numeric method that suits its variables."""
+
     def __init__(
         self, density: Expr, cut: Boolean, support: Mapping[Symbol, Domain], claims: Sequence[tuple[Expr, Expr]]
     ) -> None:
@@ -45,7 +49,12 @@ class Comparison:
         self._is_rough = len(support) > 2 and not _has_few_terms(support)
         if self._is_rough and len(support) > MOST_VARIABLES:
             raise NotImplementedError(f"no numeric check reaches beyond {MOST_VARIABLES} variables")
-        self._integrand, self._parameters = plan(self._weight, [f for f, _ in claims], support, scipy_is_cheap=False)
+        factors = [f for f, _ in claims]
+        self._products: list[Choice] = [(n,) for n in range(len(factors))]
+        if self._is_rough:
+            factors, self._products = _factorised(factors)
+        self._integrand, self._parameters = plan(self._weight, factors, support, scipy_is_cheap=False)
+        self._is_mixed = bool(self._integrand.guides) and has_mixture([self._weight, *factors], list(support))
         self.method = "quadrature" if any(isinstance(d, Interval) for d in support.values()) else "summation"
         self.method = "cubature" if self._is_rough else self.method
         # How many rounds of points are worth trying while nothing disagrees.
@@ -75,7 +84,7 @@ class Comparison:
                 return findings
         findings = self._attempt(points, thorough=False)
         if self._is_rough:
-            return [f for f in findings if f.agrees or not self._integrand.guides]  # cubature can miss a second peak
+            return findings
         doubtful = [point for point in points if any(f.point is point and not f.agrees for f in findings)]
         if len(self._support) == 1:
             doubtful = [p for p in points if sum(f.point is p and f.agrees for f in findings) < len(self._values)]
@@ -85,7 +94,7 @@ class Comparison:
 
     def _estimate(self, integrand: Integrand, parameters: Sequence[Any], points: int, thorough: bool) -> Estimate:
         if self._is_rough:
-            return estimate_by_cubature(integrand, parameters, points)
+            return estimate_by_cubature(integrand, self._products, parameters, points)
         tolerance = _AGREEMENT / (40 if len(self._support) == 1 else 4)
         return Quadrature(integrand, tolerance, thorough).estimate(parameters, points)
 
@@ -111,10 +120,18 @@ class Comparison:
                 if not _difference(claimed, found, size) <= tolerance:
                     claimed = precisely(self._values[claim])
                 difference = _difference(claimed, found, size)
-                if difference <= tolerance or difference > (_rough_margin(tolerance) if self._is_rough else 0):
+                if difference <= tolerance or difference > self._margin(tolerance):
                     found = float(f"{found:.{3 if tolerance > 1e-4 else 5}g}") if self._is_rough else found
                     findings.append(Finding(claim, point, claimed, found, difference, difference <= tolerance))
         return findings
+
+    def _margin(self, tolerance: float) -> float:
+        """How far off a claim must be to be refuted. Cubature may understate its error, and miss a second peak."""
+        if not self._is_rough:
+            return 0.0
+        if self._is_mixed or (self._integrand.guides and tolerance > _AGREEMENT):
+            return math.inf
+        return max(3 * tolerance, min(10 * tolerance, 0.01), 1e-4)
 
     def _refuse_if_not_a_density(self, point: Point, parameters: Sequence[Any]) -> None:
         """Watch the nodes of a second run for one where the density is negative or not real, then make sure."""
@@ -146,6 +163,20 @@ class Comparison:
                 )
 
 
+def _factorised(integrands: Sequence[Expr]) -> tuple[list[Expr], list[Choice]]:
+    """The distinct factors, and which of them each integrand multiplies."""
+    numbers: dict[Expr, int] = {}
+    products = []
+    for f in integrands:
+        choice: list[int] = []
+        for factor in sympy.Mul.make_args(f):
+            repeats = factor.is_Pow and factor.exp.is_Integer and 0 < factor.exp.p <= MOST_SUMS
+            base, times = factor.args if repeats else (factor, 1)
+            choice += [numbers.setdefault(base, len(numbers))] * int(times)
+        products.append(tuple(sorted(choice)))
+    return list(numbers), products
+
+
 def _difference(claimed: complex, found: float, size: float) -> float:
     """NaN if the claim has no value."""
     if claimed != claimed:
@@ -153,11 +184,6 @@ def _difference(claimed: complex, found: float, size: float) -> float:
     if claimed == found or abs(claimed - found) < 1e-80:
         return 0.0
     return abs(claimed - found) / size if 0 < size < math.inf else math.inf
-
-
-def _rough_margin(tolerance: float) -> float:
-    """How far off a claim must be for cubature to refute it, whose error may be understated."""
-    return max(3 * tolerance, min(10 * tolerance, 0.01), 1e-4)
 
 
 def _has_few_terms(support: Mapping[Symbol, Domain]) -> bool:

@@ -1,14 +1,16 @@
 """Integrals in many variables, each mapped to a t on the real line.
 
-Gauss rules serve a weight that is a product. Any other gets a shifted lattice, drawn towards it by importance sampling.
+Cumulants and Gauss rules serve a weight that is a product. Any other gets a shifted lattice, drawn towards it by
+importance sampling.
 """
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from math import comb
+from math import comb, prod
 
 import numpy as np
 
+from symgeom.numerics.cumulants import SETTLED, Choice, by_cumulants
 from symgeom.numerics.double import Array
 from symgeom.numerics.intervals import Pieces, Position
 from symgeom.numerics.products import LogWeight, Product, as_product
@@ -20,21 +22,18 @@ MOST_VARIABLES = 20
 # Chosen component by component, for a small worst-case error on smooth periodic functions.
 _NODES, _GENERATOR = 8191, (1, 3386, 1043, 2777, 1208, 3638, 3266, 1484)
 _SHIFTS = 6
-_ENOUGH = 1e-4
+_ENOUGH, _HOPELESS = 1e-4, 0.1  # relative errors
 
 Proposal = Callable[[Array], tuple[Array, Array]]  # from the unit cube to t, and the log of the Jacobian
 
 
-def estimate_by_cubature(integrand: Integrand, parameters: Sequence[Array], points: int) -> Estimate:
-    """As `Quadrature.estimate`, but a distant mode goes unnoticed."""
-    found = np.full((points, 3, integrand.integrals), np.nan)
+def estimate_by_cubature(
+    integrand: Integrand, products: Sequence[Choice], parameters: Sequence[Array], points: int
+) -> Estimate:
+    """As `Quadrature.estimate`, for the mass and these products of the factors; but a distant mode goes unnoticed."""
     with np.errstate(all="ignore"):
-        for i, best in enumerate(found):
-            for attempt in _Cubature(integrand, [parameter[i] for parameter in parameters]).attempts():
-                np.copyto(best, attempt, where=np.isnan(best[0]) | (attempt.error < best[2]))
-                if (best[2] <= _ENOUGH * best[1]).all():
-                    break
-    return Estimate(*found.transpose(1, 2, 0))
+        at_points = (_Cubature(integrand, [parameter[i] for parameter in parameters]) for i in range(points))
+        return Estimate(*np.stack([cubature.estimate([(), *products]) for cubature in at_points], axis=2))
 
 
 class _Cubature:
@@ -42,50 +41,73 @@ class _Cubature:
         self._integrand, self._place = integrand, partial(_place, integrand, parameters)
         self._dimension = len(integrand.axes)
 
-    def attempts(self) -> Iterator[Estimate]:
+    def estimate(self, products: Sequence[Choice]) -> Array:
+        """Rows of values, sizes and errors. Each rule gets the integrals that the earlier ones have left."""
+        best = np.full((3, len(products)), np.nan)
+        for rule in self._rules():
+            left = np.flatnonzero(~(best[2] <= SETTLED * best[1]))
+            known, attempt = best[:, left], rule([products[n] for n in left])
+            best[:, left] = np.where(np.isnan(known[0]) | (attempt.error < known[2]), attempt, known)
+            if (best[2] <= _ENOUGH * best[1]).all():
+                break
+        return best
+
+    def _rules(self) -> Iterator[Callable[[Sequence[Choice]], Estimate]]:
         is_smooth = all(axis.kind == "interval" for axis in self._integrand.axes)
-        if product := is_smooth and as_product(self._log_weight, self._dimension):
-            yield self._by_gauss(product, 2, 24 if self._dimension <= 12 else 16)
+        if weight := is_smooth and as_product(self._log_weight, self._dimension):
+            log_weight, sign, *parts = self._integrand.factors(*self._place(weight.nodes())[0])
+            if np.all(np.where(log_weight > -np.inf, sign, 1) == 1):  # or else the other rules show that it is not
+                yield partial(by_cumulants, weight, list(zip(parts[::2], parts[1::2], strict=True)))
+            yield partial(self._by_gauss, weight, 2, 24 if self._dimension <= 12 else 16)
             if self._dimension <= 6:
-                yield self._by_gauss(product, self._dimension, int(17000 ** (1 / self._dimension)))
+                yield partial(self._by_gauss, weight, self._dimension, int(17000 ** (1 / self._dimension)))
         if self._dimension <= len(_GENERATOR):
-            yield self._on_lattice()
+            yield self._on_lattice
 
     def _log_weight(self, t: Array) -> Array:
         arguments, log_slope = self._place(t)
         heights = self._integrand.log_weight(*arguments)[0] + log_slope
         return np.where(heights < np.inf, heights, -np.inf)
 
-    def _sums(self, t: Array, log_rule: Array, holds_weight: bool) -> Array:
-        """Of the terms, and of their moduli. A Gauss rule has the weight in it already."""
-        total = np.zeros((2, self._integrand.integrals))
+    def _sums(self, products: Sequence[Choice], t: Array, log_rule: Array, holds_weight: bool) -> Array:
+        """Of the terms, and of their moduli; the mass comes first. A Gauss rule has the weight in it already."""
+        total = np.zeros((2, len(products) + 1))
         for start in range(0, t.shape[1], _NODES):
             arguments, log_slope = self._place(t[:, start : start + _NODES])
-            outputs = self._integrand.factors(*arguments)
-            terms = np.empty((self._integrand.integrals, 1, len(log_slope)))
+            outputs = list(self._integrand.factors(*arguments))
+            m, e = outputs[2::2], outputs[3::2]
+            outputs[2:] = [x for own in products for x in (prod(m[n] for n in own), sum((e[n] for n in own), 0.0))]
+            terms = np.empty((total.shape[1], 1, len(log_slope)))
             weigh_factors(
                 outputs, log_rule[start : start + _NODES] + (-outputs[0] if holds_weight else log_slope), terms
             )
             total += terms.sum(axis=(1, 2)), np.abs(terms).sum(axis=(1, 2))
         return total
 
-    def _by_gauss(self, product: Product, order: int, count: int) -> Estimate:
-        values = []
-        for variant in (1, 0):
-            rule = product.rule(order, count - variant * (count // 4), variant)
-            parts = [(times, self._sums(t, log_rule, holds_weight=True)) for times, t, log_rule in rule]
-            values.append(np.sum([times * sums[0] for times, sums in parts], axis=0))
-        size = parts[-1][1][1] / comb(self._dimension, order)
-        return Estimate(values[1], np.maximum(size, np.abs(values[1])), np.abs(values[1] - values[0]))
+    def _by_gauss(self, weight: Product, order: int, count: int, products: Sequence[Choice]) -> Estimate:
+        def apply(count: int, variant: int, stride: int = 1) -> Array:
+            rule = weight.rule(order, count, variant, stride)
+            parts = [(times, self._sums(products, t, log_rule, holds_weight=True)) for times, t, log_rule in rule]
+            value = np.sum([times * sums[0] for times, sums in parts], axis=0)
+            return np.array([value, np.maximum(parts[-1][1][1] / comb(self._dimension, order), np.abs(value))])[:, 1:]
 
-    def _on_lattice(self) -> Estimate:
+        spread = np.zeros(len(products))
+        if order < self._dimension:  # among many integrals, some would agree at two anchors by chance
+            values, sizes = np.stack([apply(3, variant) for variant in range(2, 6)], axis=1)
+            if not ((spread := np.ptp(values, axis=0)) <= _HOPELESS * sizes.max(axis=0)).any():
+                return Estimate(*np.full((3, len(products)), np.nan))
+        value, size = apply(count, 0)
+        other = apply(count - count // 4, 1, stride=2)[0]  # shares neither anchor nor grid, so any error shows
+        return Estimate(value, size, np.maximum(np.abs(value - other), spread))
+
+    def _on_lattice(self, products: Sequence[Choice]) -> Estimate:
         """The error is four standard errors."""
         proposal = _by_moments(self._log_weight, self._dimension)
         draws = (proposal(_lattice(self._dimension, shift)) for shift in range(_SHIFTS))
-        found = [self._sums(t, log_volume - np.log(_NODES), holds_weight=False) for t, log_volume in draws]
+        found = [self._sums(products, t, log_volume - np.log(_NODES), holds_weight=False) for t, log_volume in draws]
         value, size = np.mean(found, axis=0)
         error = 4 * np.std(found, axis=0, ddof=1)[0] / np.sqrt(_SHIFTS)
-        return Estimate(np.where(np.isfinite(value) & (value[0] != 0), value, np.nan), size, error)
+        return Estimate(np.where(np.isfinite(value) & (value[0] != 0), value, np.nan)[1:], size[1:], error[1:])
 
 
 def _lattice(dimension: int, shift: int) -> Array:

@@ -1,6 +1,7 @@
 import math
 import subprocess
 import sys
+from itertools import combinations, combinations_with_replacement
 
 import pytest
 import sympy
@@ -204,3 +205,67 @@ def test_a_sum_over_nine_counts_is_exact():
     density = factorial(n) * (1 - p) ** rest / factorial(rest) * math.prod((p / 9) ** k / factorial(k) for k in counts)
     assert verdict(density, support, [(1, 1), (counts[8], n * p / 9)]).status == "confirmed"
     assert verdict(density, support, [(counts[8], n * p / 9.001)]).status == "refuted"
+
+
+def many_variables(name, size):
+    """A density and its support, with independent terms of known second and third moments and of mean 0."""
+    v = sympy.symbols(f"v:{size}")
+    if name == "lifetimes":
+        density = math.prod((a + i) * exp(-(a + i) * u) for i, u in enumerate(v))
+        return density, dict.fromkeys(v, POSITIVE), [(a + i) * u - 1 for i, u in enumerate(v)], 1, 2
+    if name == "chain":
+        steps = [u - p * before for before, u in zip((0, *v), v, strict=False)]
+        return math.prod(normal(u, 0) for u in steps), dict.fromkeys(v, REALS), [u**2 / s**2 - 1 for u in steps], 2, 8
+    # On the uniform simplex, the share of what is left that a variable leaves is a power of a uniform variable.
+    left = [1 - sum(v[:i], ZERO) for i in range(size + 1)]
+    support = {u: Interval(ZERO, left[i]) for i, u in enumerate(v)}
+    return factorial(size), support, [(size - i) * log(left[i + 1] / left[i]) + 1 for i in range(size)], 1, -2
+
+
+@pytest.mark.parametrize("name", ["lifetimes", "chain", "simplex"])
+def test_one_wrong_moment_among_hundreds_is_refuted(name):
+    density, support, terms, second, third = many_variables(name, 9)
+    indices = [index for order in (2, 3) for index in combinations_with_replacement(range(9), order)]
+    claims = [
+        (math.prod(terms[i] for i in index), (len(set(index)) == 1) * (second, third)[len(index) - 2])
+        for index in indices
+    ]
+    assert verdict(density, support, claims).status == "confirmed"
+    wrong = indices.index((1, 4, 8))
+    claims[wrong] = (claims[wrong][0], Rational(1, 500))
+    assert verdict(density, support, claims).status == "refuted"
+
+
+def test_an_exponential_moment_in_many_variables_and_its_divergence():
+    density, support, *_ = many_variables("lifetimes", 10)
+    f, value = (
+        -exp(b * sum(support)) * min(support, key=str),
+        -math.prod((a + i) / (a + i - b) for i in range(10)) / (a - b),
+    )
+    assert verdict(density, support, [(f, value)], b < a).status == "confirmed"
+    assert verdict(density, support, [(f, value * 1.001)], b < a).status == "refuted"
+    assert verdict(density, support, [(exp(b * sum(support)), oo)], b > a).status == "confirmed"
+    assert verdict(density, support, [(exp(b * sum(support)), oo)], b < a).status == "refuted"
+    level = exp(a * min(support, key=str)) / (1 + min(support, key=str)) ** 2  # its growth cancels the weight's decay
+    assert verdict(density, support, [(level, a)]).status != "refuted"
+
+
+def test_terms_that_join_three_variables_are_not_refuted_by_chance():
+    density, support, terms, *_ = many_variables("lifetimes", 9)
+    claims = [(sympy.expand(math.prod(three)), 0) for three in combinations(terms, 3)]
+    assert verdict(density.subs(a, 1), support, [(f.subs(a, 1), value) for f, value in claims]).status != "refuted"
+
+
+def test_a_negative_density_in_many_variables_is_refused():
+    density, support, *_ = many_variables("lifetimes", 4)
+    with pytest.raises(InputError, match="the density is negative"):
+        verdict(-density, support, [(1, 1)])
+
+
+def test_points_are_found_for_many_conditions_at_once():
+    twins = [sympy.symbols(f"p_{i} q_{i}") for i in range(24)]
+    region = Region(dict.fromkeys((x, *sympy.flatten(twins)), POSITIVE))
+    assert (
+        check(exp(-x), [x], region, [(x * twins[0][0], twins[0][0])], sympy.And(*(2 * u > v for u, v in twins)))[0]
+        == "confirmed"
+    )

@@ -126,6 +126,12 @@ def bumps(weight: Expr, factors: Sequence[Expr], variables: Sequence[Symbol]) ->
     return [term for term in dict.fromkeys(terms) if foreign.intersection(sympy.Mul.make_args(term))]
 
 
+def has_mixture(exprs: Sequence[Expr], variables: Sequence[Symbol]) -> bool:
+    """Whether some sum has a term that may be a narrow peak, which the other terms would hide."""
+    sums = [node for node in subtrees(exprs, variables) if node.is_Add]
+    return any(map(_is_exponential, subtrees(sums, variables)))
+
+
 def _centres(nodes: Iterable[Basic], variable: Symbol) -> list[Expr]:
     """The u of each 1 + c u² under a logarithm or a power, which is nearly singular at u = 0 if c is large."""
     terms = (term for total in singular(nodes) if total.is_Add for term in total.args)
