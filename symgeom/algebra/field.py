@@ -106,6 +106,9 @@ class Field(Ring):
                 raise ZeroDivisionError("0 to a power that may not be positive")
             return base
         if base.sign == -1:
+            shift, rest = exponent.expr.as_coeff_Add()
+            if shift.is_Integer and shift:
+                return base ** int(shift) * self.power(base, self(rest))
             unit = S.NegativeOne**exponent.expr
             return (self.atom(unit) if unit.is_Pow else self(unit)) * self.power(-base, exponent)
         return self.exp(exponent * self.log(base))

@@ -1,6 +1,7 @@
 """A density on its support, and expectations under it by the first route that gives a checked closed form."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 
@@ -186,6 +187,8 @@ class Law:
         """Hold the claims E[f] = value against quadrature."""
         claims = [(f, self._off_masses(f, value)) for f, value in claims] if self.masses else claims
         verdict = check(self.density, self.variables, self.region, claims, conditions)
+        if verdict.status == "refuted" and self._confirms_products(claims, conditions):
+            return Verdict("confirmed", "quadrature of the product with the density")
         (x, domain), *others = self.support
         if verdict.status == "confirmed" or others or domain != POSITIVE or not self.density.has(sympy.log(x)):
             return verdict
@@ -194,6 +197,15 @@ class Law:
         region = self.field.region.extended({t: REALS}).assuming(cut)
         in_logarithms = check(density, (t,), region, list(map(tuple, pairs)), conditions)
         return in_logarithms if in_logarithms.status == "confirmed" else verdict
+
+    def _confirms_products(self, claims: Sequence[tuple[Expr, Expr]], conditions: Boolean) -> bool:
+        """Floats cannot follow exp(c x) exp(-c x) far out, so the exponents are first left to cancel."""
+        if not all(f.has(sympy.exp) for f, _ in claims):
+            return False
+        products = ((self.whole(f * self.density).expr, [(S.One, value)]) for f, value in claims)
+        with suppress(InputError):  # from a product that is negative somewhere
+            return all(check(w, self.variables, self.region, c, conditions).status == "confirmed" for w, c in products)
+        return False
 
     def integrals(self, integrands: Sequence[Expr]) -> list[Outcome]:
         """By the routes that do not lean on the mass being 1."""

@@ -11,7 +11,8 @@ from symgeom.algebra.trees import UNEVALUATED
 from symgeom.errors import DerivationError
 from symgeom.expectation.law import Law
 from symgeom.geometry.dually_flat.potential import Potential
-from symgeom.models.comparison import INFINITE, Comparison, Scalar
+from symgeom.models.comparison import Comparison
+from symgeom.models.scalar import INFINITE, Scalar
 
 _WEIGHT, _SLOPE = Dummy("lambda"), Dummy("eta")
 

@@ -1,7 +1,6 @@
 """Integrals over two densities p and q of the same variables: all that the divergences are made of."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from itertools import combinations
@@ -11,50 +10,15 @@ from sympy import Dummy, Expr, S, Symbol, oo
 from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.conditions import all_of, closure
-from symgeom.algebra.derivation import Derivation, by
+from symgeom.algebra.derivation import by
 from symgeom.algebra.domains import Integers, Interval, Region
 from symgeom.algebra.trees import UNEVALUATED
 from symgeom.errors import DerivationError, InputError
 from symgeom.expectation.law import EXPONENTIAL_FAMILY, Law, recorded
-from symgeom.models.supports import forced_zero, omitted_zeros, positive_part, solved, within
+from symgeom.models.scalar import INFINITE, Scalar
+from symgeom.models.supports import positive_part, within
+from symgeom.models.ties import DEEPEST, Tie, equations, forced_zero, solved, tied, with_edges
 
-
-@dataclass(frozen=True)
-class Scalar:
-    """A value, which is infinite where its conditions fail."""
-
-    value: Expr
-    conditions: Boolean = sympy.true
-    derivation: Derivation = Derivation()
-
-    def __add__(self, other: "Scalar") -> "Scalar":
-        return Scalar(self.value + other.value, self.conditions & other.conditions, self.derivation + other.derivation)
-
-    @staticmethod
-    def by_cases(cases: Sequence[tuple[Boolean, "Scalar"]]) -> "Scalar":
-        """That of the first case that holds."""
-        finite, earlier = [], sympy.false
-        for case, found in cases:
-            if found.conditions is not sympy.false:
-                finite.append((found.value, case & ~earlier & found.conditions))
-            earlier |= case
-        if not finite:
-            return INFINITE
-        value = sympy.Piecewise(*finite[:-1], (finite[-1][0], True))
-        derivation = sum((found.derivation for _, found in cases), Derivation())
-        return Scalar(value, sympy.Or(*(case for _, case in finite)), derivation)
-
-    def then(self, value: Expr) -> "Scalar":
-        return replace(self, value=value)
-
-    def logarithm(self, factor: Expr) -> "Scalar":
-        """Times a factor. Densities with nothing in common are infinitely far apart."""
-        conditions = self.conditions & positive_part(self.value)
-        return Scalar(S.Zero if self.value == 0 else factor * sympy.log(self.value), conditions, self.derivation)
-
-
-INFINITE = Scalar(S.Zero, sympy.false)
-_MOST_OMITTED = 2  # boundaries between cases that are derived on their own
 _MOST_TIED = 4  # parameters, up to which every subset of them is tried
 
 
@@ -65,7 +29,7 @@ class Comparison:
     p: Law
     q: Law
     within_a_family: bool
-    ties: tuple[Mapping[Symbol, Expr], ...] = ()  # values that have been put in, in turn
+    ties: tuple[Tie, ...] = ()  # values that have been put in, in turn
 
     @classmethod
     def of(cls, p: Law, q: Law, names: tuple[dict[Symbol, Symbol], ...], region: Region) -> "Comparison":
@@ -145,25 +109,19 @@ class Comparison:
             return self.reverse.affinity(1 - order)
         return self._with_ties(lambda tied: tied._affinity(order))
 
-    def _where(self, tie: Mapping[Symbol, Expr]) -> "Comparison":
+    def _where(self, tie: Tie) -> "Comparison":
         """With these values put in, and kept for the integrands."""
-        outer = self.p.field.region
-        outer = Region(outer.domains, outer.at(tie).where)
-        p, q = (
-            replace(law.renamed(tie, outer), parameters=tuple(s for s in law.parameters if s not in tie))
-            for law in (self.p, self.q)
-        )
-        return Comparison(p, q, False, (*self.ties, tie))
+        return Comparison(tied(self.p, tie), tied(self.q, tie), False, (*self.ties, tie))
 
     def _with_ties(self, find: Callable[["Comparison"], Scalar]) -> Scalar:
         """Also for the rare pairs that a general derivation overlooks: those whose point masses or parameters agree."""
         field, general = self.p.field, find(self)
         meetings = (field.sign.decide(sympy.Eq(c, d)) for c in self.p.masses for d in self.q.masses)
         ties = [solved(field(both.lhs - both.rhs), self.q.parameters) for both in meetings if both.is_Relational]
-        for zero in omitted_zeros(general.conditions, field)[: max(_MOST_OMITTED - len(self.ties), 0)]:
-            with suppress(DerivationError):
-                ties.append(solved(zero, self.q.parameters))
-        cases = [(_equations(tie), self._where(tie)._with_ties(find)) for tie in ties]
+        if len(self.ties) < DEEPEST:
+            symbols = dict.fromkeys((*self.q.parameters, *field.region.domains))
+            general = with_edges(general, field, list(symbols), lambda tie: self._where(tie)._with_ties(find))
+        cases = [(equations(tie), self._where(tie)._with_ties(find)) for tie in ties]
         if self.within_a_family and general.conditions is sympy.false and not ties:
             cases = list(self._finite_ties(find))
         return Scalar.by_cases([*cases, (sympy.true, general)])
@@ -177,7 +135,7 @@ class Comparison:
             is_new = not any(looser.keys() < tie.keys() for looser in enough)
             if is_new and (found := find(self._where(tie))).conditions is not sympy.false:
                 enough.append(tie)
-                yield _equations(tie) & found.conditions, replace(found, conditions=sympy.true)
+                yield equations(tie) & found.conditions, replace(found, conditions=sympy.true)
 
     def _expect(self, f: Expr, elsewhere: Expr) -> Scalar:
         conditions = self.dominated if elsewhere == oo else sympy.true
@@ -187,7 +145,7 @@ class Comparison:
             return Scalar(elsewhere)
         if (zero := forced_zero(conditions, self.p.field)) is not None:  # on a region so thin, any sign can be proved
             found = self._where(tie := solved(zero, self.q.parameters))._expect(f, elsewhere)
-            return replace(found, conditions=_equations(tie) & found.conditions)
+            return replace(found, conditions=equations(tie) & found.conditions)
         f = reduce(Expr.xreplace, self.ties, f)
         integrand = f if elsewhere == oo else sympy.Piecewise((f, self.shared), (elsewhere, True))
         (outcome,), derivation = self.p.assuming(conditions).expectations([integrand])
@@ -239,7 +197,3 @@ class Comparison:
         if "refuted" in (verdict.status, conditions is sympy.true or law.verify([(f, oo)], ~conditions).status):
             return None
         return Scalar(value, conditions, by(EXPONENTIAL_FAMILY) + recorded(verdict))
-
-
-def _equations(tie: Mapping[Symbol, Expr]) -> Boolean:
-    return sympy.And(*(sympy.Eq(x, y) if y.is_number else sympy.Eq(y, x) for x, y in tie.items()))

@@ -21,9 +21,10 @@ from symgeom.expectation.law import Law
 from symgeom.formula import Derived, Formula
 from symgeom.geometry.manifold import StatisticalManifold
 from symgeom.models import linear
-from symgeom.models.comparison import Comparison, Scalar
+from symgeom.models.comparison import Comparison
 from symgeom.models.frame import Frame
 from symgeom.models.generators import Generator
+from symgeom.models.scalar import Scalar
 
 DENSITY_LETTERS = ("p", "f", r"\mathsf{p}")
 LOG_DENSITY = Notation("log_density", "Log-density", r"\ell")

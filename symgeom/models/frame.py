@@ -13,7 +13,7 @@ from symgeom.algebra.tensors import Tensor
 from symgeom.formula import Derived, Formula
 from symgeom.geometry.manifold import StatisticalManifold
 from symgeom.geometry.pairs import Pair
-from symgeom.models.comparison import Scalar
+from symgeom.models.scalar import Scalar
 
 
 @dataclass(frozen=True, eq=False)

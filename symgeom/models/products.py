@@ -18,8 +18,8 @@ from symgeom.errors import InputError
 from symgeom.expectation.law import Law
 from symgeom.formula import Derived, Formula
 from symgeom.geometry.manifold import StatisticalManifold
-from symgeom.models.comparison import Scalar
 from symgeom.models.model import ENTROPY, Model
+from symgeom.models.scalar import Scalar
 
 _MOST_VARIABLES = 200
 

@@ -1,7 +1,6 @@
 """Where a density is positive, and when one such set lies within another."""
 
-from collections.abc import Iterator, Sequence
-from itertools import combinations
+from collections.abc import Iterator
 
 import sympy
 from sympy import Dummy, Expr, S, Symbol, oo
@@ -10,9 +9,6 @@ from sympy.logic.boolalg import Boolean
 from symgeom.algebra.conditions import closure, positive
 from symgeom.algebra.domains import Domain, Integers, Interval, Points
 from symgeom.algebra.field import Field
-from symgeom.algebra.fractions import Element
-from symgeom.algebra.inversion import preimages
-from symgeom.errors import DerivationError
 from symgeom.expectation.law import Law
 from symgeom.expectation.outcome import Undecided
 from symgeom.expectation.pieces import pieces
@@ -101,26 +97,3 @@ def _nested(inner: Interval | Integers, outer: Interval | Integers) -> Iterator[
     for low, high in ((outer.lower, inner.lower), (inner.upper, outer.upper)):
         if low != -oo and high != oo:
             yield sympy.false if low == oo or high == -oo else sympy.Le(low, high)
-
-
-def forced_zero(conditions: Boolean, field: Field) -> Element | None:
-    """What two weak inequalities among these hold at 0, as a ≤ b and b ≤ a do."""
-    weak = (part for part in sympy.ordered(sympy.And.make_args(conditions)) if isinstance(part, sympy.Le | sympy.Ge))
-    margins = [margin for part in weak if (margin := field(part.gts - part.lts))]
-    return next((a for a, b in combinations(margins, 2) if (a / b).sign == -1), None)
-
-
-def omitted_zeros(conditions: Boolean, field: Field) -> list[Element]:
-    """What is positive in one case of these conditions and negative in another, and so 0 in none."""
-    margins = [field(part.gts - part.lts) for part in sympy.ordered(conditions.atoms(sympy.Lt, sympy.Gt))]
-    return [a for a, b in combinations(margins, 2) if a == -b]
-
-
-def solved(zero: Element, preferred: Sequence[Symbol]) -> dict[Symbol, Expr]:
-    """A symbol, with the value at which the element vanishes."""
-    primes = [prime for prime, power in zero.factors()[1] if power > 0]
-    primes = [prime for prime in primes if not prime.sign] or primes  # which may still be 0 at a closed end
-    for symbol in (*preferred, *sympy.ordered(zero.free_symbols)) if len(primes) == 1 else ():
-        if primes[0].atoms_with(symbol) and len(roots := preimages(primes[0].expr, symbol, S.Zero)) == 1:
-            return {symbol: zero.field(roots[0]).expr}
-    raise DerivationError(f"a special case, where {zero.expr} = 0, cannot be solved for a symbol")

@@ -1,0 +1,153 @@
+"""Values of the parameters that a derivation for generic ones overlooks, and which get a derivation of their own."""
+
+import cmath
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import combinations
+
+import sympy
+from sympy import Expr, Rational, S, Symbol
+from sympy.logic.boolalg import Boolean
+
+from symgeom.algebra.conditions import all_of, closure, positive
+from symgeom.algebra.domains import REALS, Interval, Region
+from symgeom.algebra.field import Field
+from symgeom.algebra.fractions import Element
+from symgeom.algebra.identity import seems_zero
+from symgeom.algebra.inversion import preimages
+from symgeom.algebra.precise import evaluator
+from symgeom.algebra.sampling import approximate, holds, sample
+from symgeom.algebra.trees import UNEVALUATED
+from symgeom.errors import DerivationError
+from symgeom.expectation.law import Law
+from symgeom.models.scalar import INFINITE, Scalar
+
+Tie = Mapping[Symbol, Expr]
+
+DEEPEST = 2  # ties within ties
+_MANY_EDGES = 4
+_POINTS, _ATTEMPTS, _DIGITS = 6, 60, 50
+_APPROACH = [Rational(1, 10**digits) for digits in (6, 12, 18)]
+
+
+def equations(tie: Tie) -> Boolean:
+    return sympy.And(*(sympy.Eq(x, y) if y.is_number else sympy.Eq(y, x) for x, y in tie.items()))
+
+
+def solutions(zero: Element, preferred: Sequence[Symbol]) -> list[Tie]:
+    """The values of one symbol at which the element vanishes: of the first among those that have the fewest."""
+    field = zero.field
+    primes = [prime for prime, power in zero.factors()[1] if power > 0]
+    primes = [prime for prime in primes if not prime.sign] or primes  # which may still be 0 at a closed end
+    symbols = [s for s in preferred if primes[0].atoms_with(s)] if len(primes) == 1 else []
+    options = [(symbol, roots) for symbol in symbols if (roots := preimages(primes[0].expr, symbol, S.Zero))]
+    symbol, roots = min(options, key=lambda option: len(option[1]), default=(S.One, []))
+    return [{symbol: root.expr} for root in map(field, roots) if len(roots) == 1 or (root * field(symbol)).sign != -1]
+
+
+def solved(zero: Element, preferred: Sequence[Symbol]) -> Tie:
+    """The only solution."""
+    if len(found := solutions(zero, (*preferred, *sympy.ordered(zero.free_symbols)))) != 1:
+        raise DerivationError(f"a special case, where {zero.expr} = 0, cannot be solved for a symbol")
+    return found[0]
+
+
+def tied(law: Law, tie: Tie) -> Law:
+    """With these values put in."""
+    outer = law.field.region
+    outer = replace(outer, where=outer.at(tie).where)
+    return replace(law.renamed(tie, outer), parameters=tuple(s for s in law.parameters if s not in tie))
+
+
+def forced_zero(conditions: Boolean, field: Field) -> Element | None:
+    """What two weak inequalities among these hold at 0, as a ≤ b and b ≤ a do."""
+    weak = (part for part in sympy.ordered(sympy.And.make_args(conditions)) if isinstance(part, sympy.Le | sympy.Ge))
+    margins = [margin for part in weak if (margin := field(part.gts - part.lts))]
+    return next((a for a, b in combinations(margins, 2) if (a / b).sign == -1), None)
+
+
+def with_edges(general: Scalar, field: Field, symbols: Sequence[Symbol], find: Callable[[Tie], Scalar]) -> Scalar:
+    """Also where a strict inequality of its conditions is an equation, if the integral converges there after all.
+
+    That of exp(-c x)/x³ over (1, ∞) does at c = 0. Each tie gives a value to one of these symbols.
+    """
+    if not (edges := list(_edges(general, field, symbols))):
+        return general
+    value = Field(field.region.assuming(general.conditions))(general.value)
+    conditions, derivation, further, cases = general.conditions, general.derivation, [], []
+    for edge, ties in edges:
+        found = [(tie, find(tie)) for tie in ties]
+        rest = general.conditions.xreplace({edge: sympy.true})
+        is_closed = all(_are_alike(rest, special.conditions, tie, field) for tie, special in found)
+        conditions = conditions.xreplace({edge: closure(edge)}) if is_closed else conditions
+        for tie, special in (pair for pair in found if pair[1].conditions is not sympy.false):
+            derivation += special.derivation
+            further += [] if is_closed else [equations(tie) & special.conditions]
+            cases += [] if _comes_to(value, special, tie, field) else [(special.value, equations(tie))]
+    return Scalar(sympy.Piecewise(*cases, (value.expr, True)), sympy.Or(conditions, *further), derivation)
+
+
+def _edges(general: Scalar, field: Field, symbols: Sequence[Symbol]) -> Iterator[tuple[Boolean, list[Tie]]]:
+    """Those that lie between two cases, and those towards which the value is not seen to grow without bound."""
+    margins = {e: field(e.gts - e.lts) for e in sympy.ordered(general.conditions.atoms(sympy.Lt, sympy.Gt))}
+    seen = []
+    for edge, margin in margins.items():
+        if -margin not in seen:
+            seen.append(margin)
+            ties = solutions(margin, symbols)
+            rest = general.conditions.xreplace({edge: sympy.true}) if len(margins) <= _MANY_EDGES else None
+            is_seam = -margin in margins.values()
+            if ties and (is_seam or any(_may_stay_finite(general.value, edge, rest, t, field.region) for t in ties)):
+                yield edge, ties
+
+
+def _may_stay_finite(value: Expr, edge: Boolean, rest: Boolean | None, tie: Tie, region: Region) -> bool:
+    """On the way to some points of the edge where the rest of the conditions hold; without them, to any one."""
+    ((symbol, end),) = tie.items()
+    if not isinstance(region.domains.get(symbol, REALS), Interval):
+        return False
+    there = region.assuming(sympy.true if rest is None else rest).at(tie)
+    free = sympy.Tuple(value, edge, *there.where).free_symbols - {symbol}
+    for point in sample(there, 1 if rest is None else _POINTS, free=free, attempts=_ATTEMPTS):
+        if not (start := approximate(end, point, _DIGITS)).is_real:
+            continue
+        paths = ([{**point, symbol: Rational(start) + side * step} for step in _APPROACH] for side in (1, -1))
+        for path in (path for path in paths if holds(edge, path[-1])):
+            if value.has(*UNEVALUATED):
+                return True
+            far, near, nearest = (evaluator(place, _DIGITS)(value) for place in path)
+            if not (cmath.isinf(nearest) or abs(nearest - near) > 0.9 * abs(near - far) + 1e-12 * abs(far)):
+                return True
+    return False
+
+
+def _are_alike(general: Boolean, special: Boolean, tie: Tie, field: Field) -> bool:
+    """Whether these conditions come to the same at the tie."""
+    there = Field(field.region.at(tie))
+
+    def plain(conditions: Boolean) -> Boolean:
+        strict = conditions.atoms(sympy.Lt, sympy.Gt)
+        return all_of(there, [conditions.xreplace({part: positive(there(part.gts - part.lts)) for part in strict})])
+
+    return special is not sympy.false and plain(general.xreplace(tie)) == plain(special)
+
+
+def _comes_to(value: Element, special: Scalar, tie: Tie, field: Field) -> bool:
+    there = Field(field.region.at(tie).assuming(special.conditions))
+    try:  # atom by atom, since SymPy takes 0 · 0^t for 0
+        return seems_zero(value.mapped(there, lambda atom: there(atom.xreplace(tie))) - there(special.value))
+    except ZeroDivisionError:
+        return False
+
+
+def expectation(law: Law, f: Expr, depth: int = DEEPEST) -> Scalar:
+    """With the conditions under which it converges absolutely."""
+    (outcome,), derivation = law.expectations([f])
+    conditions = all_of(law.field, [outcome.conditions, law.absolute_convergence(f, outcome)])
+    if outcome.value is None or conditions is sympy.false:
+        return INFINITE
+    general = Scalar(outcome.value.expr, conditions, derivation)
+    if not depth:
+        return general
+    symbols = [*sympy.ordered(f.free_symbols - law.region.domains.keys()), *law.field.region.domains]
+    return with_edges(general, law.field, symbols, lambda tie: expectation(tied(law, tie), f.xreplace(tie), depth - 1))
