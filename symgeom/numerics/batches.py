@@ -48,11 +48,14 @@ def integrate_batch(integrand: Integrand, parameters: Sequence[Any], has_unit_ma
             chosen = pending[start : start + stride]
             value, size, error = quadrature.estimate([parameter[chosen] for parameter in flat], len(chosen))
             trusted = (error <= 3e-10 * size) | np.isinf(value)
-            if has_unit_mass:  # dividing by the mass found cancels the rounding of the normaliser
-                trusted &= trusted[0] & (np.abs(value[0] - 1) <= (1e-8 if thorough else 1e-11))
-                value = value / np.where(trusted[0], value[0], 1.0)
             # The error is that of the step before the last. If it is small, the last one left little but rounding.
             likely = np.maximum(error * np.where(error <= 1e-11 * size, 1e-3, 0.3), 1e-15 * size)
+            if has_unit_mass:  # dividing by the mass found cancels the rounding of the normaliser
+                defect = np.abs(value[0] - 1)
+                trusted &= trusted[0] & (defect <= (1e-8 if thorough else 1e-11))
+                value = value / np.where(trusted[0], value[0], 1.0)
+                if len(integrand.axes) == 1:  # but a factor may hold the normaliser too
+                    likely = np.maximum(likely, np.where(defect > 1e-13, defect, 0.0))
             results[:, :, chosen] = np.where(trusted, [value, likely], np.nan)
         pending = pending[np.isnan(results[0][:, pending]).any(axis=0)]
     values, errors = results.reshape(2, integrand.integrals, *batch)

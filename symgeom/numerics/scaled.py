@@ -48,6 +48,11 @@ def unless_cancelled(total: Array, magnitude: Array) -> Array:
     return np.where(1e-15 * magnitude > np.maximum(np.abs(total) / 10, 1e-3), np.nan, total)
 
 
+def unless_rounded(total: Array, magnitude: Array) -> Array:
+    """1, or NaN where a sum has kept fewer than nine digits of its terms."""
+    return np.where(np.abs(total) < 1e-7 * magnitude, np.nan, 1.0)
+
+
 def unless_huge(total: Array, magnitude: Array) -> Array:
     """NaN in place of a log-weight whose constant terms are rounded by more than an integral may err."""
     return np.where((magnitude > 2e6) & (magnitude < np.inf), np.nan, total)

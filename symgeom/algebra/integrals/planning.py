@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from sympy import Expr, S, Symbol
+from sympy import Expr, Function, Pow, S, Symbol, log, ordered
 
 from symgeom.algebra.domains import Domain, Integers, Points
 from symgeom.algebra.integrals import landmarks
 from symgeom.algebra.integrals.anchored_steps import AnchoredLowering
 from symgeom.algebra.integrals.programs import Program
+from symgeom.algebra.integrals.scaled_steps import Scaled
 from symgeom.numerics.quadrature import Axis, Integrand
 
 
@@ -34,7 +35,7 @@ def plan(weight: Expr, factors: Sequence[Expr], support: Mapping[Symbol, Domain]
     if not factors:  # no known mass will reveal how a huge constant factor was rounded
         constants = [c for node in lowering.nodes if node.is_Mul for c in node.args if lowering.last(c) < 0]
         log_weight = lowering.own("unless_huge", log_weight, sum((abs(lowering.logarithm(c)) for c in constants), 0.0))
-    outputs = [log_weight, sign, *(part for factor in factors for part in lowering.scaled(factor))]
+    outputs = [log_weight, sign, *(part for factor in factors for part in _guarded(factor, lowering))]
     guides = [lowering.logarithm(part) for part in landmarks.components(weight, list(support))]
     guides += [log_weight + lowering.logarithm(part) for part in landmarks.bumps(weight, factors, list(support))]
     guides = list(dict.fromkeys(guides))
@@ -56,3 +57,16 @@ def plan(weight: Expr, factors: Sequence[Expr], support: Mapping[Symbol, Domain]
         Program(inputs, signs) if signs else None,
     )
     return Plan(integrand, tuple(lowering.parameters))
+
+
+def _guarded(factor: Expr, lowering: AnchoredLowering) -> Scaled:
+    """NaN where it divides by a constant that cancels, as the mass of a far tail does, or takes its logarithm.
+
+    In the weight such a constant does no harm, since the integrals are divided by the mass that is found.
+    """
+    m, e = lowering.scaled(factor)
+    bases = landmarks.vanishing_factors(landmarks.singular(factor.atoms(log, Pow)))
+    for total in ordered({base for base in bases if base.is_Add and lowering.last(base) < 0 and base.has(Function)}):
+        magnitude = sum((abs(lowering.value(term)) for term in total.args), 0.0)
+        m = m * lowering.own("unless_rounded", lowering.value(total), magnitude)
+    return m, e
