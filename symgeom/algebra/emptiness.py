@@ -73,9 +73,10 @@ def _alternatives(condition: Boolean) -> Iterator[list[tuple[Expr, bool]]]:
 def _contradict(slacks: list[tuple[Expr, bool]], region: Region) -> bool:
     rows = [_row(slack, strict, region) for slack, strict in slacks if not slack.has(sympy.oo, -sympy.oo)]
     box: dict[Expr, Any] = {}
-    for slack, _ in slacks:
+    nonlinear = dict.fromkeys(t for row in rows for t in row.coefficients if not (t.is_Symbol or t == 1))
+    for slack, _ in slacks if nonlinear else ():
         _narrow(box, slack)
-    for term in dict.fromkeys(t for row in rows for t in row.coefficients if not (t.is_Symbol or t == 1)):
+    for term in nonlinear:
         span = _enclosure(term, box)
         for sign, end in ((S.One, span.a), (S.NegativeOne, span.b)):
             if abs(end) < 1e300:

@@ -138,6 +138,8 @@ class Element:
 
         def apply(polynomial: Element) -> Element:
             if target is self.field:
+                if zeros := {target._slot(atom): 0 for atom in polynomial.atoms if not images[atom]}:
+                    polynomial = Element(target, polynomial._top.subs(zeros), {})
                 parts = polynomial.collect([atom for atom in polynomial.atoms if atom in moved]).items()
                 return target.dot((part, target.product(images[a] ** n for a, n in powers)) for powers, part in parts)
             pairs = []
@@ -217,6 +219,21 @@ class Element:
         return whole and not self._bottom and all(coefficient.is_Integer for coefficient, _ in self.terms())
 
     @property
+    def constant(self) -> Rational:
+        """The term of the numerator that has no atom."""
+        return _rational(self._top[(0,) * self.field._size])
+
+    @property
+    def common_sign(self) -> int | None:
+        """That of all the coefficients of the numerator, if they have one."""
+        signs = {1 if coefficient > 0 else -1 for coefficient in self._polynomial.coeffs()}
+        return signs.pop() if len(signs) == 1 else None
+
+    def is_even_in(self, atom: Expr) -> bool:
+        """Whether the numerator has no odd power of it."""
+        return not any(power % 2 for powers in self.collect([atom]) for _, power in powers)
+
+    @property
     def numerator(self) -> Element:
         return Element(self.field, self._top, {}) if self._bottom else self
 
@@ -233,7 +250,7 @@ class Element:
         """A rational content, and irreducible polynomials with their powers, negative in the denominator."""
         known, key = self.field._factors, self.numerator.key
         if key not in known:
-            content, above = swell.factored(self._top)
+            content, above = self.field._factored(self._top)
             known[key] = _rational(content), [(Element(self.field, prime, {}), int(power)) for prime, power in above]
         return known[key][0], known[key][1] + [(prime, -power) for prime, power in self.denominator]
 

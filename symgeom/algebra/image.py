@@ -3,6 +3,7 @@
 import cmath
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from math import prod
 
 import sympy
@@ -16,8 +17,8 @@ from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.inversion import preimages
 from symgeom.algebra.limits import value_at
-from symgeom.algebra.precise import evaluator, real_part
-from symgeom.algebra.sampling import Point, approximate, sample
+from symgeom.algebra.precise import evaluator, floats, real_part
+from symgeom.algebra.sampling import Point, sample
 
 Map = Mapping[Symbol, Expr]
 Values = Callable[[Expr], complex]
@@ -29,15 +30,21 @@ _SIMPLE = 5  # atoms of a function whose sign is worth trying to prove
 
 def on_graph(forward: Map, point: Point, digits: int = _DIGITS) -> Values:
     """Evaluates at the point and its image together."""
-    return evaluator({**point, **{new: approximate(f, point, digits) for new, f in forward.items()}}, digits)
+    return evaluator({**point, **dict(zip(forward, floats(forward.values(), point, digits), strict=True))}, digits)
+
+
+def _fits_a_float(symbol: Symbol, values: Values) -> bool:
+    """A value that underflows would hide its sign."""
+    return cmath.isfinite(value := values(symbol)) and bool(value or not values(sympy.sign(symbol, evaluate=False)))
 
 
 def quick_sign(element: Element) -> int | None:
     """Its sign, unless a factor has many atoms and terms of mixed signs: a proof that fails there takes long."""
 
     def is_easy(prime: Element) -> bool:
-        plain = all(c > 0 for c, _ in prime.terms()) and all(prime.field(atom).sign == 1 for atom in prime.atoms)
-        return plain or len(prime.atoms) <= _SIMPLE
+        if len(prime.atoms) <= _SIMPLE or prime.field.sign.at_sight(prime):
+            return True
+        return prime.common_sign == 1 and all(prime.field(atom).sign == 1 for atom in prime.atoms)
 
     return element.sign if element and all(is_easy(prime) for prime, _ in element.factors()[1]) else None
 
@@ -46,20 +53,20 @@ class Witnesses:
     """Points that solve some equations. They choose between alternatives of which one is known to be right."""
 
     def __init__(self, points: Sequence[Values]) -> None:
-        self._points = points
+        self._points = [cache(values) for values in points]
 
     @classmethod
     def of(cls, forward: Map, region: Region) -> "Witnesses":
         """On the graph of a map."""
         found = (on_graph(forward, point) for point in [*sample(region, 2), *list(sample(region, 8, spread=2))[2:]])
-        return cls([values for values in found if all(cmath.isfinite(values(new)) for new in forward)])
+        return cls([values for values in found if all(_fits_a_float(new, values) for new in forward)])
 
     def _sums(self, polynomial: Element) -> Iterator[complex]:
         """Its values, with 0 where the terms cancel."""
-        monomials = polynomial.terms()
+        monomials = [(float(c), monomial) for c, monomial in polynomial.terms()]
         for values in self._points:
             atoms = {atom: values(atom) for atom in polynomial.atoms}
-            terms = [float(c) * prod(prod([atoms[atom]] * power) for atom, power in m) for c, m in monomials]
+            terms = [c * prod(prod([atoms[atom]] * power) for atom, power in m) for c, m in monomials]
             yield 0 if abs(total := sum(terms)) <= TOLERANCE * sum(map(abs, terms)) else total
 
     def vanishes(self, element: Element) -> bool:
@@ -97,7 +104,7 @@ def image_region(forward: Map, inverse: Map | None, region: Region, unknowns: Se
     image = Region(witnesses.enclosure(forward, region)).joined(constants)
     doubtful = list(forward)
     if inverse is not None:
-        for margin in (margin for value in inverse.values() for margin in _margins(value)):
+        for margin in dict.fromkeys(margin for value in inverse.values() for margin in _margins(value)):
             image = _narrowed(image, margin, forward, witnesses)
         for condition in (condition for condition in region.conditions() if condition.has_free(*unknowns)):
             if isinstance(condition, Inequality):

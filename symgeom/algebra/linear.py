@@ -1,6 +1,7 @@
 """Linear algebra over a field's elements."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from symgeom.algebra.fractions import Element
@@ -49,6 +50,28 @@ def row_reduce(matrix: Sequence[Sequence[Element]], width: int) -> Echelon:
                 ]
         pivots.append(column)
     return Echelon(rows, pivots, product if len(pivots) == width else field.zero)
+
+
+def symmetric_pivots(matrix: Rows, longest: float = math.inf) -> Iterator[Element | None]:
+    """The D of LDLᵀ. It ends in None where a zero leads a row that is not zero, or an entry has too many terms."""
+    triangle = [row[i:] for i, row in enumerate(matrix)]
+    while triangle:
+        (pivot, *edge), *rest = triangle
+        if (any(edge) and not pivot) or any(len(entry) > longest for row in triangle for entry in row):
+            yield None
+            return
+        yield pivot
+        field, triangle = pivot.field, rest
+        scale = -1 / pivot if any(edge) else pivot
+        for i, entry in enumerate(edge):
+            if ratio := entry and entry * scale:
+                pairs = zip(triangle[i], edge[i:], strict=True)
+                triangle[i] = [field.dot([(a, field.one), (ratio, b)]) if b else a for a, b in pairs]
+
+
+def is_semidefinite(pivots: Iterable[Element | None], sign: Callable[[Element], int | None]) -> bool:
+    """Whether these pivots of a matrix prove it, by this way of finding a sign."""
+    return all(pivot is not None and (not pivot or sign(pivot) == 1) for pivot in pivots)
 
 
 def rank(matrix: Sequence[Sequence[Element]]) -> int:

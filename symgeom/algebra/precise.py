@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from typing import Any
 
@@ -45,6 +45,18 @@ def evaluator(point: Point, digits: int) -> Callable[[Expr], complex]:
                 return complex(math.nan)
 
     return value
+
+
+def floats(expressions: Iterable[Expr], point: Point, digits: int) -> Iterator[Expr]:
+    """Their values with all these working digits, or NaN."""
+    number = _numbers(point)
+    for expr in expressions:
+        with mpmath.workdps(digits):
+            try:
+                value = Expr._from_mpmath(number(expr), mpmath.mp.prec)
+            except FAILURES:
+                value = sympy.nan
+        yield value
 
 
 def function_of(variable: Symbol, point: Point) -> Callable[[Any], Callable[[Expr], Any]]:

@@ -4,13 +4,15 @@ import cmath
 import math
 import operator
 import random
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache, reduce
 from graphlib import TopologicalSorter
+from typing import NamedTuple
 
 import sympy
+from flint import arb, fmpq
 from sympy import Expr, Rational, Symbol
 
 from symgeom.algebra.domains import REALS, UNIT, Domain, Integers, Points, Region
@@ -20,10 +22,25 @@ Point = Mapping[Symbol, Expr]
 
 _ATTEMPTS = 400
 _PATIENCE = 24
+_CROWD = 6  # symbols in one condition, from which independent draws may never meet it
 _SHORT_EXPONENT = 100
 _MOST_DIGITS = 10**6
 _DENOMINATOR = 1009  # a prime, so that no simple relation holds between coordinates by chance
 _ORDERS = {sympy.Gt: operator.gt, sympy.Ge: operator.ge, sympy.Lt: operator.lt, sympy.Le: operator.le}
+_OPERATIONS: dict[type, Callable[..., arb]] = {
+    sympy.Add: lambda *terms: sum(terms),
+    sympy.Mul: lambda *factors: math.prod(factors),
+    sympy.Pow: operator.pow,
+    sympy.exp: arb.exp,
+    sympy.log: arb.log,
+}
+
+
+class _Drift(NamedTuple):
+    """What all the symbols of a point share."""
+
+    scale: float  # of the distances to a bound
+    sides: tuple[int, ...]  # the signs of a symbol that has no bound
 
 
 def sample(
@@ -37,14 +54,17 @@ def sample(
     needs = {symbol: sorted(_mentioned(domain) & domains.keys(), key=str) for symbol, domain in domains.items()}
     order = list(TopologicalSorter(needs).static_order())
     generator = random.Random(0)
+    crowd = max((len(condition.free_symbols) for condition in region.where), default=0)
     failures = 0
     while count and failures < attempts:
         point: dict[Symbol, Expr] = {}
         # Conditions may hold many symbols near 0 at once, as those of a stable polynomial or a simplex do.
         shrinking = failures // 2 % 6 + 1 if failures > _PATIENCE and failures % 2 else 0
+        # Or they hold them all near one end of their domains, or all far from it.
+        drift = _drift(failures // 4, spread) if crowd >= _CROWD and failures % 4 == 2 else None
         for symbol in order:
             near = shrinking and domains[symbol] in (REALS, UNIT)
-            value = _draw(domains[symbol], point, generator, spread + (0 if near else failures / 20))
+            value = _draw(domains[symbol], point, generator, spread + (0 if near or drift else failures / 20), drift)
             if value is None:
                 break
             point[symbol] = value / 2**shrinking if near else value
@@ -62,8 +82,10 @@ def scattered(region: Region, each: int, spreads: Iterable[float]) -> Iterator[P
 
 def holds(condition: sympy.Basic, point: Point) -> bool:
     if type(condition) in _ORDERS:
-        with suppress(LookupError, ZeroDivisionError):
-            return _ORDERS[type(condition)](*(_rational(side, point) for side in condition.args))
+        with suppress(LookupError):
+            left, right = (_ball(side, point) for side in condition.args)
+            if left < right or left > right:
+                return _ORDERS[type(condition)](left, right)
     try:
         return _at(condition, point) is sympy.true
     except (TypeError, ValueError):  # SymPy's answers to comparing a number that is not real, or a pole
@@ -115,6 +137,15 @@ def _rational(expr: sympy.Basic, point: Point) -> int | Fraction:
     raise LookupError
 
 
+def _ball(expr: sympy.Basic, point: Point) -> arb:
+    """An interval around the value, in no order with others unless it is real. Other functions raise LookupError."""
+    if (value := expr if expr.args else point.get(expr, expr)).is_Rational:
+        return arb(fmpq(value.p, value.q))
+    if type(expr) not in _OPERATIONS:
+        raise LookupError
+    return _OPERATIONS[type(expr)](*[_ball(part, point) for part in expr.args])
+
+
 @lru_cache(maxsize=1024)
 def _long_powers(expr: sympy.Basic) -> list[sympy.Pow]:
     return [power for power in expr.atoms(sympy.Pow) if not _is_short(power.exp)]
@@ -128,18 +159,30 @@ def _mentioned(domain: Domain) -> set[Symbol]:
     return sympy.Tuple(*(domain.values if isinstance(domain, Points) else (domain.lower, domain.upper))).free_symbols
 
 
-def _draw(domain: Domain, point: Point, generator: random.Random, spread: float) -> Expr | None:
+def _drift(turn: int, spread: float) -> _Drift:
+    """Inwards, outwards to the left, and outwards to the right; a little further in each round."""
+    rounds, way = divmod(turn, 3)
+    scale = 2 ** ((rounds + 1) * (1 + spread / 4))
+    return _Drift(scale, (2 * way - 3,)) if way else _Drift(1 / scale, (-1, 1))
+
+
+@lru_cache(maxsize=1024)
+def _real_ends(ends: tuple[Expr, ...]) -> list[float] | None:
+    try:
+        return [*map(float, ends)] if all(end.is_extended_real for end in ends) else None
+    except TypeError:  # SymPy takes acsc(1/2) to be real
+        return None
+
+
+def _draw(domain: Domain, point: Point, generator: random.Random, spread: float, drift: _Drift | None) -> Expr | None:
     if isinstance(domain, Points):
         value = _at(generator.choice(domain.values), point)
         return value if value.is_Rational or cmath.isfinite(approximate(value, {}, 15)) else None
-    ends = [_at(bound, point) for bound in (domain.lower, domain.upper)]
-    if not all(end.is_extended_real for end in ends):
+    ends = tuple(bound if bound.is_Number else _at(bound, point) for bound in (domain.lower, domain.upper))
+    if (floats := _real_ends(ends)) is None:
         return None
-    try:
-        lower, upper = map(float, ends)
-    except TypeError:  # SymPy takes acsc(1/2) to be real
-        return None
-    distance = math.exp(generator.uniform(-spread, spread))
+    (lower, upper), (scale, sides) = floats, drift or (1, (-1, 1))
+    distance = scale * math.exp(generator.uniform(-spread, spread))
     if isinstance(domain, Integers):
         if lower > upper:
             return None
@@ -159,5 +202,5 @@ def _draw(domain: Domain, point: Point, generator: random.Random, spread: float)
         case [end]:
             value = end + 2 * step if math.isinf(upper) else end - 2 * step
         case _:
-            value = generator.choice((-1, 1)) * step / 2
+            value = generator.choice(sides) * step / 2
     return Rational(*value.as_integer_ratio())

@@ -114,9 +114,9 @@ class Signs:
         if key in self._known:
             return self._known[key]
         _ = self._facts
-        if sign := self._at_sight(prime):
-            self._known[key] = sign
-            return sign
+        if (sign := self.at_sight(prime)) is not None:
+            self._known[key] = sign or None
+            return sign or None
         if not self._depth:
             self._effort = _EFFORT
         if self._effort <= 0:
@@ -136,13 +136,55 @@ class Signs:
             del self._known[key]
         return sign
 
-    def _at_sight(self, prime: Element) -> int | None:
-        """Of terms with one sign in positive symbols, where a search would first follow every further condition."""
-        domains = map(self._field.region.domains.get, prime.atoms)
-        if not all(isinstance(d, Interval) and d.lower.is_Rational and d.lower.p >= 0 for d in domains):
+    def at_sight(self, prime: Element) -> int | None:
+        """With no search, which would follow every further condition and take a step for each atom.
+
+        It is 0 where the polynomial is known to have both signs.
+        """
+        return self._of_terms(prime) or self._beyond_a_fact(prime) or self._on_box(prime)
+
+    def _of_terms(self, polynomial: Element) -> int | None:
+        """If they all have one sign."""
+        if not (sign := polynomial.common_sign):
             return None
-        signs = {1 if c.p > 0 else -1 for c, _ in prime.terms()} if len(prime) <= _LARGEST else set()
-        return signs.pop() if len(signs) == 1 else None
+        doubtful = [atom for atom in polynomial.atoms if not self._is_plainly_positive(atom)]
+        if not all(atom.is_Symbol and not self._is_discrete(atom) for atom in doubtful):
+            return None
+        return sign if all(map(polynomial.is_even_in, doubtful)) else None
+
+    def _beyond_a_fact(self, prime: Element) -> int | None:
+        """If it is the multiple of a fact that has its constant term, and more terms of that sign."""
+        for fact in self._facts:
+            is_long = len(fact.atoms) >= _MANY and not fact.denominator
+            if is_long and (ratio := fact.constant and prime.constant / fact.constant):
+                sign, rest = (1 if ratio.p > 0 else -1), prime - fact * ratio
+                if not rest or self._of_terms(rest) == sign:
+                    return sign
+        return None
+
+    def _on_box(self, prime: Element) -> int | None:
+        """If each term is a power of a symbol of its own, from the ends of their intervals."""
+        region = self._field.region
+        if len(prime.atoms) < max(_MANY, len(prime) - 1) or not all(atom.is_Symbol for atom in prime.atoms):
+            return None
+        powers = [(c, *monomial[0]) for c, monomial in prime.terms() if len(monomial) == 1]
+        if not len(powers) == len(prime.atoms) == len({x for _, x, _ in powers}) == len(prime) - bool(prime.constant):
+            return None
+        least = most = prime.constant
+        for c, x, n in powers:
+            domain = region.domains.get(x, REALS)
+            if not (isinstance(domain, Interval) and domain.lower.is_Number and domain.upper.is_Number) or n > _LARGEST:
+                return None
+            turns = [S.Zero] if domain.lower < 0 < domain.upper else []
+            values = [c * end**n for end in (domain.lower, *turns, domain.upper)]
+            least, most = least + min(values), most + max(values)
+        return 1 if least >= 0 else -1 if most <= 0 else 0 if self._tied.isdisjoint(prime.atoms) else None
+
+    def _is_plainly_positive(self, atom: Expr) -> bool:
+        if isinstance(atom, sympy.exp):
+            return atom.args[0] in self._field.region.domains
+        domain = self._field.region.domains.get(atom)
+        return isinstance(domain, Interval) and domain.lower.is_Rational and domain.lower.p >= 0
 
     @cached_property
     def _samples(self) -> list[dict[Expr, float]]:
@@ -192,12 +234,18 @@ class Signs:
                     return
                 found = _between(prime.coefficients(atom), low, high)
                 ends = [found[0], found[-1]] if low is not None and high is not None else found[:1]
-                if not self._is_discrete(atom) or all(ends):  # an integer takes the values at its bounds
+                if all(ends) or not self._rests_at_a_bound(atom):
                     yield _common(found)
         yield from self._by_comparison(prime)
 
     def _is_discrete(self, atom: Expr) -> bool:
         return isinstance(self._field.region.domains.get(atom), Integers | Points)
+
+    def _rests_at_a_bound(self, atom: Expr) -> bool:
+        """As an integer may, and the root of one."""
+        if atom.is_Pow and (base := self._field(atom.base)).sign != 1:
+            return any(self.may_rest_at_zero(prime) for prime, _ in base.factors()[1])
+        return self._is_discrete(atom)
 
     def _flips(self, prime: Element, atom: Expr) -> bool:
         """Whether it has odd degree in a symbol that nothing restricts, so that no proof need be sought."""
@@ -224,7 +272,7 @@ class Signs:
     def _by_comparison(self, prime: Element) -> Iterator[int | None]:
         field = self._field
         for atom in prime.atoms:
-            if not any(c for c in prime.coefficients(atom)[1::2]):
+            if prime.is_even_in(atom):
                 yield _common(prime.coefficients(atom))
             match prime.coefficients(atom):
                 case [c, b, a] if (b**2 - 4 * a * c).sign == -1:

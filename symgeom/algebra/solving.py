@@ -4,8 +4,10 @@
 """
 
 import cmath
-from collections.abc import Mapping, Sequence
-from itertools import combinations
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, combinations
+from typing import NamedTuple
 
 import sympy
 from sympy import Expr, Symbol
@@ -13,30 +15,49 @@ from sympy import Expr, Symbol
 from symgeom.algebra.domains import POSITIVE, Region
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
-from symgeom.algebra.image import TOLERANCE, Witnesses, on_graph
+from symgeom.algebra.image import TOLERANCE, Map, Witnesses, on_graph
 from symgeom.algebra.roots import RADIUS, roots
 from symgeom.algebra.sampling import scattered
 
 _LARGEST = 3000  # terms of an equation, beyond which elimination gives up
 _CANCELLATIONS = 3  # terms that two equations share, tried for a linear combination
+_MANY = 4  # functions that hold one sum, and unknowns in it
 _SPREADS = (1.5, 4.0, 10.0)
 _CHECKS = 20  # at each spread
 
 
+class Recast(NamedTuple):
+    """Equations that say what new = forward(unknowns) does, but are sparser, as they have further unknowns."""
+
+    further: Map  # what each of those stands for
+    zeros: list[Expr]
+
+
 def inverse_map(
-    forward: Mapping[Symbol, Expr], unknowns: Sequence[Symbol], region: Region
+    forward: Map, unknowns: Sequence[Symbol], region: Region, recasts: Iterable[Recast] = ()
 ) -> dict[Symbol, Expr] | None:
     """Given new = forward(unknowns) on the region, the unknowns in terms of the new symbols, or None.
 
     The region also holds the constants, and none of the new symbols. The result is tidiest when it is read into a
-    field over `image_region`, which knows more signs.
+    field over `image_region`, which knows more signs. Any `recasts` are tried first.
     """
-    witnesses = Witnesses.of(forward, region)
-    equations = [function - new for new, function in forward.items()]
-    solved = eliminate(equations, unknowns, region.extended(witnesses.enclosure(forward, region)), witnesses)
-    if solved is None or not all(_returns(x, solved[x], forward, region) for x in unknowns):
-        return None
-    return {x: solved[x].expr for x in unknowns}
+    plain = Recast({}, [function - new for new, function in forward.items()])
+    for further, zeros in chain(recasts, _with_sums_named(plain.zeros, unknowns), [plain]):
+        witnesses = Witnesses.of(graph := {**forward, **further}, region)
+        solved = eliminate(zeros, [*unknowns, *further], region.extended(witnesses.enclosure(graph, region)), witnesses)
+        if solved is not None and all(_returns(x, solved[x], forward, region) for x in unknowns):
+            return {x: solved[x].expr for x in unknowns}
+    return None
+
+
+def _with_sums_named(zeros: list[Expr], unknowns: Sequence[Symbol]) -> Iterator[Recast]:
+    """The innermost through which many unknowns enter many equations, as a norm or a partition function."""
+    counts = Counter(total for zero in zeros for total in zero.atoms(sympy.Add))
+    common = [total for total, count in counts.items() if count >= _MANY]
+    wide = [total for total in common if len(total.free_symbols.intersection(unknowns)) >= _MANY]
+    if names := {a: sympy.Dummy() for a in sympy.ordered(wide) if not any(a.has_xfree({b}) for b in wide if b != a)}:
+        sparse = [*(zero.xreplace(names) for zero in zeros), *(total - name for total, name in names.items())]
+        yield Recast({name: total for total, name in names.items()}, sparse)
 
 
 def is_onto(forward: Mapping[Symbol, Expr], inverse: Mapping[Symbol, Expr], image: Region) -> bool:

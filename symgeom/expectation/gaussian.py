@@ -17,7 +17,7 @@ from symgeom.algebra.derivation import by
 from symgeom.algebra.domains import REALS, UNIT, Domain
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
-from symgeom.algebra.linear import Rows, invert
+from symgeom.algebra.linear import Rows, invert, is_semidefinite, symmetric_pivots
 from symgeom.algebra.new_symbols import unused
 from symgeom.algebra.nodes import integral_node
 from symgeom.expectation.outcome import UNKNOWN, Outcome
@@ -156,9 +156,10 @@ class Gaussian:
         """The density's own precision is, and stays so if what the tilt adds is semidefinite."""
         if tilt:
             added = [[-slope for slope in self.linear(tilt.diff(x))[0]] for x in self._variables]
-            if _is_semidefinite(added):
+            if is_semidefinite(symmetric_pivots(added), self._field.sign):
                 return True
-        return len(invert(precision).pivots) == len(precision) and _is_semidefinite(precision)
+        is_regular = len(invert(precision).pivots) == len(precision)
+        return is_regular and is_semidefinite(symmetric_pivots(precision), self._field.sign)
 
     def linear(self, given: Element | Expr) -> tuple[tuple[Element, ...], Element]:
         """The slopes and the offset."""
@@ -198,16 +199,6 @@ class Gaussian:
 
 def _less(powers: Powers, k: int) -> Powers:
     return (*powers[:k], powers[k] - 1, *powers[k + 1 :])
-
-
-def _is_semidefinite(matrix: Rows) -> bool:
-    """Proved by the signs of the pivots."""
-    while matrix:
-        (pivot, *edge), *rows = matrix
-        if pivot.sign != 1 if pivot else any(edge):
-            return False
-        matrix = [[c - row[0] * e / pivot if pivot else c for c, e in zip(row[1:], edge, strict=True)] for row in rows]
-    return True
 
 
 def with_signs(f: Expr) -> Expr:

@@ -14,6 +14,7 @@ from symgeom.codegen.lowering import Form, Lowered, lower, with_defaults
 from symgeom.codegen.one_precision.remedies import Remedies, Remedy
 from symgeom.codegen.one_precision.routines import Library, Routine, refusal
 from symgeom.codegen.opaque import helpers
+from symgeom.codegen.schedule import reachable
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Program:
     arguments: Sequence[str]
     domain: Routine
     kernel: Routine
+    gated: Routine
     remedies: Sequence[Remedy]
     is_lost: Routine | None
     layout: Sequence[int]
@@ -46,16 +48,28 @@ def program(quantity: Quantity, stem: str, arguments: Sequence[str], library: Li
     domain = library.add(f"{stem}_domain", DOMAIN, arguments, domain_tests(lowered))
     ways = Remedies(library, lowered, stem, arguments)
     remedies = [*ways.near_pairs()]
-    summary = "Whether they are accurate, the size they lack to outweigh their error or 0, and the distinct components."
-    kernel = library.add(f"{stem}_kernel", summary, arguments, [form.accurate, _least_size(form)], form.values)
+    kernel, gated = _kernels(form, stem, arguments, library)
     if quantity.defaults:
         simpler = lower(with_defaults(quantity))
         values = [simpler.careful.values[simpler.layout[lowered.layout.index(i)]] for i, _ in enumerate(form.values)]
         summary, own = "The same where the defaults are put in.", arguments[: len(simpler.quantity.arguments)]
         remedies += ways.defaults(library.add(f"{stem}_simpler", summary, own, (), values))
-    remedies += [*ways.singularities(kernel), *ways.boundary(kernel)]
+    remedies += [*ways.singularities(gated), *ways.boundary(kernel, gated)]
     is_lost = None if form.accurate.operation == "true" else ways.loss(kernel)
-    return Program(quantity, arguments, domain, kernel, remedies, is_lost, lowered.layout)
+    return Program(quantity, arguments, domain, kernel, gated, remedies, is_lost, lowered.layout)
+
+
+def _kernels(form: Form, stem: str, arguments: Sequence[str], library: Library) -> tuple[Routine, Routine]:
+    """One for values and one for derivatives. They part where gates would keep tests and values from sharing work."""
+    summary = "Whether they are accurate, the size they lack to outweigh their error or 0, and the distinct components."
+    graph, tests = form.accurate.graph, [form.accurate, _least_size(form)]
+    has_branches = any(node.operation == "where" for node in reachable(form.values))
+    if not (library.differentiable and has_branches) or form.accurate is graph.true:
+        kernel = library.add(f"{stem}_kernel", summary, arguments, tests, form.values)
+        return kernel, kernel
+    kernel = library.add(f"{stem}_kernel", summary, arguments, [*tests, *form.values])
+    summary = "The same without the tests, and fit for derivatives."
+    return kernel, library.add(f"{stem}_gated", summary, arguments, [graph.true, graph.number(0)], form.values)
 
 
 def _least_size(form: Form) -> Node:

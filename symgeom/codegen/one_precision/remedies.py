@@ -74,7 +74,7 @@ class Remedies:
         weights = [np.polynomial.chebyshev.chebval(0.0, series), change, *series[-2:]]
         yield self._remedy(sample, verdicts.interpolation_verdict, False, nodes, weights)
 
-    def boundary(self, kernel: Routine) -> Iterator[Remedy]:
+    def boundary(self, kernel: Routine, gated: Routine) -> Iterator[Remedy]:
         """The limit of such as p log p, from the direction of each anchor."""
         if not self.has_limits:
             return
@@ -88,7 +88,7 @@ class Remedies:
         distance, moved = m.abs(t) * m.epsilon, []
         for x, *anchors in zip(point, *self.lowered.anchors, strict=True):
             moved.append(_towards(m, x, m.where(t < 0, *anchors), m.where(m.eq(x, 0), distance**3, distance)))
-        _, least, *values = m.nodes(kernel(m, *moved))
+        least, values = m.nodes(kernel(m, *moved))[1], m.nodes(gated(m, *moved))[2:]
         summary = "From the boundary, the components |t| roundings inside; the sign of t picks a direction."
         sample = self._sample("inwards", summary, (least <= 0) & test(m, *point)[0].node, values)
         positions = [side * 16.0**k for side in (32, -32) for k in range(3)]

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
+from typing import cast
 
 import numpy as np
 import sympy
@@ -11,29 +13,30 @@ from sympy.logic.boolalg import Boolean
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.image import quick_sign
-from symgeom.algebra.linear import Rows
+from symgeom.algebra.linear import Rows, is_semidefinite, symmetric_pivots
 from symgeom.algebra.precise import evaluator, real_part
 from symgeom.algebra.sampling import holds, sample
-from symgeom.algebra.tensors import Tensor
+from symgeom.algebra.tensors import Tensor, symmetric
 
 _LARGEST = 150  # terms of a pivot
 
 
 def pivots(hessian: Rows) -> list[Element] | None:
     """The diagonal of its LDLᵀ factorisation, unless that grows large or meets a zero."""
-    found = []
-    while hessian:
-        (pivot, *top), *rest = hessian
-        if not pivot or any(len(entry) > _LARGEST for row in hessian for entry in row):
-            return None
-        found.append(pivot)
-        hessian = [[b - row[0] * a / pivot if a else b for a, b in zip(top, row[1:], strict=True)] for row in rest]
-    return found
+    found = list(takewhile(bool, symmetric_pivots(hessian, _LARGEST)))
+    return cast(list[Element], found) if len(found) == len(hessian) else None
 
 
 def is_positive(diagonal: list[Element] | None) -> bool:
     """Whether these pivots prove the Hessian positive definite almost everywhere."""
-    return diagonal is not None and all(quick_sign(pivot) == 1 for pivot in diagonal)
+    return diagonal is not None and is_semidefinite(diagonal, quick_sign)
+
+
+def is_convex(term: Element, coordinates: Sequence[Symbol]) -> bool:
+    """Whether its Hessian is proved semidefinite almost everywhere."""
+    own = [x for x in coordinates if term.atoms_with(x)]
+    hessian = Tensor.of(term.field, term).gradient(own).gradient(own).having(symmetric(0, 1))
+    return is_semidefinite(symmetric_pivots(hessian.rows(), _LARGEST), quick_sign)
 
 
 def nondegenerate(diagonal: list[Element], coordinates: Sequence[Symbol]) -> Boolean:

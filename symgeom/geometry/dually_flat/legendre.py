@@ -15,6 +15,7 @@ from symgeom.algebra.implicit import GradientEquations
 from symgeom.algebra.precise import evaluator, real_part
 from symgeom.algebra.sampling import approximate, holds, sample, scattered
 from symgeom.algebra.solving import eliminate, inverse_map, is_onto
+from symgeom.geometry.dually_flat.separation import in_linear_forms
 
 _SPREADS, _CHECKS = (1.5, 4.0, 10.0), 20  # of the points at which a root must be inside the domain
 
@@ -32,7 +33,7 @@ class Transform:
         """`pairs` has the η of each θ that is transformed; the `image` of the gradient is sought unless it is given."""
         thetas = list(pairs)
         forward = {eta: derivative(psi, theta) for theta, eta in pairs.items()}
-        closed = inverse_map(forward, thetas, region)
+        closed = inverse_map(forward, thetas, region, in_linear_forms(psi, pairs))
         there = Field(image or image_region(forward, closed, region, thetas))
         if closed and not image and not is_onto(forward, closed, there.region):
             # The formula would give values outside the true domain, where an implicit root gives NaN.

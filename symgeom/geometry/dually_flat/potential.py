@@ -25,6 +25,7 @@ from symgeom.formula import Derived, Formula
 from symgeom.geometry.dually_flat import convexity, degeneracy
 from symgeom.geometry.dually_flat.legendre import Transform
 from symgeom.geometry.dually_flat.methods import DuallyFlat
+from symgeom.geometry.dually_flat.separation import summands
 from symgeom.geometry.notation import METRIC, numbers
 
 POTENTIAL = Notation("potential", "Potential", r"\psi")
@@ -59,7 +60,8 @@ class Potential(DuallyFlat):
             pivots = self._pivots()
         except ZeroDivisionError:
             raise InputError("the potential is nowhere finite") from None
-        if not degeneracy.is_positive(pivots):
+        terms = map(self._field, summands(self.psi, self.coordinates))
+        if not degeneracy.is_positive(pivots) and not all(degeneracy.is_convex(f, self.coordinates) for f in terms):
             convexity.check_hessian(self._formula(METRIC, Derived(self._hessian())))
         convexity.check_chords(self.psi, self.coordinates, self.region)
         convexity.check_smooth(list(self.dual_coordinates()), self.coordinates, self.region)
@@ -147,8 +149,8 @@ class Potential(DuallyFlat):
         return self._bregman(self.psi, self._gradient(), field, p, q)
 
     def _bregman(self, f: Expr, gradient: Tensor, field: Field, p: Point, q: Point) -> Element:
-        slopes = (field(slope.expr.xreplace(q)) for slope in gradient.entries())
-        tangent = field.dot((slope, field(p[x] - q[x])) for slope, x in zip(slopes, self.coordinates, strict=True))
+        slopes = {x: slope.expr for x, slope in zip(self.coordinates, gradient.entries(), strict=True) if slope}
+        tangent = field.dot((field(slope.xreplace(q)), field(p[x] - q[x])) for x, slope in slopes.items())
         return field(f.xreplace(p)) - f.xreplace(q) - tangent
 
     @remembered
@@ -156,17 +158,20 @@ class Potential(DuallyFlat):
         """D(p‖q) = ψ(p) + φ(q) - θ(p)·η(q) of (3.44), in θ at both points. On an exponential family it is KL(q‖p)."""
         pair = self._pair()
         field, p, q = pair.field, pair.p, pair.q
-        if self._has_many_poles():  # as a barrier has; one fraction for all its terms would fill pages
-            terms = ((f, Tensor.of(self._field, f).gradient(self.coordinates)) for f in self.psi.args)
-            total = sympy.Add(*(compact(self._bregman(f, slopes, field, p, q)) for f, slopes in terms))
+        parts = summands(self.psi, self.coordinates)
+        if len(parts) > 1 and self._has_many_poles():  # as a barrier has; one fraction for all would fill pages
+            fields = {frozenset(f.free_symbols): Field(field.region) for f in parts}  # few atoms make each quick
+            terms = ((f, Tensor.of(self._field, f).gradient(self.coordinates)) for f in parts)
+            gaps = (self._bregman(f, slopes, fields[frozenset(f.free_symbols)], p, q) for f, slopes in terms)
+            total = sympy.Add(*map(compact, gaps))
             return Formula(Quantity.written(DIVERGENCE, total, pair.arguments, field.region, pair=pair.twins))
         value = Tensor.of(field, self._divergence(field, p, q))
         return Derived(value).formula(DIVERGENCE, pair.arguments, pair=pair.twins)
 
     def _has_many_poles(self) -> bool:
-        """Whether several terms of ψ put a sum each under one slope."""
-        poles = (sum(len(prime) > 1 for prime, _ in slope.denominator) for slope in self._gradient().entries())
-        return self.psi.is_Add and not self.psi.has(ImplicitRoot) and max(poles) > 2
+        """Whether the common denominator of the slopes is long: each sum in it multiplies the number of terms."""
+        poles = {prime for slope in self._gradient().entries() for prime, _ in slope.denominator}
+        return not self.psi.has(ImplicitRoot) and (len(poles) > 4 or sum(len(prime) > 1 for prime in poles) > 2)
 
 
 class _Dual(Potential):
