@@ -20,6 +20,13 @@ def changed_skewness(skewness: Tensor, metric: Tensor, phi: Element, psi: Elemen
     return (skewness + tensors.cyclic(contract("i,jk->ijk", slope, metric))).having(skewness.symmetries)
 
 
+def changed_christoffel(christoffel: Tensor, metric: Tensor, gradient: Tensor, slope: Tensor) -> Tensor:
+    """Of that connection, from grad φ and dψ."""
+    projective = contract("ki,j->kij", Tensor.identity(metric.field, metric.shape[0]), slope)
+    change = projective + contract("kji->kij", projective) - contract("k,ij->kij", gradient, metric)
+    return (christoffel + change).having(christoffel.symmetries)
+
+
 def _codazzi(form: Tensor, christoffel: Tensor, at: Sequence[Symbol]) -> Tensor:
     """∇_i A_jk - ∇_j A_ik."""
     return tensors.alternated(tensors.covariant_derivative(form, "__", christoffel, at))

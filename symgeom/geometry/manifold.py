@@ -11,11 +11,11 @@ from symgeom.errors import InputError
 from symgeom.formula import Derived, Formula
 from symgeom.geometry import notation
 from symgeom.geometry.charts import Charts
+from symgeom.geometry.conformal_flatness import ConformalFlatness
 from symgeom.geometry.coordinates import Embedding
 from symgeom.geometry.entries import read_metric, read_tensor
 from symgeom.geometry.geodesics.methods import Geodesics
 from symgeom.geometry.submanifolds import Submanifolds
-from symgeom.geometry.volumes import Volumes
 
 if TYPE_CHECKING:
     from symgeom.geometry.flattening import Flattening
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from symgeom.geometry.immersions import AffineImmersion
 
 
-class StatisticalManifold(Submanifolds, Volumes, Charts, Geodesics):
+class StatisticalManifold(Submanifolds, ConformalFlatness, Charts, Geodesics):
     """A metric g and a symmetric skewness tensor T, which give the α-connections Γ^(α) = Γ^(0) - αT/2.
 
     Entries are text or SymPy, in nested lists, a matrix or an array. Without a skewness, every α gives the Levi-Civita
@@ -194,7 +194,7 @@ class StatisticalManifold(Submanifolds, Volumes, Charts, Geodesics):
         return realised(self, self._read_alpha(alpha), codimension)
 
     def canonical_divergence(self, alpha: Any = 1) -> Formula:
-        """The hypersurface's geometric divergence: (3.44) if it is flat, and Kurose's (8.66) for a constant curvature."""
+        """The hypersurface's geometric divergence: (3.44) if it is flat, Kurose's (8.66) for a constant curvature."""
         from symgeom.geometry.realisation import divergence
 
         return divergence(self, self._read_alpha(alpha))

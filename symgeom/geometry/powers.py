@@ -1,6 +1,6 @@
-"""Solutions of ∇∇u + A u = 0 that are products of powers, with exponents from the indicial equations of Frobenius."""
+"""Products of powers that solve a differential equation, with exponents from the indicial equations of Frobenius."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from sympy import Dummy, Symbol
 
@@ -14,27 +14,40 @@ _MOST_BASES = 12
 
 
 def power_solutions(metric: Tensor, christoffel: Tensor, form: Tensor, at: Sequence[Symbol]) -> list[Element]:
-    """`form` is A. The bases are the factors of one sign in the metric and the connection, and exp of a coordinate."""
-    field = metric.field
+    """Of ∇∇u + A u = 0, where `form` is A."""
+
+    def gap(slope: Tensor) -> list[Tensor]:
+        return [(tensors.relative_hessian(slope, christoffel, at) + form).having(symmetric(0, 1))]
+
+    return [*map(metric.field.exp, solving_sums(logs_of_bases(metric, christoffel, at), gap, at))]
+
+
+def logs_of_bases(metric: Tensor, christoffel: Tensor, at: Sequence[Symbol]) -> list[Element]:
+    """The bases are the factors of one sign in the metric and the connection, and exp of a coordinate."""
     above = [prime for i in range(len(at)) for prime, _ in metric[i, i].factors()[1] if len(prime) == 1]
     primes = dict.fromkeys([*poles([*metric.entries(), *christoffel.entries()], at), *above])
     logs = [log_of_size(prime) for prime in sorted(primes, key=len) if prime.atoms_with(*at) and prime.sign]
-    logs += [field(x) for x in at if not any(x in prime.atoms for prime in primes)]
+    return logs + [metric.field(x) for x in at if not any(x in prime.atoms for prime in primes)]
+
+
+def solving_sums(
+    logs: list[Element], gaps: Callable[[Tensor], Iterable[Tensor]], at: Sequence[Symbol]
+) -> Iterator[Element]:
+    """Sums of multiples of the `logs` whose differential makes all the `gaps` vanish."""
     if not logs:
-        return []
+        return
+    field = logs[0].field
     dependent = {max(weights) for weights in relations([[log.diff(x) for x in at] for log in logs], at)}
     logs = [log for i, log in enumerate(logs) if i not in dependent][:_MOST_BASES]
     unknowns = [Dummy("e") for _ in logs]
-    rate = Tensor.of(field, field.dot(zip(map(field, unknowns), logs, strict=True))).gradient(at)
-    gap = (tensors.relative_hessian(rate, christoffel, at) + form).having(symmetric(0, 1))
-    equations = [part for index in gap.indices() for part in gap[index].separate(*at)[0].values()]
-    return [
-        field.exp(field.dot(zip(exponents, logs, strict=True))) for exponents in _roots(equations, unknowns, field.zero)
-    ]
+    slope = Tensor.of(field, field.dot(zip(map(field, unknowns), logs, strict=True))).gradient(at)
+    equations = [part for gap in gaps(slope) for i in gap.indices() for part in gap[i].separate(*at)[0].values()]
+    for exponents in _roots(equations, unknowns, field.zero):
+        yield field.dot(zip(exponents, logs, strict=True))
 
 
 def _roots(equations: list[Element], unknowns: list[Symbol], zero: Element) -> Iterator[list[Element]]:
-    """Of quadratic equations. An unknown that no combination of them holds alone is taken to be 0."""
+    """Of polynomial equations. An unknown that no combination of them holds alone is taken to be 0."""
     equations = list(dict.fromkeys(filter(None, equations)))
     if not all(equation.atoms_with(*unknowns) for equation in equations):
         return

@@ -1,4 +1,4 @@
-"""What kind of manifold this is: flat, of constant curvature, conformally flat and so on."""
+"""What kind of manifold this is: flat, of constant curvature, equiaffine and so on."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -9,7 +9,7 @@ import sympy
 from sympy import Expr, S
 
 from symgeom.algebra.tensors import Tensor, contract
-from symgeom.geometry import conformal, notation, tensors
+from symgeom.geometry import notation, tensors
 from symgeom.geometry.core import Core
 from symgeom.geometry.decision import Decision, Obstacle, decide
 
@@ -96,39 +96,3 @@ class Properties(Core):
         if alpha != 0:
             name = "the exterior derivative of the Tchebychev form"
             yield name, tensors.exterior(self._tchebychev(), self.coordinates)
-
-    def is_conformally_flat(self, alpha: Any = 0, *, connection: Any = 1) -> Decision:
-        """Whether the metric with `connection`, an α-connection and by default ∇, is locally α-conformally flat (8.64).
-
-        The test is complete for α = ±1, and for α = 0 without skewness. Otherwise it may be undecided.
-        """
-        alpha, beta = self._read_alpha(alpha), self._read_alpha(connection)
-        claim = f"{alpha}-conformally flat"
-        if alpha in (1, -1):
-            projective = -alpha * beta
-            gamma, riemann = self._christoffel(projective), self._riemann(projective)
-            obstacles = conformal.projective(gamma, riemann, self.coordinates)
-            return self._decide(claim, chain(self._twists(beta, -beta), self._curl(beta), obstacles), beta)
-        wider = replace(self.is_conformally_projectively_flat(connection=beta), claim=claim)
-        riemannian = alpha == 0 and (beta == 0 or self._skewness().tensor.is_zero)
-        if wider.status == "refuted" or riemannian or self.is_flat(beta).status == "proved":
-            return wider
-        return Decision(claim, "undecided", "no obstacle is found, and no complete test is known for this α")
-
-    def is_conformally_projectively_flat(self, *, connection: Any = 1) -> Decision:
-        """Whether (8.71) holds locally. The test is complete except in two dimensions."""
-        beta, g, claim = self._read_alpha(connection), self._metric().tensor, "conformally-projectively flat"
-        first = chain(self._twists(beta, -beta), self._curl(beta))
-        if self.dimension > 2:
-            sides = [(self._christoffel(a), self._riemann(a)) for a in (beta, -beta)]
-            obstacles = conformal.conformal_projective(g, self._inverse(), sides, self.coordinates)
-            return self._decide(claim, chain(first, obstacles), beta)
-        found = self._decide(claim, first, beta)
-        if found.status != "proved" or beta == 0:  # every surface has isothermal coordinates
-            return found
-        trace = contract("i,jk->ijk", self._tchebychev(), g) * sympy.Rational(1, self.dimension + 2)
-        if (self._skewness().tensor - tensors.cyclic(trace)).is_zero or any(
-            self.is_conformally_flat(alpha, connection=beta).status == "proved" for alpha in (1, -1)
-        ):
-            return found
-        return Decision(claim, "undecided", "no obstacle is found, and no complete test is known in two dimensions")

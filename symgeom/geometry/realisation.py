@@ -1,11 +1,12 @@
-"""A manifold as a hypersurface (Amari and Nagaoka, Theorem 8.2), and the divergence and projections that follow."""
+"""A manifold as an immersion (Amari and Nagaoka, section 8.4), and the divergence and projections that follow."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
 import sympy
-from sympy import Expr, Rational, Symbol
+from sympy import Expr, Rational, S, Symbol
 
 from symgeom.algebra import matrices
 from symgeom.algebra.antiderivatives import potential_of
@@ -23,15 +24,19 @@ from symgeom.geometry import notation
 from symgeom.geometry.affine import candidates, solutions
 from symgeom.geometry.dually_flat.minimum import minimiser
 from symgeom.geometry.entries import read_array
+from symgeom.geometry.flattening import not_found
 from symgeom.geometry.immersions import AffineImmersion
 from symgeom.geometry.manifold import StatisticalManifold
 from symgeom.geometry.powers import power_solutions
+from symgeom.geometry.related import Conformal
 
 _PROJECTION = Notation("alpha_projection", "Projection", r"\xi", "^")
 
 
-def realised(manifold: StatisticalManifold, alpha: Expr) -> AffineImmersion:
-    position, transversal = _hypersurface(manifold, alpha)
+def realised(manifold: StatisticalManifold, alpha: Expr, codimension: Any) -> AffineImmersion:
+    if codimension not in (1, 2):
+        raise InputError(f"the codimension is 1 or 2, not {codimension!r}")
+    position, transversal = (_hypersurface if codimension == 1 else _in_codimension_two)(manifold, alpha)
     domains = dict.fromkeys(sympy.ordered(alpha.free_symbols), REALS) | dict(manifold.region.domains)
     return AffineImmersion(
         [entry.expr for entry in position.entries()],
@@ -49,10 +54,14 @@ def _hypersurface(manifold: StatisticalManifold, alpha: Expr) -> tuple[Tensor, T
     if (flat := manifold.is_conformally_flat(1, connection=alpha)).status == "refuted":
         raise DerivationError(f"no equiaffine immersion has this connection, as {flat.reason}")
     if manifold.is_flat(alpha).status != "refuted":
-        theta, _, psi, _ = manifold._charts(alpha)
-        return Tensor.of(field, [*theta.entries(), psi[()]]), Tensor.of(field, [0] * n + [1])
-    # The conormal solves ∇*∇*v + Ric* v/(n - 1) = 0. With a constant curvature c, f = -ξ/c solves the same for ∇.
+        return Tensor.of(field, _graph(manifold, alpha)), Tensor.of(field, [0] * n + [1])
     constant = manifold.has_constant_curvature(alpha).value
+    if constant is None and flat.status == "proved":
+        for phi in manifold._conformal_exponents(S.One, alpha):  # a 1-conformal change moves ξ alone
+            with suppress(DerivationError):
+                position = Tensor.of(field, _graph(Conformal(manifold, phi.expr, S.Zero, alpha), S.One))
+                return position, _transversal(manifold, position, alpha)
+    # The conormal solves ∇*∇*v + Ric* v/(n - 1) = 0. With a constant curvature c, f = -ξ/c solves the same for ∇.
     equations = [
         (side, manifold._christoffel(side), manifold._ricci(side) * Rational(1, n - 1))
         for side in ([-alpha] if constant is None else [alpha, -alpha])
@@ -68,6 +77,33 @@ def _hypersurface(manifold: StatisticalManifold, alpha: Expr) -> tuple[Tensor, T
         return position, position * -c
     tangents = contract("ix,ij->xj", Tensor.of(field, frame.rows()[1:]), g * -1)
     return Tensor.of(field, [potential_of(row, at) for row in tangents.rows()]), transversal
+
+
+def _graph(manifold: StatisticalManifold, alpha: Expr) -> list[Element]:
+    theta, _, psi, _ = manifold._charts(alpha)
+    return [*theta.entries(), psi[()]]
+
+
+def _transversal(manifold: StatisticalManifold, position: Tensor, alpha: Expr) -> Tensor:
+    """∇∇f = g ξ, traced."""
+    hessians = [
+        manifold._nabla(Tensor.of(u.field, u).gradient(manifold.coordinates), "_", alpha) for u in position.entries()
+    ]
+    traces = [contract("ij,ij->", manifold._inverse(), hessian)[()] for hessian in hessians]
+    return Tensor.of(position.field, traces) * Rational(1, manifold.dimension)
+
+
+def _in_codimension_two(manifold: StatisticalManifold, alpha: Expr) -> tuple[Tensor, Tensor]:
+    """If the change by ψ alone gives the hypersurface (f, ξ), then exp(-ψ) (f, 1) and (ξ, 0) satisfy (8.70)."""
+    if (flat := manifold.is_conformally_projectively_flat(connection=alpha)).status == "refuted":
+        raise DerivationError(f"no equiaffine immersion of codimension 2 has this connection, as {flat.reason}")
+    field = manifold._field
+    for psi in manifold._projective_exponents(alpha):
+        changed = (Conformal(manifold, S.Zero, psi.expr, alpha), S.One) if psi else (manifold, alpha)
+        with suppress(DerivationError):
+            f, xi = (part.entries() for part in _hypersurface(*changed))
+            return Tensor.of(field, [*f, 1]) * field.exp(-psi), Tensor.of(field, [*xi, 0])
+    raise not_found("an immersion of codimension 2", flat)
 
 
 def _basis(

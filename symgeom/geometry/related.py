@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from sympy import Expr, S
+from sympy import Expr, S, Tuple
 
 from symgeom.algebra.domains import REALS
 from symgeom.algebra.field import Field
@@ -50,9 +50,11 @@ class Symmetrized(Connected, _SameMetric):
 
 
 class Conformal(StatisticalManifold):
-    def __init__(self, source: StatisticalManifold, phi: Expr, psi: Expr) -> None:
-        self._source, self._exponents = source, (phi, psi)
-        new = sorted((phi.free_symbols | psi.free_symbols).difference(source.region.domains), key=str)
+    """The change of the source's α-connection, which becomes α = +1."""
+
+    def __init__(self, source: Core, phi: Expr, psi: Expr, alpha: Expr = S.One) -> None:
+        self._source, self._exponents, self._side = source, (phi, psi), alpha
+        new = sorted(Tuple(phi, psi, alpha).free_symbols.difference(source.region.domains), key=str)
         field = Field(source.region.extended(dict.fromkeys(new, REALS)))
         self._place(source.coordinates, (*source.constants, *new), field, source.name)
 
@@ -66,10 +68,15 @@ class Conformal(StatisticalManifold):
 
     @remembered
     def _skewness(self) -> Derived:
-        field, source = self._field, self._source._skewness()
-        skewness, g = (tensor.map(field, field) for tensor in (source.tensor, self._source._metric().tensor))
-        phi, psi = map(field, self._exponents)
-        return self._scaled(replace(source, tensor=changed_skewness(skewness, g, phi, psi, self.coordinates)))
+        field, source, alpha = self._field, self._source, self._side
+        skewness = (
+            source._skewness().tensor.map(field, field) * field(alpha) if alpha != 0 else super()._skewness().tensor
+        )
+        g, (phi, psi) = source._metric().tensor.map(field, field), map(field, self._exponents)
+        return self._scaled(source._depending(changed_skewness(skewness, g, phi, psi, self.coordinates), alpha))
+
+    def _hints(self) -> list[Expr]:
+        return self._source._hints()
 
     @remembered
     def _contorsion(self) -> Derived | None:

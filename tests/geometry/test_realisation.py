@@ -5,10 +5,20 @@ import pytest
 import sympy
 from scipy import integrate, optimize
 
-from symgeom import AffineImmersion, DerivationError, InputError, Measure, Model, StatisticalManifold, families
+from symgeom import (
+    AffineImmersion,
+    DerivationError,
+    InputError,
+    Measure,
+    Model,
+    Potential,
+    StatisticalManifold,
+    families,
+)
 
 R, P = "(-oo, oo)", "(0, oo)"
 NORMAL, SIMPLEX = families.Normal(), families.Categorical(2)
+SOLVABLE = StatisticalManifold([["1/y^2", 0, 0], [0, "1/y^2", 0], [0, 0, "y^2"]], {"x": R, "y": P, "z": R})
 
 
 def numbers(formula, **values):
@@ -60,6 +70,57 @@ def test_the_immersion_induces_the_structure(manifold, alpha):
     assert found.transversal_form().expr.tolist() == [0, 0]
 
 
+def typed(manifold):
+    """Without a trace of how it was made."""
+    return StatisticalManifold(manifold.metric().expr, dict(manifold.region.domains), manifold.skewness().expr)
+
+
+def isothermal(factor, names):
+    return StatisticalManifold([[factor if a == b else 0 for a in names] for b in names], dict.fromkeys(names, R))
+
+
+CHANGED = {
+    "a surface": lambda: typed(NORMAL.conformal_projective("log(1 + mu^2)", "log(1 + sigma)")),
+    "the same metric": lambda: typed(NORMAL.conformal_projective("sin(mu)", "-sin(mu)")),
+    "three dimensions": lambda: typed(
+        Potential("z log(z) - log(x y)", dict.fromkeys("xyz", P)).conformal_projective("log(x + y)", "log(1 + x z)")
+    ),
+    "a Riemannian surface": lambda: StatisticalManifold([[1, 0], [0, "(1 + x^2)^2"]], {"x": R, "y": R}),
+    "a Riemannian space": lambda: isothermal("1 + x^2 + y^4", "xyz"),
+}
+
+
+@pytest.mark.parametrize(("name", "alpha"), [*((name, 1) for name in CHANGED), ("a surface", -1)])
+def test_an_immersion_of_codimension_two_induces_the_structure(name, alpha):  # (8.70)
+    manifold = CHANGED[name]()
+    assert not manifold.is_conformally_flat(1, connection=alpha)
+    assert manifold.is_conformally_projectively_flat(connection=alpha)
+    found = manifold.affine_immersion(alpha, codimension=2)
+    point = dict(zip(map(str, manifold.coordinates), (0.7, 1.3, 0.4), strict=False))
+    assert found.codimension == 2
+    assert numbers(found.metric(), **point) == pytest.approx(numbers(manifold.metric(), **point))
+    assert numbers(found.connection(1), **point) == pytest.approx(numbers(manifold.connection(alpha), **point))
+    assert not any(found.transversal_form())
+
+
+@pytest.mark.parametrize(
+    ("manifold", "alpha", "connection"),
+    [(CHANGED["a surface"](), None, 1), (typed(NORMAL.conformal("mu sigma", "1/3")), "1/3", 1), (NORMAL, 1, "1/2")],
+)
+def test_a_flattening_gives_the_connection_of_8_71(manifold, alpha, connection):
+    phi, psi, flat = manifold.flattening(alpha, connection=connection)
+    at, point = manifold.coordinates, {"mu": 0.7, "sigma": 1.3}
+    slopes = lambda f: np.array(sympy.derive_by_array(f, at).subs(point), float)  # noqa: E731
+    theta, g = flat.affine_coordinates().theta.expr, numbers(manifold.metric(), **point)
+    vanishing = np.einsum("ija,al,lk->ijk", slopes(sympy.derive_by_array(theta, at)), np.linalg.inv(slopes(theta)), g)
+    projective = np.einsum("i,jk->ijk", slopes(psi.expr), g)
+    expected = vanishing + np.einsum("k,ij->ijk", slopes(phi.expr), g) - projective - projective.transpose(1, 0, 2)
+    assert numbers(manifold.connection(connection), **point) == pytest.approx(expected)
+    if alpha is not None:
+        assert manifold.is_conformally_flat(alpha, connection=connection)
+        assert slopes(phi.expr - psi.expr) == pytest.approx(float(sympy.S(alpha)) * slopes(phi.expr + psi.expr))
+
+
 def test_a_projection_minimises_and_is_orthogonal():  # Theorem 3.14
     p = (0.5, 0.25)
     found = SIMPLEX.alpha_projection(["1/2", "1/4"], ["u^2", "2u(1 - u)"], {"u": "(0, 1)"}, "1/2")
@@ -102,6 +163,11 @@ def test_the_dual_coordinates_of_an_alpha_affine_family():  # (3.72) with ℓ^(-
     ("call", "error", "cause"),
     [
         (lambda: families.Gamma().affine_immersion(0), DerivationError, "no equiaffine immersion"),
+        (lambda: SOLVABLE.affine_immersion(codimension=2), DerivationError, "codimension 2 .* Cotton tensor"),
+        (lambda: SOLVABLE.flattening(), DerivationError, "not conformally-projectively flat"),
+        (lambda: families.Weibull().affine_immersion(codimension=2), DerivationError, "Tchebychev form"),
+        (lambda: families.Beta().affine_immersion(0, codimension=2), DerivationError, "is conformally.*no closed form"),
+        (lambda: NORMAL.affine_immersion(codimension=3), InputError, "codimension is 1 or 2"),
         (lambda: NORMAL.alpha_projection([0, -1], [0, "s"], {"s": P}), InputError, "outside the domain"),
         (lambda: NORMAL.alpha_projection([0, "s"], [0, "s"], {"s": P}), InputError, "may not hold the coordinate s"),
     ],
