@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -39,14 +38,13 @@ class ConditionalFit(Fit):
             raise NotRegularError(f"{formula.quantity.notation.title}: not finite at the estimates, for some input")
         return found
 
-    @cached_property
-    def bias(self) -> Array:
-        """To order 1/N. The metric and the m-connection add up over the inputs, and the bias does not."""
+    def _interior_bias(self) -> Array:
+        """The metric and the m-connection add up over the inputs, and the bias does not."""
         mixture = self.size * self.evaluate(self.model.connection(-1))
         return -np.einsum("ab,cd,cdb->a", self.covariance, self.covariance, mixture) / 2
 
-    def shifted(self, shift: Array, subject: str) -> Array:
-        return self._climbed.shifted(shift, subject)
+    def _is_inside(self, point: Array) -> bool:
+        return self._climbed._is_inside(point)
 
 
 def fit_given(model: ConditionalModel, inputs: Any, outputs: Any, start: Any, constants: Any) -> ConditionalFit:

@@ -200,6 +200,58 @@ def test_a_closed_end_counts_only_where_the_likelihood_is_bounded():
         fit(sg.Model("exp(-x^2/(2 v))/sqrt(2 pi v)", {"x": "R"}, {"v": "[0, oo)"}), [0, 0])
 
 
+PAIR = "exp(-((x - a)^2 + (y - b)^2)/(2 v))/(2 pi v)"
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "where", "margins"),
+    [
+        ("R", "[a, oo)", (), lambda a, b: [b - a]),
+        ("R", "R", "a <= b", lambda a, b: [b - a]),
+        ("R", "R", "a^2 + b^2 <= 1", lambda a, b: [1 - a * a - b * b]),
+        ("[0, oo)", "[0, oo)", "2a <= b", lambda a, b: [a, b - 2 * a]),
+    ],
+)
+def test_a_maximum_on_an_edge_that_moves(a, b, where, margins):
+    model = sg.Model(PAIR, ["x", "y"], {"a": a, "b": b, "v": "(0, oo)"}, where=where)
+    for centre in ([2, 1], [-1, -3]):
+        data = draw(stats.norm(centre), (20, 2))
+        constraint = {"type": "ineq", "fun": lambda p: margins(*p)}
+        cost = lambda p, data=data: np.mean((data - p) ** 2)  # noqa: E731
+        best = optimize.minimize(cost, [0, 0.5], method="SLSQP", constraints=constraint, tol=1e-14)
+        found = fit(model, data)
+        assert found.estimates == pytest.approx([*best.x, best.fun], abs=1e-6)
+        assert found.standard_errors[0] == pytest.approx(np.sqrt(best.fun / 20))
+        with pytest.raises(sg.NotRegularError, match="edge"):
+            _ = found.bias
+
+
+@pytest.mark.parametrize(("centre", "scale"), [(1e6, 1), (1e9, 1), (0, 1e-9)])
+def test_an_edge_in_any_units(centre, scale):
+    data = centre + scale * draw(stats.norm([1, 0]), (50, 2))
+    a, b, v = fit(sg.Model(PAIR, ["x", "y"], {"a": "R", "b": "[a, oo)", "v": "(0, oo)"}), data).estimates
+    assert a == b and abs(a - data.mean()) < 1e-5 * scale and v / data.var() == pytest.approx(1, 1e-5)
+
+
+def test_an_edge_that_moves_counts_only_if_it_is_closed_and_the_likelihood_bounded():
+    cells = sg.Model.from_table(["p", "q", "1 - p - q"], {"p": "[0, 1]", "q": "[0, 1 - p]"})
+    assert fit(cells, [0, 1, 1, 1]).estimates == pytest.approx([1 / 4, 3 / 4])
+    assert list(fit(cells, [0, 0]).estimates) == [1, 0]
+    with pytest.raises(sg.EstimationError, match="b → a"):
+        fit(sg.Model(PAIR, ["x", "y"], {"a": "R", "b": "(a, oo)", "v": "(0, oo)"}), [[2, 1], [3, 0]])
+    narrow = sg.Model("exp(-(x - a)^2/(2 (b - 1)))/sqrt(2 pi (b - 1))", ["x"], {"a": "R", "b": "R"}, where="b >= 1")
+    with pytest.raises(sg.EstimationError, match="does not exist"):
+        fit(narrow, [2, 2])
+
+
+def test_a_kink_on_an_edge_that_moves():
+    model, data = sg.Model("exp(-|x - m|/s)/(2 s)", ["x"], {"m": "R", "s": "(0, oo)"}, where="s >= m"), [2, 3, 4, 5, 9]
+    best = optimize.minimize_scalar(
+        lambda m: -stats.laplace(m, m).logpdf(data).sum(), bounds=(1, 9), options={"xatol": 1e-9}
+    )
+    assert fit(model, data).estimates == pytest.approx([best.x, best.x])
+
+
 def test_the_formula_of_an_estimate_whose_search_meets_a_wall():
     data = draw(stats.truncnorm(-0.1, np.inf, 0.5, 5))
     model, means = families.TruncatedNormal(), (np.mean(data), np.mean(data**2))

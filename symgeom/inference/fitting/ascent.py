@@ -1,17 +1,29 @@
 """Climbing a likelihood from one start, and telling a maximum from a slope that only flattens out."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from symgeom.inference.fitting.likelihood import Jet, Likelihood
+from symgeom.inference.fitting.domain import Domain
+from symgeom.inference.fitting.likelihood import Jet
 from symgeom.numerics.double import Array
 
 _LONGEST = 3.0  # step in the logarithm of the distance to a bound
 _LAST_STEP = 5e-5  # in the norm of the information; Newton's method leaves an error of its square
 _MOST_BLUR = 1e-3
 _LEVEL = 1e-6  # a gain that shows a slope to have flattened out
+
+
+class Surface(Protocol):
+    """A likelihood, or its restriction to some edges."""
+
+    domain: Domain
+
+    def jet(self, point: Array, free: Array) -> tuple[Jet, Jet] | None: ...
+    def empirical_information(self, point: Array) -> Array: ...
+    def margins(self, point: Array) -> Array: ...
+    def contains(self, point: Array) -> bool: ...
 
 
 class Climb(NamedTuple):
@@ -51,7 +63,7 @@ class _Path(NamedTuple):
 
 
 def climb(
-    likelihood: Likelihood,
+    likelihood: Surface,
     start: Array,
     free: Array,
     most_steps: int = 150,
@@ -106,7 +118,7 @@ def _inverse(matrix: Array) -> tuple[Array, bool]:
     return (vectors / np.maximum(abs(values), 1e-14)) @ vectors.T / scale, bool(values[0] > 1e-14)
 
 
-def _summit(likelihood: Likelihood, here: _Place, free: Array, inverse: Array, before: Array) -> Climb | None:
+def _summit(likelihood: Surface, here: _Place, free: Array, inverse: Array, before: Array) -> Climb | None:
     """The maximum, if it is within a last short step."""
     jet, noise = here.jet, here.noise
     step = inverse @ jet.gradient
@@ -121,18 +133,18 @@ def _summit(likelihood: Likelihood, here: _Place, free: Array, inverse: Array, b
     point = here.point.copy()
     point[free] += step
     is_sharp = blur < _MOST_BLUR and (abs(inverse) * noise.information).sum() < 1e-2
-    if is_sharp and (change * change.T).sum() < 1e-2 and likelihood.domain.contains(point):
+    if is_sharp and (change * change.T).sum() < 1e-2 and likelihood.contains(point):
         return Climb([point], jet.value + gain / 2, True, True, blur, jet.information)
     return None
 
 
 def _paths(
-    likelihood: Likelihood, here: _Place, free: Array, inverse: Array, is_definite: bool
+    likelihood: Surface, here: _Place, free: Array, inverse: Array, is_definite: bool
 ) -> Iterator[tuple[bool, _Path]]:
     """Each with whether it is Newton's. A valley may be straight in the logarithms or in the parameters themselves."""
     domain, gradient = likelihood.domain, here.jet.gradient
     below, above = 1 / (here.point - domain.lower)[free], 1 / (domain.upper - here.point)[free]
-    walls = domain.margins(here.point) if domain.walls else ()
+    walls = likelihood.margins(here.point) if domain.walls else ()
 
     def path(inverse: Array, is_newton: bool, bend: int) -> tuple[bool, _Path]:
         step = inverse @ gradient
@@ -150,7 +162,7 @@ def _paths(
         yield path(_inverse(likelihood.empirical_information(here.point)[free][:, free])[0], False, 1)
 
 
-def _along(likelihood: Likelihood, here: _Place, free: Array, path: _Path) -> tuple[_Place | None, bool]:
+def _along(likelihood: Surface, here: _Place, free: Array, path: _Path) -> tuple[_Place | None, bool]:
     """The first place that is high enough as the step shortens, and whether that took the whole step."""
     slope, length = here.jet.gradient @ path.step, _LONGEST / max(path.reach, _LONGEST)
     slack = 4 * here.noise.value + 1e-14 + abs(here.jet.gradient) @ np.spacing(abs(here.point[free]))

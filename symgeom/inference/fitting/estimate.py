@@ -19,10 +19,11 @@ from symgeom.inference.fitting import data as reading
 from symgeom.inference.fitting.ascent import Climb, climb, highest
 from symgeom.inference.fitting.data import Sample
 from symgeom.inference.fitting.domain import Constraints, Domain
+from symgeom.inference.fitting.edges import face_at, on_an_edge
 from symgeom.inference.fitting.failure import diagnosis, impossibility
 from symgeom.inference.fitting.kinks import kinks, over_kinks
 from symgeom.inference.fitting.likelihood import Expansion, Likelihood
-from symgeom.inference.fitting.search import explore, guesses, on_an_edge, ranked_starts, refined
+from symgeom.inference.fitting.search import explore, guesses, ranked_starts, refined
 from symgeom.models.model import Model
 from symgeom.numerics.double import Array
 from symgeom.progress import tracked
@@ -76,6 +77,9 @@ class Fit:
         """To order 1/N."""
         if not self._is_inside(self.estimates):
             raise NotRegularError("the estimates lie on an edge of the domain, where the bias is of order 1/√N")
+        return self._interior_bias()
+
+    def _interior_bias(self) -> Array:
         return self.evaluate(_bias(self.model)) / self.size
 
     @property
@@ -91,7 +95,9 @@ class Fit:
         return point
 
     def _is_inside(self, point: Array) -> bool:
-        return Domain(_fitter(self.model).constraints, list(map(np.float64, self.constants.values()))).contains(point)
+        return Domain(_fitter(self.model).constraints, list(map(np.float64, self.constants.values()))).is_interior(
+            point
+        )
 
     def __repr__(self) -> str:
         try:
@@ -186,9 +192,11 @@ class _Fitter:
             top = highest(climbs) if summary is whole else refined(whole, climbs)
         if top.value == -np.inf:
             raise impossibility(self._law, domain, data)
-        if not top.is_maximum and not (top := on_an_edge(whole, top)).is_maximum:
+        if not (top := on_an_edge(whole, top)).is_maximum:
             raise EstimationError(diagnosis(whole, top))
-        return top
+        return (
+            top if domain.is_interior(top.point) else top._replace(trail=[face_at(whole, top.point).exactly(top.point)])
+        )
 
     def _climbs(self, likelihood: Likelihood, starts: Array, size: int) -> list[Climb]:
         """A full exponential family's likelihood is concave in the natural parameters, so one maximum is all."""

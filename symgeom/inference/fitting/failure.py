@@ -38,6 +38,8 @@ def diagnosis(likelihood: Likelihood, climb: Climb) -> str:
     are_equal = not np.ptp(likelihood.sample.columns, axis=1).any()
     if limits := " and ".join(_limits(likelihood, climb)):
         doubt = "" if climb.is_level or are_equal else ", or is beyond double precision"
+        if law.moves and likelihood.domain.reached(climb.trail[0], climb.point).walls:
+            doubt = ", or lies on both a kink and an edge"
         return f"the MLE does not exist{doubt}: the likelihood keeps rising as {limits} (followed to {place})"
     if are_equal:
         return "the MLE does not exist or is not unique, as the observations are all equal"

@@ -8,6 +8,8 @@ import numpy as np
 from symgeom.expectation.law import Law
 from symgeom.expectation.pieces import switches, trigger_of
 from symgeom.inference.fitting.ascent import Climb, climb, highest
+from symgeom.inference.fitting.domain import last_digit
+from symgeom.inference.fitting.edges import face_at, on_an_edge
 from symgeom.inference.fitting.kernels import Kernel, kernel
 from symgeom.inference.fitting.likelihood import Likelihood
 from symgeom.numerics.double import Array
@@ -65,12 +67,13 @@ class _Profile:
     def __init__(self, likelihood: Likelihood, own: list[Kink], free: Array, start: Array) -> None:
         self._likelihood, self._n, self._free, self._start = likelihood, own[0].parameter, free, start
         self._information: Array | None = None
+        self._held = np.setdiff1d(np.arange(len(start)), free).tolist()
         domain, self._record = likelihood.domain, -np.inf
         places = np.unique([kink.place(*likelihood.sample.columns, *domain.constants)[0] for kink in own])
         self._places = places[(domain.lower[self._n] < places) & (places < domain.upper[self._n])]
 
     def _at(self, value: float) -> Climb:
-        offset = max(np.spacing(abs(value)), 1e-100)
+        offset = last_digit(value)
         if (found := self._climb(self._start, value)).value == -np.inf:  # as with 0 log 0
             found = self._climb(self._start, value + offset)
         if found.is_maximum and found.value > self._record + 1e-6:
@@ -85,8 +88,9 @@ class _Profile:
         return found
 
     def _climb(self, start: Array, value: float) -> Climb:
-        point = np.where(np.arange(len(start)) == self._n, value, start)
-        return climb(self._likelihood, point, self._free, 40, before=self._information)
+        likelihood = self._likelihood
+        point = likelihood.domain.entered(np.where(np.arange(len(start)) == self._n, value, start), self._free)
+        return on_an_edge(likelihood, climb(likelihood, point, self._free, 40, before=self._information), self._held)
 
     def roughly(self) -> Array:
         """The best of a few points between the bends."""
@@ -144,18 +148,24 @@ class _Profile:
             near, far = here, here + side * np.ptp(self._places) if is_last else self._places[rank + side]
             beside = top.point.copy()  # the free parameters are at their best, so they may stay
             beside[self._n] = near + side * max(1e-6 * abs(far - near), 4 * np.spacing(abs(near)), 1e-100)
-            slope = side * self._slope(beside)
+            slope = side * self._slope(top.point, beside)
             if slope > 0 and is_last:  # beyond the last bend the likelihood is smooth
-                return climb(self._likelihood, beside, np.arange(len(beside)))
+                inside = self._likelihood.domain.entered(beside, self._free)
+                return climb(self._likelihood, inside, np.arange(len(beside)))
             if abs(slope) * np.ptp(self._places) < 1e-11 and not is_last:
                 return highest([self._at((near + far) / 2), top])
             if slope > 0:
                 for _ in range(30):
                     found = self._at(middle := (near + far) / 2)
                     near, far = (middle, far) if side * self._slope(found.point) > 0 else (near, middle)
+                if self._likelihood.domain.walls and self._at(far).value == -np.inf:  # no free parameter gives way
+                    return Climb([top.point, (last := self._at(near)).point], last.value, is_level=True)
                 return highest([found, top])
         return top
 
-    def _slope(self, point: Array) -> float:
-        jets = self._likelihood.jet(point, np.array([self._n]))
+    def _slope(self, point: Array, beside: Array | None = None) -> float:
+        """Along any edges that the point is on."""
+        likelihood = self._likelihood
+        surface = likelihood if likelihood.domain.is_interior(point) else face_at(likelihood, point, self._held)
+        jets = surface.jet(point if beside is None else beside, np.array([self._n]))
         return float(jets[0].gradient[0]) if jets else np.nan

@@ -136,6 +136,7 @@ class Likelihood:
 
     def __init__(self, expansion: Expansion, domain: Domain, sample: Sample) -> None:
         self.expansion, self.domain, self.sample = expansion, domain, sample
+        self.margins, self.contains = domain.margins, domain.contains
         self._blocks = [] if expansion.needs_one_pass else sample.blocks
         for rescale in (False, True):
             statistics = self._means(expansion.statistics(rescale), [0.0] * len(domain.lower), sample.blocks)

@@ -151,18 +151,3 @@ def refined(likelihood: Likelihood, rough: list[Climb]) -> Climb:
         top, last = highest(explore(likelihood, top.point[None], 0)), top
         is_rough = top.value > last.value + 1e-9
     return top
-
-
-def on_an_edge(likelihood: Likelihood, slope: Climb) -> Climb:
-    """The maximum on the closed ends that a climb was heading for, or else that climb."""
-    first, last = slope.trail[0], slope.point
-    ends = {n: end for n, end in likelihood.domain.closed_ends() if abs(last[n] - end) < 1e-3 * abs(first[n] - end)}
-    if not ends:
-        return slope
-    beside = last.copy()  # at the end itself a term may be 0 log 0
-    for n, end in ends.items():
-        beside[n] = end + math.copysign(max(math.ulp(end), 1e-100), first[n] - end)
-    top = climb(likelihood, beside, np.setdiff1d(np.arange(len(last)), list(ends)))
-    if not top.is_maximum or not -1e-9 < top.value - slope.value < 1e-3:  # a likelihood may have no bound there
-        return slope
-    return top._replace(trail=[np.array([ends.get(n, x) for n, x in enumerate(top.point)])])
