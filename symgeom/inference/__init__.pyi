@@ -31,6 +31,7 @@ from .curvature import (
     embedding_curvature as embedding_curvature,
     embedding_curvature_squared as embedding_curvature_squared,
     local_exponential_family as local_exponential_family,
+    osculating_family as osculating_family,
 )
 from .efficiency import (
     ancillary_statistic as ancillary_statistic,
@@ -40,6 +41,7 @@ from .efficiency import (
 )
 from .estimating_functions import EstimatingFunction as EstimatingFunction
 from .estimators import Estimator as Estimator
+from .fibres import conditional_density as conditional_density, information_score as information_score
 from .fitting.estimate import Fit as Fit, fit as fit
 from .hypotheses import (
     likelihood_ratio_statistic as likelihood_ratio_statistic,

@@ -15,11 +15,12 @@ from sympy import Expr, S
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.linear import Rows, row_reduce
 from symgeom.algebra.memory import remembered
+from symgeom.algebra.new_symbols import numbered
 from symgeom.algebra.quantity import Index, Notation
 from symgeom.algebra.tensors import Tensor, contract, symmetric
 from symgeom.errors import InputError
 from symgeom.formula import Derived, Formula
-from symgeom.inference.jets import jet_covariance, multi_indices
+from symgeom.inference.jets import jet_covariance, multi_factorial, multi_indices
 from symgeom.inference.moments import covariance, expectations
 from symgeom.inference.results import inverse_metric, joined, with_density
 from symgeom.inference.statistics import statistics_around
@@ -187,14 +188,30 @@ def efron_curvature_squared(model: Model) -> Formula:
     return model._formula(EFRON, joined(contract("ab,ab->", model._inverse(), squared.tensor), squared))
 
 
+def _local_statistics(model: Model, order: Any) -> tuple[list[Index], list[int], Rows]:
+    """The derivatives of log p; the independent ones; and the weight of each of those in every derivative."""
+    law = with_density(model)._law
+    model._metric()
+    if model.region.where or law.cut is not sympy.true:
+        raise InputError("the local family needs domains that are given without `where`")
+    indices = multi_indices(model.dimension, 1, read_order(order))
+    rows, pivots, _ = row_reduce(law.values([S.One, *map(law.log_derivative, indices)]), len(indices) + 1)
+    return indices, [pivot - 1 for pivot in pivots[1:]], [row[1:] for row in rows[1 : len(pivots)]]
+
+
 @tracked
 def local_exponential_family(model: Model, order: int = 2) -> Model:
     """(4.81), with independent derivatives of log p up to this order as statistics, and the parameters as constants."""
-    law = with_density(model)._law
-    model._metric()
-    jets = [model._law.log_derivative(index) for index in multi_indices(model.dimension, 1, read_order(order))]
-    independent = row_reduce(law.values([S.One, *jets]), len(jets) + 1).pivots[1:]
-    if model.region.where or law.cut is not sympy.true:
-        raise InputError("the local family needs domains that are given without `where`")
-    statistics = [jets[pivot - 1] for pivot in independent]
+    (indices, independent, _), law = _local_statistics(model, order), model._law
+    statistics = [law.log_derivative(indices[n]) for n in independent]
     return Model.from_statistics(statistics, dict(law.support), law.log_density, dict(model.region.domains), model.name)
+
+
+@tracked
+def osculating_family(model: Model, order: int = 2) -> Model:
+    """The curved family (4.82) in the local one, in the steps `delta_1, ...` from where it touches the model."""
+    (indices, _, weights), local = _local_statistics(model, order), local_exponential_family(model, order)
+    steps = numbered(("delta", "d"), model.dimension, list(local._law.region.domains))
+    terms = [sympy.Mul(*(steps[i] for i in index)) / multi_factorial(index) for index in indices]
+    theta = [sympy.Add(*(weight.expr * term for weight, term in zip(row, terms, strict=True))) for row in weights]
+    return local._restricted(local._read_embedding(theta, steps, None, ()))

@@ -3,9 +3,8 @@
 Equation numbers are those of Amari and Nagaoka, Methods of Information Geometry (2000).
 """
 
-from collections import Counter
+from dataclasses import replace
 from functools import cache
-from math import factorial, prod
 from typing import NamedTuple
 
 from sympy import S
@@ -16,7 +15,7 @@ from symgeom.algebra.quantity import Index, Notation
 from symgeom.algebra.tensors import Tensor, contract, symmetric
 from symgeom.formula import Derived, Formula
 from symgeom.inference.curvature import curvature_directions, normals, read_order, squared_curvature
-from symgeom.inference.jets import multi_indices
+from symgeom.inference.jets import multi_factorial, multi_indices
 from symgeom.inference.results import joined, with_density
 from symgeom.inference.statistics import averaged
 from symgeom.models.model import Model
@@ -89,7 +88,7 @@ def information_loss(model: Model, order: int = 1) -> Formula:
         """The score's unknown part is Σ r_aI error^I/I!."""
         a, b = pair
         return field.dot(
-            (moment(tuple(sorted(i + j))) / (_factorial(i) * _factorial(j)), inner)
+            (moment(tuple(sorted(i + j))) / (multi_factorial(i) * multi_factorial(j)), inner)
             for i in tails
             for j in tails
             if (inner := found.inner(tuple(sorted((a, *i))), tuple(sorted((b, *j)))))
@@ -98,23 +97,17 @@ def information_loss(model: Model, order: int = 1) -> Formula:
     return model._formula(LOSS, joined(model._symmetric(2, component), found.source))
 
 
-def _factorial(index: Index) -> int:
-    return prod(map(factorial, Counter(index).values()))
-
-
-def _ancillary(model: Model) -> Derived:
-    return curvature_directions(with_density(model))
-
-
 @tracked
-def ancillary_statistic(model: Model) -> Formula:
-    """r̂ of (4.57). Put in the maximum likelihood estimate for the parameters."""
-    return averaged(model, _ANCILLARY, _ancillary(model))
+def ancillary_statistic(model: Model, order: int = 1) -> Formula:
+    """r̂ of (4.57); of order p, (4.58) with p + 1 indices. Put in the maximum likelihood estimate for the parameters."""
+    r = curvature_directions(model, 1, order)
+    higher = replace(_ANCILLARY, title="Curvature statistic", indices="_" * (order + 1), symmetries=r.tensor.symmetries)
+    return averaged(model, _ANCILLARY if order == 1 else higher, r)
 
 
 @tracked
 def conditional_covariance(model: Model) -> Formula:
     """N times the covariance of the MLE given r̂: g^ab + r̂^ab (4.60). Put in the estimate for the parameters."""
-    r = _ancillary(model)
+    r = curvature_directions(model)
     inverse = model._inverse().map(r.tensor.field, r.tensor.field)
     return averaged(model, _CONDITIONAL, joined(inverse + sandwich(inverse, r.tensor), r))

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 import sympy
-from sympy import Expr, S
+from sympy import Expr, S, Symbol
 
 from symgeom import families
 from symgeom.algebra.calculus import derivative
@@ -43,6 +43,9 @@ class Equations(Estimator):
     @remembered
     def _sides(self) -> Tensor:
         return Tensor.of(Field(self._observed.region), self._equations())
+
+    def _in_means(self) -> tuple[Tensor, Mapping[Symbol, Expr]]:
+        return Tensor.of(Field(self._observed.region), self._equations()), self._observed.means
 
     def _derivative(self, *axes: str) -> Derived:
         tensor, observed = self._sides(), self._observed

@@ -1,13 +1,14 @@
 """Estimators that solve Σ f(x_t; u) = 0 (Amari and Nagaoka, Methods of Information Geometry, section 4.8.2)."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from itertools import product
 from typing import Any
 
 import sympy
-from sympy import Expr, S
+from sympy import Expr, S, Symbol
 
 from symgeom.algebra.calculus import derivative
 from symgeom.algebra.memory import remembered
@@ -116,12 +117,15 @@ class EstimatingFunction(Estimator):
         in_zz = Tensor(field, (size, count, count), lambda _: field.zero)
         return Quadratic([*self._function, *rates], self._mean(self._rates(rates), 3), in_zu, in_zz)
 
+    def _in_means(self) -> tuple[Tensor, Mapping[Symbol, Expr]]:
+        equations, means = sample_means(self.model, list(map(self.model._law.whole, self._function)), self.model.region)
+        return Tensor.of(equations[0].field, equations), means
+
     @remembered
     def formula(self) -> Formula:
         self._solver()
-        model = self.model
-        equations, means = sample_means(model, list(map(model._law.whole, self._function)), model.region)
+        model, (equations, means) = self.model, self._in_means()
         if sympy.Tuple(*means.values()).has_free(*model.coordinates):
             raise DerivationError("this estimator is no function of finitely many sample means")
-        observed = Observed(model, means, equations[0].field.region)
-        return solved(observed, [equation.expr for equation in equations], self.parameters)
+        observed = Observed(model, means, equations.field.region)
+        return solved(observed, [equation.expr for equation in equations.entries()], self.parameters)

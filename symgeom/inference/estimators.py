@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from sympy import Expr, Integral, S, Sum
+from sympy import Expr, Integral, S, Sum, Symbol
 
 from symgeom.algebra.identity import seems_zero
 from symgeom.algebra.matrices import block, determinant, inverse, sandwich
@@ -26,6 +26,7 @@ from symgeom.models.model import Model
 
 _INFLUENCE = Notation("influence_function", "Influence function", r"\mathrm{IF}", "^")
 _VARIANCE = Notation("asymptotic_variance", "Covariance, times the sample size", r"\bar{g}", "^^", symmetric(0, 1))
+_EQUATIONS = Notation("equations", "Estimating equations", "G", "_")
 _BIAS = Notation("bias", "Bias, times the sample size", "b", "^")
 CONSISTENT = "the estimator is consistent"
 UNDETERMINED = "the equations do not determine the parameters to first order"
@@ -109,11 +110,21 @@ class Estimator(Immutable):
         """The equations at the truth."""
         raise NotImplementedError
 
+    def _in_means(self) -> tuple[Tensor, Mapping[Symbol, Expr]]:
+        """The equations, and what each sample mean in them averages."""
+        raise NotImplementedError
+
     def _linear(self) -> Linear:
         raise NotImplementedError
 
     def _quadratic(self) -> Quadratic:
         raise NotImplementedError
+
+    def equations(self) -> Formula:
+        """In the parameters and sample means. For each estimate, its zeros are the estimating submanifold (4.22)."""
+        sides, means = self._in_means()
+        arguments = (*self.model.coordinates, *self.model.constants, *means)
+        return Derived(sides).formula(_EQUATIONS, arguments, self.parameters, means=means)
 
     def formula(self) -> Formula:
         """The estimator in closed form, or a DerivationError. Nothing else needs it."""

@@ -1,7 +1,9 @@
 """The derivatives of the log-likelihood, and their covariances: the local exponential family of (4.81)."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import chain, combinations_with_replacement
+from math import factorial, prod
 
 from sympy import Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
@@ -25,6 +27,11 @@ from symgeom.models.products import Product
 def multi_indices(size: int, lowest: int, highest: int) -> list[Index]:
     """The sorted ones of these lengths, shortest first."""
     return [i for n in range(lowest, highest + 1) for i in combinations_with_replacement(range(size), n)]
+
+
+def multi_factorial(index: Index) -> int:
+    """What divides its term of a Taylor series."""
+    return prod(map(factorial, Counter(index).values()))
 
 
 def has_moving_break(expr: Expr, variables: Sequence[Symbol], parameters: Sequence[Symbol]) -> bool:

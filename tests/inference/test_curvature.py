@@ -96,6 +96,24 @@ def test_ancillary_statistic_is_expected_less_observed_information():
     )
 
 
+def test_the_ancillary_of_second_order_is_the_orthogonal_part_of_the_third_derivative():  # (4.58)
+    u, mean = 0.5, np.array([0.3, -0.2, 0.9])
+    tangents, third = np.array([[1, u, u**2 / 2], [0, 1, u]]).T, np.array([0, 0, 1])
+    normal = third - tangents @ np.linalg.lstsq(tangents, third)[0]
+    found = inference.ancillary_statistic(normal_around("u", "u^2/2", "u^3/6"), 2)
+    values = {name: mean[int(str(x)[1])] for name, x in found.means.items()} | {found.arguments[0]: u}
+    assert float(found[0, 0, 0].subs(values)) == pytest.approx(normal @ (mean - [u, u**2 / 2, u**3 / 6]))
+
+
+def test_the_osculating_family_has_the_curvature_of_the_model_where_it_touches():  # (4.82)
+    near = inference.osculating_family(signal())
+    assert near.metric().at(delta_1=0, u=2)[0, 0] == sympy.Rational(3, 4)
+    assert inference.efron_curvature_squared(near).at(delta_1=0, u=2) == sympy.Rational(2, 27)
+    for step in (0.1, 0.01):
+        value = float(near.density.subs({"delta_1": step, "u": 2, "x": 1}))
+        assert value == pytest.approx(stats.norm(2 + step, 2 + step).pdf(1), rel=step**3)
+
+
 def test_copies_divide_the_curvature():
     assert same(inference.efron_curvature_squared(signal().copies("n")), "2/(27 n)")
     assert inference.efron_curvature_squared(normal_around("u") * normal_around("u^2/2")).at(u=0) == 1
