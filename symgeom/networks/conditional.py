@@ -21,8 +21,8 @@ from symgeom.algebra.scope import Scope, Symbols
 from symgeom.errors import InputError
 from symgeom.formula import Derived
 from symgeom.geometry.coordinates import Embedding
-from symgeom.models.comparison import Scalar
 from symgeom.models.model import Model
+from symgeom.models.scalar import Scalar
 from symgeom.networks.averages import Predictors
 
 if TYPE_CHECKING:

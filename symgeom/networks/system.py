@@ -23,8 +23,8 @@ from symgeom.errors import InputError, NotRegularError
 from symgeom.formula import Derived
 from symgeom.geometry.coordinates import Embedding
 from symgeom.geometry.core import Core
-from symgeom.models.comparison import INFINITE, Scalar
 from symgeom.models.model import Model
+from symgeom.models.scalar import INFINITE, Scalar
 from symgeom.networks.averages import OverALaw, OverRows, Predictors
 from symgeom.networks.conditional import ConditionalModel
 

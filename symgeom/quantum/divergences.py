@@ -36,7 +36,7 @@ _REPRESENTATION = Notation("alpha_representation", "Alpha-representation", r"\el
 _PAIRED = Notation("paired_distributions", "Distributions with the same f-divergences", "p", "_,__")
 
 
-class Comparison:
+class StatePair:
     """A state ρ at p and a state σ at q, in one field."""
 
     def __init__(self, first: State, second: State, twins: tuple[tuple[Symbol, Symbol], ...] = ()) -> None:
@@ -78,17 +78,17 @@ class Divergences(Geometry):
         self._check_constant(generator, "f")
         return generator
 
-    def _comparison(self, other: Any) -> Comparison:
+    def _state_pair(self, other: Any) -> StatePair:
         if other is None or other is self:
-            return Comparison(self._end("p"), self._end("q"), self._pair().twins)
+            return StatePair(self._end("p"), self._end("q"), self._pair().twins)
         if not isinstance(other, Divergences):
             fixed = read_state(self._constant_region(), other, self.size)
-            return Comparison(self._state, State(fixed.map(self._field, self._field), ()))
+            return StatePair(self._state, State(fixed.map(self._field, self._field), ()))
         if other.size != self.size:
             raise InputError(f"states of size {self.size} and {other.size} cannot be compared")
         frame = Frame.of(self, other)
         p, q = frame.names
-        return Comparison(self._state.moved(p, (), frame.field), other._state.moved(q, (), frame.field))
+        return StatePair(self._state.moved(p, (), frame.field), other._state.moved(q, (), frame.field))
 
     def entropy(self) -> Formula:
         """The von Neumann entropy -tr ρ log ρ."""
@@ -97,26 +97,26 @@ class Divergences(Geometry):
 
     def relative_entropy(self, other: Any = None) -> Formula:
         """tr ρ(log ρ - log σ), which is D^(-1) (7.40)."""
-        return self._comparison(other).divergence(_RELATIVE_ENTROPY, alpha_generator(-S.One))
+        return self._state_pair(other).divergence(_RELATIVE_ENTROPY, alpha_generator(-S.One))
 
     def alpha_divergence(self, alpha: Any, other: Any = None) -> Formula:
         """(7.39); α = -1 gives the relative entropy D(ρ‖σ), and α = 1 gives D(σ‖ρ)."""
-        return self._comparison(other).divergence(classical.ALPHA, alpha_generator(self._read_alpha(alpha)))
+        return self._state_pair(other).divergence(classical.ALPHA, alpha_generator(self._read_alpha(alpha)))
 
     def f_divergence(self, f: Any, other: Any = None) -> Formula:
         """Petz's tr ρ f(Δ)(I) (7.29), for a convex f written in `u`."""
         generator = self._generator(f)
         vanishes = Generator(generator.expr).vanishes
-        return self._comparison(other).divergence(classical.F_DIVERGENCE, generator, vanishes)
+        return self._state_pair(other).divergence(classical.F_DIVERGENCE, generator, vanishes)
 
     def fidelity(self, other: Any = None) -> Formula:
         """tr √(√ρ σ √ρ), which is |⟨ψ|φ⟩| for pure states; some authors call its square the fidelity."""
-        both = self._comparison(other)
+        both = self._state_pair(other)
         return both.formula(_FIDELITY, Spectrum(both.first.rho @ both.second.rho).sum_of_roots())
 
     def paired_distributions(self, other: Any = None) -> Formula:
         """The p_ij at [0, i, j] and the q_ij at [1, i, j] of (7.34), over the distinct eigenvalues of ρ and of σ."""
-        both = self._comparison(other)
+        both = self._state_pair(other)
         values = both.first.eigenvalues(), both.second.eigenvalues()
         mu, nu = (state.spectrum().eigenspaces() for state in (both.first, both.second))
         shape = (2, len(mu), len(nu))
@@ -172,5 +172,5 @@ class InducedGeometry(Quantum):
 
     def divergence(self) -> Formula:
         """The one that it comes from."""
-        both = Comparison(self._end("p"), self._end("q"), self._pair().twins)
+        both = StatePair(self._end("p"), self._end("q"), self._pair().twins)
         return both.divergence(classical.F_DIVERGENCE, self._f, vanishes=False)

@@ -24,7 +24,7 @@ from symgeom.expectation.jumps import moving_jump
 from symgeom.expectation.law import Law, recorded
 from symgeom.expectation.terms import NotStandard
 from symgeom.formula import Derived
-from symgeom.models.comparison import Scalar
+from symgeom.models.scalar import Scalar
 from symgeom.systems import circle, fourier
 from symgeom.systems.factorisation import Factorisation, factorised
 from symgeom.systems.harmonics import modulus

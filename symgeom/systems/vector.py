@@ -20,9 +20,9 @@ from symgeom.errors import DerivationError, InputError
 from symgeom.formula import Derived, Formula
 from symgeom.geometry.coordinates import carried
 from symgeom.geometry.manifold import StatisticalManifold
-from symgeom.models.comparison import Scalar
 from symgeom.models.divergences import KL
 from symgeom.models.frame import Frame
+from symgeom.models.scalar import Scalar
 from symgeom.numerics.double import Array
 from symgeom.systems import circle, stability
 from symgeom.systems.harmonics import Z
