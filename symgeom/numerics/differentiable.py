@@ -48,12 +48,16 @@ class Differentiable:
 
     # Overflow-free forms are smooth across these kinks only if all take their derivatives from the same side.
     def abs(self, x: Any) -> Any:
-        return self.where(x < 0, -x, x)
+        return self.where(x < 0, -x, x) if self.differentiates else self.library.abs(self.number(x))
 
     def maximum(self, x: Any, y: Any) -> Any:
+        if not self.differentiates:
+            return self.library.maximum(self.number(x), self.number(y))
         return self.where((x < y) | (y != y), y, x)
 
     def minimum(self, x: Any, y: Any) -> Any:
+        if not self.differentiates:
+            return self.library.minimum(self.number(x), self.number(y))
         return self.where((x > y) | (y != y), y, x)
 
     def polynomial(self, x: Any, coefficients: Sequence[float]) -> Any:
@@ -75,6 +79,7 @@ class Program(NamedTuple):
 
     domain: Callable[..., Any]  # whether the point is inside, meets the conditions, and is a pair of equal points
     kernel: Callable[..., Any]  # whether they are accurate, a size if they fall short of it, and the components
+    gated: Callable[..., Any]  # the same, for the derivatives of the components
     remedies: Sequence[Remedy]
     is_lost: Callable[..., Any] | None  # from the point and that size: whether they are mostly rounding
     layout: Sequence[int]  # for each position of the tensor in row-major order, its place among the components
@@ -90,7 +95,7 @@ def evaluate(program: Program, m: Differentiable) -> Any:
     if program.remedies or program.is_lost or program.is_divergence:
         values = _mended(program, m, fixed, valid, equal)
     else:
-        values = program.kernel(m, *(m.gate(valid, x) for x in m.point))[2:]
+        values = program.gated(m, *(m.gate(valid, x) for x in m.point))[2:]
     if program.is_divergence:
         value = m.number(values[0])
         zero = m.where(m.isfinite(value), value - m.constant(value), 0.0)  # whose Hessian is still the metric
@@ -121,7 +126,7 @@ def _mended(program: Program, m: Differentiable, fixed: Sequence[Any], valid: An
         choices.append((lost, [m.nan] * len(values)))
         valid = valid & ~lost
     if m.differentiates:
-        values = program.kernel(m, *(m.gate(valid & ~undefined, x) for x in m.point))[2:]
+        values = program.gated(m, *(m.gate(valid & ~undefined, x) for x in m.point))[2:]
     for taken, better in choices:
         values = [m.where(taken, new, old) for new, old in zip(better, values, strict=True)]
     return values

@@ -8,6 +8,8 @@ import torch
 
 from symgeom.numerics.differentiable import Differentiable, Program, evaluate
 
+_BLOCK = 2**15  # points for each thread, so that what a kernel holds stays in the cache
+
 
 class Torch(Differentiable):
     """It works in float64, on every device that has it."""
@@ -63,4 +65,15 @@ def _has_derivative(x: Any) -> bool:
 
 
 def in_torch(program: Program) -> Callable[..., Any]:
-    return lambda *arguments: evaluate(program, Torch(*arguments))
+    def run(*arguments: Any) -> Any:
+        m = Torch(*arguments)
+        if m.is_traced or m.device.type != "cpu":
+            return evaluate(program, m)
+        batch, block = torch.broadcast_shapes((), *(x.shape for x in m.point)), _BLOCK * torch.get_num_threads()
+        if batch.numel() <= block:
+            return evaluate(program, m)
+        columns = (x.broadcast_to(batch).reshape(-1).split(block) for x in m.point)
+        blocks = [evaluate(program, Torch(*point)) for point in zip(*columns, strict=True)]
+        return m.result(torch.cat(blocks).reshape((*batch, *program.shape)))
+
+    return run

@@ -9,6 +9,7 @@ import scipy.special
 import sympy
 from sympy import Piecewise, besseli, besselk, erfc, exp, log, polygamma, sqrt
 
+from symgeom import families
 from symgeom.algebra.domains import POSITIVE, REALS
 from symgeom.codegen.module import compile_function
 from tests.codegen.formulas import divergence, scalar
@@ -114,3 +115,17 @@ def test_torch_compiles_one_graph():
     torch = require("torch")
     function = torch.compile(compile_function(scalar(sqrt(a) / b, [a, b]), "torch"), backend="eager", fullgraph=True)
     np.testing.assert_array_equal(function(torch.tensor([4.0, -1.0]), 8.0), [0.25, math.nan])
+
+
+def test_a_batch_that_pytorch_works_in_blocks():
+    torch = pytest.importorskip("torch")
+    shapes = torch.linspace(0.3, 40, 40_000 * torch.get_num_threads(), requires_grad=True)
+    rates = torch.tensor([[0.5], [3.0]])
+    found = families.Gamma().kl().compile("torch")(shapes, rates, 2.0, 1.0)
+    laws = (
+        torch.distributions.Gamma(shapes.double(), rates.double()),
+        torch.distributions.Gamma(*torch.tensor([2.0, 1]).double()),
+    )
+    expected = torch.distributions.kl_divergence(*laws)
+    torch.testing.assert_close(found, expected.float())
+    torch.testing.assert_close(*(torch.autograd.grad(value.sum(), shapes)[0] for value in (found, expected)))
