@@ -15,6 +15,9 @@ from symgeom.algebra.field import Field
 from symgeom.algebra.forms import compact
 from symgeom.algebra.fractions import Element, Monomial
 from symgeom.algebra.linear import Rows, invert, row_reduce
+from symgeom.algebra.precise import evaluator, real_part
+from symgeom.algebra.sampling import sample
+from symgeom.expectation.linkage import linked
 
 _MOST_PRODUCTS = 60  # of statistics, in which an integrand is sought
 
@@ -124,6 +127,22 @@ class ExponentialForm:
         inverse = inverse_map({new: value.expr for new, value in forward.items()}, self.parameters, region)
         return None if inverse is None else (inverse, region)
 
+    def is_natural(self, region: Region) -> bool:
+        """Whether ψ rises without end at each edge of the region, so that the mass is infinite beyond it."""
+        inside = next(sample(region, 1), None)
+        for edge in (condition for condition in region.conditions() if condition.has_free(*self.parameters)):
+            if inside is None or not isinstance(edge, sympy.Gt | sympy.Ge | sympy.Lt | sympy.Le):
+                return False
+            margin = edge.gts - edge.lts
+            u = next(u for u in self.parameters if margin.has_free(u))
+            if not (slope := margin.diff(u)).is_Rational:
+                return False
+            places = (inside[u] + (S(10) ** -digits - margin.xreplace(inside)) / slope for digits in (10, 20))
+            near, nearer = (real_part(evaluator({**inside, u: x}, 30)(self.potential.expr)) for x in places)
+            if not nearer > near + 1:
+                return False
+        return True
+
     def _moment(self, indices: Sequence[int]) -> Element:
         """Of a product of statistics: E[f F_a] = η_a E[f] + ∂E[f]/∂θ^a."""
         if not indices:
@@ -133,15 +152,18 @@ class ExponentialForm:
 
     def expect(self, f: Expr) -> Element | None:
         """The expectation, if the family is full and f is a polynomial of low degree in its statistics."""
-        field, count = self.potential.field, len(self.statistics)
+        field = self.potential.field
         target = field(with_indicators(f))
         known = {atom for statistic in self.statistics for atom in statistic.atoms}
         if not self.is_full or not known.issuperset(target.atoms_with(*self.variables)):
             return None
+        groups = linked((statistic.free_symbols for statistic in self.statistics), self.variables)
+        variables = [x for group in groups if target.atoms_with(*group) for x in group]
+        related = [a for a, statistic in enumerate(self.statistics) if statistic.atoms_with(*variables)]
         for degree in range(1, 5):
-            if degree > 1 and comb(count + degree, degree) > _MOST_PRODUCTS:
+            if degree > 1 and comb(len(related) + degree, degree) > _MOST_PRODUCTS:
                 break
-            indices = [i for d in range(degree + 1) for i in combinations_with_replacement(range(count), d)]
+            indices = [i for d in range(degree + 1) for i in combinations_with_replacement(related, d)]
             products = [field.product(self.statistics[a] for a in index) for index in indices]
             echelon = row_reduce(coefficient_matrix([*products, target], self.variables), len(products))
             if not any(row[-1] for row in echelon.rows[len(echelon.pivots) :]):

@@ -24,6 +24,7 @@ from symgeom.expectation.check import Verdict, check
 from symgeom.expectation.edges import moving_parameters
 from symgeom.expectation.exponential import ExponentialForm, coefficient_matrix, with_indicators
 from symgeom.expectation.outcome import UNKNOWN, Outcome, total
+from symgeom.expectation.simplices import with_simplices_nested
 from symgeom.expectation.unevaluated import reduced_nodes
 
 EXPONENTIAL_FAMILY = "exponential family"
@@ -99,6 +100,12 @@ class Law:
     def weight(self) -> Expr:
         """The density on the whole of the variables' domains."""
         return self.density if self.cut is sympy.true else sympy.Piecewise((self.density, self.cut), (0, True))
+
+    @cached_property
+    def _nested(self) -> "Law":
+        """The same law, in the form that is easiest to integrate."""
+        region = with_simplices_nested(self.region, self.variables, self.field)
+        return self if region is self.region else replace(self, region=region)
 
     @cached_property
     def field(self) -> Field:
@@ -186,7 +193,7 @@ class Law:
     def verify(self, claims: Sequence[tuple[Expr, Expr]], conditions: Boolean = sympy.true) -> Verdict:
         """Hold the claims E[f] = value against quadrature."""
         claims = [(f, self._off_masses(f, value)) for f, value in claims] if self.masses else claims
-        verdict = check(self.density, self.variables, self.region, claims, conditions)
+        verdict = check(self.density, self.variables, self._nested.region, claims, conditions)
         if verdict.status == "refuted" and self._confirms_products(claims, conditions):
             return Verdict("confirmed", "quadrature of the product with the density")
         (x, domain), *others = self.support
@@ -211,7 +218,7 @@ class Law:
         """By the routes that do not lean on the mass being 1."""
         from symgeom.expectation.iterated import integrate  # an exponential family never loads the kernels
 
-        found = integrate(self.weight, list(integrands), self.support, self.field)
+        found = integrate(self._nested.weight, list(integrands), self._nested.support, self.field)
         independent = not any(_mentions(domain, self.variables) for _, domain in self.support)
         if len(self.support) > 1 and independent and (left := _unsettled(found)):
             turned = integrate(self.weight, [integrands[n] for n in left], self.support[::-1], self.field)

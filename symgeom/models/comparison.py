@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from itertools import combinations
+from operator import add
 
 import sympy
 from sympy import Dummy, Expr, S, Symbol, oo
@@ -14,6 +15,7 @@ from symgeom.algebra.derivation import by
 from symgeom.algebra.domains import Integers, Interval, Region
 from symgeom.algebra.trees import UNEVALUATED
 from symgeom.errors import DerivationError, InputError
+from symgeom.expectation.independence import independent_parts
 from symgeom.expectation.law import EXPONENTIAL_FAMILY, Law, recorded
 from symgeom.models.scalar import INFINITE, Scalar
 from symgeom.models.supports import positive_part, within
@@ -107,7 +109,20 @@ class Comparison:
         """∫ p^order q^(1 - order)."""
         if self.p.field(order).sign == -1:
             return self.reverse.affinity(1 - order)
-        return self._with_ties(lambda tied: tied._affinity(order))
+        if not self._parts:
+            return self._with_ties(lambda tied: tied._affinity(order))
+        found = [part.affinity(order) for part in self._parts]
+        return reduce(add, found).then(sympy.Mul(*(part.value for part in found)))
+
+    @cached_property
+    def _parts(self) -> list["Comparison"]:
+        """One for each group of many variables, if both laws have the same independent ones."""
+        if len(self.p.variables) <= 2 or len(first := independent_parts(self.p)) == 1:
+            return []
+        second = independent_parts(self.q)
+        if [law.variables for law in first] != [law.variables for law in second]:
+            return []
+        return [replace(self, p=p, q=q) for p, q in zip(first, second, strict=True)]
 
     def _where(self, tie: Tie) -> "Comparison":
         """With these values put in, and kept for the integrands."""
@@ -169,7 +184,9 @@ class Comparison:
     def _is_large_and_linear(self) -> bool:
         """Integration gives plainer conditions than the potential unless θ is linear, but is dear in many variables."""
         form = self.p.exponential if self.within_a_family and len(self.p.variables) > 2 else None
-        return form is not None and all(theta.expr.is_polynomial() and theta.degree == 1 for theta in form.natural)
+        if form is None or not all(theta.expr.is_polynomial() and theta.degree == 1 for theta in form.natural):
+            return False
+        return form.is_natural(self.p.field.region.without(self.q.parameters))
 
     def _by_the_potential(self, order: Expr) -> Scalar | None:
         """In a full exponential family, log ∫ p^λ q^(1-λ) is ψ(λθ_p + (1-λ)θ_q) - λψ(θ_p) - (1-λ)ψ(θ_q)."""

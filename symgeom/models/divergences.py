@@ -21,6 +21,7 @@ from symgeom.expectation.law import Law
 from symgeom.formula import Derived, Formula
 from symgeom.geometry.manifold import StatisticalManifold
 from symgeom.models import linear
+from symgeom.models.blocks import formula_in_blocks
 from symgeom.models.comparison import Comparison
 from symgeom.models.frame import Frame
 from symgeom.models.generators import Generator
@@ -195,7 +196,7 @@ class Densities(StatisticalManifold):
         if value in (1, -1):
             return self._frame(other).formula(ALPHA, self._kl(other, reverse=value == 1))
         found = self._excess(other, (1 - value) / 2)
-        return self._frame(other).formula(ALPHA, found.then(4 * found.value / (1 - value**2)))
+        return formula_in_blocks(self._frame(other), ALPHA, found.then(4 * found.value / (1 - value**2)))
 
     def pythagorean_defect(self, alpha: Any) -> Formula:
         """D(p‖r) - D(p‖q) - D(q‖r) + c D(p‖q) D(q‖r) for D = D^(α), with the coordinates of r after those of q.
@@ -223,31 +224,33 @@ class Densities(StatisticalManifold):
         found = self._relative_entropy(other, False) if value == 1 else self._affinity(other, value)
         if value != 1:
             found = found.logarithm(1 / (value - 1))
-        return frame.formula(RENYI, found, vanishes=bool(self._mass == 1 and frame.field(value).sign == 1))
+        return formula_in_blocks(frame, RENYI, found, vanishes=bool(self._mass == 1 and frame.field(value).sign == 1))
 
     def bhattacharyya_coefficient(self, other: "Densities | None" = None) -> Formula:
         """∫ √(pq)."""
-        return self._frame(other).formula(COEFFICIENT, self._power_mean(other, S.Half), vanishes=False)
+        return formula_in_blocks(self._frame(other), COEFFICIENT, self._power_mean(other, S.Half), vanishes=False)
 
     def bhattacharyya_distance(self, other: "Densities | None" = None) -> Formula:
         """-log ∫ √(pq)."""
         frame = self._frame(other)
-        return frame.formula(BHATTACHARYYA, self._power_mean(other, S.Half).logarithm(-1), vanishes=self._mass == 1)
+        return formula_in_blocks(
+            frame, BHATTACHARYYA, self._power_mean(other, S.Half).logarithm(-1), vanishes=self._mass == 1
+        )
 
     def squared_hellinger_distance(self, other: "Densities | None" = None) -> Formula:
         """∫ (√p - √q)²/2, which is 1 - ∫ √(pq) for probabilities."""
-        return self._frame(other).formula(HELLINGER, self._excess(other, S.Half))
+        return formula_in_blocks(self._frame(other), HELLINGER, self._excess(other, S.Half))
 
     def chi_square_divergence(self, other: "Densities | None" = None) -> Formula:
         """Pearson's ∫ (p - q)²/q."""
         found = self._excess(other, S(2))
-        return self._frame(other).formula(CHI_SQUARE, found.then(-found.value))
+        return formula_in_blocks(self._frame(other), CHI_SQUARE, found.then(-found.value))
 
     def f_divergence(self, f: Any, other: "Densities | None" = None) -> Formula:
         """∫ p f(q/p), for a convex f written in `u`."""
         generator = Generator.read(f)
-        return self._frame(other).formula(
-            F_DIVERGENCE, self._by_generator(generator, other), vanishes=generator.vanishes
+        return formula_in_blocks(
+            self._frame(other), F_DIVERGENCE, self._by_generator(generator, other), vanishes=generator.vanishes
         )
 
     def jensen_shannon_divergence(self, other: "Densities | None" = None) -> Formula:

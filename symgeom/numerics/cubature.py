@@ -46,7 +46,7 @@ class _Cubature:
         best = np.full((3, len(products)), np.nan)
         for rule in self._rules():
             left = np.flatnonzero(~(best[2] <= SETTLED * best[1]))
-            known, attempt = best[:, left], rule([products[n] for n in left])
+            known, attempt = best[:, left], rule([products[n] for n in left.tolist()])
             best[:, left] = np.where(np.isnan(known[0]) | (attempt.error < known[2]), attempt, known)
             if (best[2] <= _ENOUGH * best[1]).all():
                 break

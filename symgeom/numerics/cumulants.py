@@ -78,7 +78,8 @@ class _Sums:
     def _moment_of(self, choice: Choice) -> Array:
         if not choice:
             return np.ones(2)
-        return sum(self._cumulant(block).sum(axis=0) * self._moment(rest) for block, rest in _partings(choice))
+        first, *others = (self._cumulant(block).sum(axis=0) * self._moment(rest) for block, rest in _partings(choice))
+        return sum(others, first)
 
     def _mean_modulus(self, n: int) -> float:
         """Within a small factor; a variance may not exist."""

@@ -185,3 +185,11 @@ def test_the_expansion_is_refused_where_the_prior_outweighs_the_data():
 def test_impossible_data_are_named():
     with pytest.raises(sg.InputError, match="observation 1, x = 0"):
         posterior(families.Weibull().censored(upper=2), 1, [1, 0])
+
+
+def test_the_shift_of_a_categorical_law_is_that_of_adding_half_a_count():
+    p = [Rational(n, 20) for n in (1, 2, 3, 5)]
+    shift = inference.projected_bayes_shift(sg.families.Categorical(4)).at(**{f"p_{i}": x for i, x in enumerate(p, 1)})
+    assert list(shift) == [
+        sympy.limit(N * ((N * x + Rational(1, 2)) / (N + Rational(5, 2)) - x), N, sympy.oo) for x in p
+    ]

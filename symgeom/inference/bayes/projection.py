@@ -145,8 +145,18 @@ def projected_bayes_shift(model: Model, prior: Any = None) -> Formula:
 def _shift(model: Model, prior: Prior) -> Formula:
     whole = Field(prior.quantity.region)
     rates = Tensor.of(whole, [derivative(logarithm(prior.expr), u) for u in model.coordinates])
-    slope = rates - contract("jji->i", model._christoffel(S.One)).map(whole, whole)  # ∂ log √det g - T/2
-    found = model._depending(contract("ab,b->a", model._inverse().map(whole, whole), slope), S.One)
+    trace = _exponential_trace(model)
+    slope = rates - trace.tensor.map(whole, whole)
+    found = replace(trace, tensor=contract("ab,b->a", model._inverse().map(whole, whole), slope))
     positive = sympy.Gt(prior.expr, 0) if prior.expr.has(sympy.Piecewise) else sympy.true
     found = replace(found, conditions=all_of(whole, [found.conditions, prior.conditions, positive]))
     return found.formula(_SHIFT, prior.arguments, model.coordinates)
+
+
+def _exponential_trace(model: Model) -> Derived:
+    """Γ^j_ji of the 1-connection, or ∂_i log √det g - T_i/2. With natural parameters θ it is ∂_i log det ∂θ/∂ξ."""
+    form = model._law.exponential if type(model)._skewness is Model._skewness else None
+    if not (form and form.is_full and len(form.natural) == model.dimension):
+        return model._depending(contract("jji->i", model._christoffel(S.One)), S.One)
+    rates = [form.potential.field.sum(form.along(a, slope) for a, slope in enumerate(row)) for row in form.jacobian]
+    return replace(model._metric(), tensor=Tensor.of(model._field, rates))

@@ -1,0 +1,38 @@
+"""A law as a product of laws of independent groups of its variables."""
+
+from collections.abc import Iterator
+
+import sympy
+from sympy import Dummy, Expr, Mul, S
+
+from symgeom.algebra.domains import Region
+from symgeom.expectation.law import Law
+from symgeom.expectation.linkage import linked
+
+
+def independent_parts(law: Law) -> list[Law]:
+    """Each with mass 1. The law itself, unless its density is written as such a product and the masses close."""
+    factors = list(_factors(law.density))
+    bounds = [sympy.Tuple(x, *domain.bounds(Dummy())) for x, domain in law.support]
+    groups = linked((part.free_symbols for part in (*factors, *bounds, *law.own_region.where)), law.variables)
+    parts = []
+    for group in groups if len(groups) > 1 else ():
+        support = {x: domain for x, domain in law.support if x in group}
+        own = Region(support, tuple(c for c in law.own_region.where if c.has_free(*group)))
+        kernel = Mul(*(factor for factor in factors if factor.has_free(*group)))
+        region = own.joined(law.field.region)
+        (mass,) = Law(kernel, tuple(support), (), region).integrals([S.One])
+        if not mass.value:
+            return [law]
+        density = kernel / mass.value.expr
+        held = sympy.Tuple(density, *own.conditions()).free_symbols
+        parts.append(Law(density, tuple(support), tuple(u for u in law.parameters if u in held), region))
+    return parts or [law]
+
+
+def _factors(density: Expr) -> Iterator[Expr]:
+    for factor in Mul.make_args(density):
+        if isinstance(factor, sympy.exp):
+            yield from map(sympy.exp, sympy.Add.make_args(sympy.expand_mul(factor.args[0], deep=False)))
+        else:
+            yield factor
