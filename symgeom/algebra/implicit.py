@@ -17,6 +17,7 @@ from symgeom.algebra.calculus import composed, derivative
 from symgeom.algebra.domains import Domain, Interval, Region
 from symgeom.algebra.precise import evaluator, real_part
 from symgeom.algebra.sampling import approximate, holds, sample
+from symgeom.algebra.subtrees import subtrees
 from symgeom.errors import DerivationError
 
 _STARTS = 4
@@ -146,7 +147,7 @@ class ImplicitRoot(sympy.Function):
 
 
 def systems_in(expressions: Iterable[Basic]) -> list[GradientEquations]:
-    roots = sympy.ordered(sympy.Tuple(*expressions).atoms(ImplicitRoot))
+    roots = sympy.ordered({part for part in subtrees(expressions) if isinstance(part, ImplicitRoot)})
     return list(dict.fromkeys(root.system for root in roots))
 
 

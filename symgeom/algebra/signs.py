@@ -18,6 +18,7 @@ from symgeom.algebra.fractions import Element
 from symgeom.algebra.implicit import ImplicitRoot
 from symgeom.algebra.kinks import PLATEAUS
 from symgeom.algebra.memory import pending
+from symgeom.algebra.nodes import Node
 from symgeom.algebra.sampling import sample
 from symgeom.algebra.swell import HIGH_DEGREE
 
@@ -327,6 +328,17 @@ class Signs:
                     (lower if slope.sign > 0 else upper).insert(0, (-c / slope).expr)
         return lower, upper
 
+    def _is_a_positive_mass(self, node: Node) -> bool:
+        """Whether it is the plain integral or sum of a positive function, over a range that cannot be empty."""
+        (function, density), support = node.parts, node.support
+        ranges = [(domain.lower, domain.upper) for domain in support.values()]  # type: ignore[union-attr]
+        if density is not None or not all((upper - lower).is_extended_positive for lower, upper in ranges):
+            return False
+        try:
+            return type(self._field)(self._field.region.extended(support))(function).sign == 1
+        except ZeroDivisionError:
+            return False
+
     def _of_call(self, atom: Expr) -> tuple[list[Expr | int], list[Expr | int]]:
         field = self._field
         if atom.is_number and (value := atom.evalf(20)).is_Float:
@@ -334,6 +346,8 @@ class Signs:
         if isinstance(atom, ImplicitRoot):
             lower, upper = atom.system.box[atom.index :: len(atom.system.unknowns)]
             return [atom.there(lower)], [atom.there(upper)]
+        if isinstance(atom, Node):
+            return [0] if self._is_a_positive_mass(atom) else [], []
         if isinstance(atom, sympy.atan2):
             return [-sympy.pi], [sympy.pi]
         base, exponent = atom.as_base_exp()

@@ -55,7 +55,9 @@ def _with_sums_named(zeros: list[Expr], unknowns: Sequence[Symbol]) -> Iterator[
     counts = Counter(total for zero in zeros for total in zero.atoms(sympy.Add))
     common = [total for total, count in counts.items() if count >= _MANY]
     wide = [total for total in common if len(total.free_symbols.intersection(unknowns)) >= _MANY]
-    if names := {a: sympy.Dummy() for a in sympy.ordered(wide) if not any(a.has_xfree({b}) for b in wide if b != a)}:
+    inner = [total for total in wide if not any(part.has_xfree(set(wide)) for part in total.args)]
+    if 0 < len(inner) <= len(unknowns) / _MANY:
+        names = {total: sympy.Dummy() for total in sympy.ordered(inner)}
         sparse = [*(zero.xreplace(names) for zero in zeros), *(total - name for total, name in names.items())]
         yield Recast({name: total for total, name in names.items()}, sparse)
 

@@ -8,6 +8,7 @@ from symgeom.algebra.complexes import split
 from symgeom.algebra.field import Field
 from symgeom.algebra.forms import compact
 from symgeom.algebra.quantity import Quantity
+from symgeom.algebra.subtrees import subtrees
 
 
 def as_pairs(quantity: Quantity) -> Quantity:
@@ -22,4 +23,4 @@ def as_pairs(quantity: Quantity) -> Quantity:
 
 
 def is_complex(quantity: Quantity) -> bool:
-    return sympy.Tuple(*quantity.components.values()).has(sympy.I)
+    return any(part is sympy.I for part in subtrees(quantity.components.values()))

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from sympy import Basic, Expr
+from sympy import Expr
 
 from symgeom.algebra.quantity import Quantity
+from symgeom.algebra.subtrees import subtrees
 
 
 @dataclass(frozen=True)
@@ -30,15 +31,8 @@ COMPILERS: dict[type, Callable[[Sequence[Expr], Quantity], Sequence[Helper]]] = 
 def helpers(quantity: Quantity) -> Iterator[Helper]:
     """Helpers for the outermost opaque nodes. Translation refuses any node that is left without one."""
     found: dict[type, list[Expr]] = {}
-    seen: set[Basic] = set()  # components share most of their parts
-    stack = [*quantity.components.values()][::-1]
-    while stack:
-        if (node := stack.pop()) in seen:
-            continue
-        seen.add(node)
+    for node in subtrees(quantity.components.values(), closed=tuple(COMPILERS)):
         if kind := next((kind for kind in COMPILERS if isinstance(node, kind)), None):
             found.setdefault(kind, []).append(node)
-        else:
-            stack += node.args[::-1]
     for kind, nodes in found.items():
         yield from COMPILERS[kind](nodes, quantity)

@@ -33,10 +33,13 @@ class Rearrangement:
     def __init__(self, is_positive: Callable[[Expr], bool], loss: Callable[[Expr], float]) -> None:
         self.is_positive, self.loss = is_positive, loss
         self.of = cache(self._of)
+        self._has_gammas: Callable[[Expr], bool] = cache(  # once for each of the parts that components share
+            lambda x: isinstance(x, sympy.polygamma | sympy.loggamma | sympy.beta) or any(map(self._has_gammas, x.args))
+        )
         self._work = 0
 
     def _of(self, expr: Expr) -> Expr:
-        if not expr.has(sympy.polygamma, sympy.loggamma, sympy.beta):
+        if not self._has_gammas(expr):
             return expr
         if (expr.is_Add or isinstance(expr, log)) and (better := self._best(expr)) is not expr:
             return better

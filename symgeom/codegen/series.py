@@ -30,7 +30,7 @@ class Series:
 
 def removable_singularities(expr: Expr, field: Field, ranges: Mapping[Symbol, Range]) -> Iterator[Series]:
     """Those at a rational value of one argument."""
-    if expr.has(*KINKS) or has_more_nodes(expr, _MOST_NODES):
+    if has_more_nodes(expr, _MOST_NODES) or expr.has(*KINKS):
         return
     calls = [*expr.atoms(sympy.Function), *(power for power in expr.atoms(sympy.Pow) if not power.exp.is_Integer)]
     divisors = [power.base for power in expr.atoms(sympy.Pow) if power.exp.is_Integer and power.exp < 0]

@@ -127,7 +127,7 @@ class BoltzmannMachine(Model):
     @remembered
     def potential(self) -> Potential:
         """log Z, of the complete machine. Its η are the means of x_i x_j and of -x_i."""
-        return Potential.known_convex(sympy.log(self._partition), self.coordinates, self.region, self.name)
+        return _LogPartition(self.complete())
 
     def given(self, *units: int) -> ConditionalModel:
         """The law of the other visible units, with these clamped as inputs. Weights that then have no effect go."""
@@ -284,6 +284,24 @@ class BoltzmannMachine(Model):
         `start` is a list or a dict of the parameters. By default it is random and seeded, as zero weights stay zero.
         """
         return self._learner(self._target(target)[0]).em(start, steps, tolerance)
+
+
+class _LogPartition(Potential):
+    """Its metric and skewness are the machine's sums; one fraction for an entry would have about 4^units terms."""
+
+    _machine: BoltzmannMachine
+
+    def __init__(self, machine: BoltzmannMachine) -> None:
+        plain = Potential.known_convex(sympy.log(machine._partition), machine.coordinates, machine.region, machine.name)
+        vars(self).update(vars(plain), _machine=machine)
+
+    def metric(self) -> Formula:
+        """g_ij."""
+        return self._machine.metric()
+
+    def skewness(self) -> Formula:
+        """T_ijk."""
+        return self._machine.skewness()
 
 
 def _size(visible: Any, hidden: Any) -> int:

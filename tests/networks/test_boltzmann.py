@@ -137,3 +137,12 @@ def test_refusals(call, message):
 def test_a_positive_target_has_a_projection_however_small_its_probabilities():
     weight, *_ = BoltzmannMachine(2).projection([1e-12, 0.25, 0.25, 0.5 - 1e-12])
     assert float(weight) == pytest.approx(np.log(1e-12 * 0.5 / 0.25**2))
+
+
+def test_the_potentials_metric_is_the_covariance_of_the_statistics():
+    machine, point = BoltzmannMachine(2, 1), random(6)
+    states = np.array(list(itertools.product((0, 1), repeat=3)))
+    statistics = np.c_[np.transpose([states[:, i - 1] * states[:, j - 1] for i, j in machine.links]), -states]
+    covariance = np.cov(statistics.T, aweights=softmax(statistics @ point), bias=True)
+    potential = pickle.loads(pickle.dumps(machine.potential()))
+    np.testing.assert_allclose(potential.metric().compile()(*point), covariance, atol=1e-14)

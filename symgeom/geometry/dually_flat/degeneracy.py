@@ -10,9 +10,11 @@ import sympy
 from sympy import Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
+from symgeom.algebra.domains import Region
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.image import quick_sign
+from symgeom.algebra.implicit import GradientEquations
 from symgeom.algebra.linear import Rows, is_semidefinite, symmetric_pivots
 from symgeom.algebra.precise import evaluator, real_part
 from symgeom.algebra.sampling import holds, sample
@@ -68,10 +70,10 @@ def in_dual_coordinates(conditions: Boolean, values: Mapping[Symbol, Expr], fiel
     return sympy.And(*(sympy.Ne(zero, 0) for zero in zeros))
 
 
-def seems_singular(hessian: Tensor) -> bool:
-    """Whether it is so at a generic point, which is far cheaper to see than its determinant."""
-    entries = [entry.expr for row in hessian.rows() for entry in row]
-    for point in sample(hessian.field.region, 1):
-        matrix = np.reshape([*map(real_part, map(evaluator(point, 30), entries))], hessian.shape)
+def seems_singular(psi: Expr, coordinates: Sequence[Symbol], region: Region) -> bool:
+    """Whether its Hessian is so at a generic point, which is far cheaper to see than the determinant."""
+    size, entries = len(coordinates), GradientEquations.of(psi, coordinates, (), region).jet
+    for point in sample(region, 1):
+        matrix = np.reshape([*map(real_part, map(evaluator(point, 30), entries[1 + size :]))], (size, size))
         return bool(np.isfinite(matrix).all() and np.linalg.matrix_rank(matrix) < len(matrix))
     return False

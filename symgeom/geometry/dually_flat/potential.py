@@ -123,7 +123,7 @@ class Potential(DuallyFlat):
     @remembered
     def dual(self) -> "Potential":
         """The same manifold in the coordinates η, with the potential φ; its α is our -α, and its dual is this."""
-        if degeneracy.seems_singular(self._hessian()):
+        if degeneracy.seems_singular(self.psi, self.coordinates, self.region):
             self._inverse()  # raises, and names a direction in which ψ is linear
         pairs = dict(zip(self.coordinates, self.eta, strict=True))
         return _Dual(self, Transform.of(self.psi, pairs, self.region, self._dual_region))
