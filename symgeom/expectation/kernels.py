@@ -189,6 +189,23 @@ def _(f: Form) -> Expr:
     return uppergamma(-f.a, f.q) * f.q**f.a
 
 
+@kernel("Bessel K", POSITIVE, needs="acp")
+def _(f: Form) -> Element | None:
+    excess = f.field(f.a - 1 + f.c).rational  # of the power of u over that of 1 + zu
+    if excess is None or not excess.is_Integer or f.a.is_Integer:
+        return None
+    order = f.a - max(excess, 0) - S.Half
+
+    def symmetric(p: Expr) -> Expr:
+        half = p / (2 * f.z)
+        return gamma(order + S.Half) * exp(half) * besselk(order, half) / (sqrt(pi * f.z) * p**order)
+
+    if excess >= 0:
+        return f.differentiated(symmetric, excess, f.p)
+    shifted = f.differentiated(lambda p: symmetric(p) * exp(-p / f.z), -excess, f.p)  # in 1/z + u
+    return shifted * exp(f.p / f.z) * f.z**-excess
+
+
 def _gamma_tail(f: Form, c: Expr, start: Expr) -> Expr:
     """The integral of (1 + zu)^(-c) exp(-pu) from a point on."""
     rate = f.p / f.z

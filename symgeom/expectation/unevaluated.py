@@ -1,7 +1,7 @@
 """An expectation with no closed form, as an integral from which location and scale are factored out."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 from sympy import Dummy, Expr, Pow, S, Symbol, log
 
@@ -9,6 +9,16 @@ from symgeom.algebra.domains import Domain, Integers, Interval
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.nodes import expectation_node, integral_node
+
+
+class _Move(NamedTuple):
+    """A shift or a stretch of the variable, after which a symbol is left only in a factor of the density."""
+
+    variable: Mapping[Symbol, Expr]
+    neutral: Mapping[Symbol, Expr]  # 0 for a location, and 1 for a scale
+    factor: Expr
+    density: Expr  # at that value, and without the factor
+    support: Mapping[Symbol, Domain]
 
 
 def reduced_nodes(
@@ -20,29 +30,21 @@ def reduced_nodes(
             rest = density / (1 - first).expr
             means = (expectation_node(f, rest, _later(support)) for f in integrands)
             return [term + (1 - first) * mean for term, mean in zip(known, means, strict=True)]
-    whole = Field(field.region.extended(support))
     standard: dict[Symbol, Expr] = {}
-    for x, domain in support.items() if len(support) == 1 else ():
-        for symbol in field.region.domains:
-            if not isinstance(domain, Interval) or not density.has_free(symbol):
-                continue
-            for move, stretch, neutral in ((x + symbol, S.One, S.Zero), (x * symbol, symbol, S.One)):
-                image = _preimage(domain, symbol, neutral)
-                if not _absorbs(density.xreplace({x: move}) * stretch, symbol, neutral, x, image, field):
-                    continue
-                density = (density.xreplace({x: move}) * stretch).xreplace({symbol: neutral})
-                integrands = [f.xreplace({x: move}) for f in integrands]
-                standard[symbol] = neutral
-                support = {x: (domain := image)}
-                whole = Field(field.region.extended(support))
-                break
+    while move := next((move for move in _moves(density, support, field) if move.factor == 1), None):
+        density, support = move.density, move.support
+        integrands = [f.xreplace(move.variable) for f in integrands]
+        standard |= move.neutral
+    whole = Field(field.region.extended(support))
     return [_node(f, density, support, standard, whole, field) for f in integrands]
 
 
 def unevaluated_mass(density: Expr, support: Mapping[Symbol, Domain], field: Field) -> Expr:
-    if (first := _first_term(density, support, field)) is None:
-        return integral_node(density, support)
-    return first.expr + integral_node(density, _later(support))
+    if (first := _first_term(density, support, field)) is not None:
+        return first.expr + integral_node(density, _later(support))
+    if move := next(_moves(density, support, field), None):
+        return move.factor * unevaluated_mass(move.density, move.support, field)
+    return integral_node(density, support)
 
 
 def _first_term(f: Expr, support: Mapping[Symbol, Domain], field: Field) -> Element | None:
@@ -70,15 +72,23 @@ def _preimage(domain: Interval, symbol: Symbol, neutral: Expr) -> Interval:
     return Interval(*(end if end.is_infinite else end / symbol if neutral else end - symbol for end in ends))
 
 
-def _absorbs(moved: Expr, symbol: Symbol, neutral: Expr, x: Symbol, image: Interval, field: Field) -> bool:
-    """Whether the symbol is a location (neutral value 0) or a scale (1) that the move has removed from the density."""
-    if image.lower.has_free(symbol) or image.upper.has_free(symbol) or (neutral and field(symbol).sign != 1):
-        return False
-    there = Field(field.region.extended({x: image}))
-    try:
-        return there(moved) == there(moved.xreplace({symbol: neutral}))
-    except ZeroDivisionError:
-        return False
+def _moves(density: Expr, support: Mapping[Symbol, Domain], field: Field) -> Iterator[_Move]:
+    (x, domain), *others = support.items()
+    if others or not isinstance(domain, Interval):
+        return
+    for symbol in filter(density.has_free, field.region.domains):
+        for moved, stretch, neutral in ((x + symbol, S.One, S.Zero), (x * symbol, symbol, S.One)):
+            image = _preimage(domain, symbol, neutral)
+            if image.lower.has_free(symbol) or image.upper.has_free(symbol) or (neutral and field(symbol).sign != 1):
+                continue
+            there, pulled = Field(field.region.extended({x: image})), density.xreplace({x: moved}) * stretch
+            plain = pulled.xreplace({symbol: neutral})
+            try:
+                factor = there(pulled) / there(plain)
+            except ZeroDivisionError:
+                continue
+            if not factor.atoms_with(x):
+                yield _Move({x: moved}, {symbol: neutral}, factor.expr, plain, {x: image})
 
 
 def _node(

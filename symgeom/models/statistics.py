@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import sympy
 from sympy import Expr, S, Symbol, oo
 
 from symgeom.algebra.calculus import derivative
+from symgeom.algebra.conditions import positive
 from symgeom.algebra.domains import REALS, Domain, Integers, Interval, Points, Region
 from symgeom.algebra.field import Field
 from symgeom.algebra.inversion import preimages
@@ -116,7 +118,11 @@ def _changed(piece: Piece, x: Symbol, y: Symbol, outer: Region) -> Expr:
     """The density of y on the image of a piece where the statistic is monotone, and 0 elsewhere."""
     density, statistic, slope, _ = piece.exprs
     region = outer.extended({x: piece.domain})
-    if isinstance(piece.domain, Points) or not (direction := Field(region)(slope).sign):
+    if not (direction := Field(region)(slope).sign) and isinstance(slope, sympy.sign) and not slope.has_free(x):
+        sides = ((side, positive(side * Field(outer)(slope.args[0]))) for side in (S.One, S.NegativeOne))
+        cases = ((replace(piece, exprs=(density, statistic, side, S.One)), case) for side, case in sides)
+        return sympy.Piecewise(*((_changed(part, x, y, outer.assuming(case)), case) for part, case in cases), (0, True))
+    if isinstance(piece.domain, Points) or not direction:
         raise DerivationError(f"cannot tell where {statistic} rises and falls")
     point = next(sample(region, 1))
     value = {**point, y: approximate(statistic, point)}

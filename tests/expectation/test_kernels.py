@@ -37,6 +37,8 @@ def solved(text, domain):
         ("x exp(a x - b x^2)", HALF, "truncated Gaussian"),
         ("x^2 exp(a x - b x^2)", UNIT, "truncated Gaussian"),
         ("x^a log(x) exp(-x - b/x)", HALF, "Bessel K"),
+        ("x^(a + 1) (b + x)^a exp(-x)", HALF, "Bessel K"),
+        ("sqrt(x (1 + b x)^5) exp(-a x)", HALF, "Bessel K"),
         ("exp(-a x - b/x)/(sqrt(x) (1 + x)^2)", HALF, "error function"),
         ("x^2 exp(a x)", UNIT, "truncated exponential"),
         ("x^(a + 2) (1 - x)^a exp(b x)", UNIT, "Bessel I"),

@@ -410,3 +410,10 @@ class TestModelsFromModels:
         assert not poisson().copies(2).is_sufficient("x_1 + 2 x_2")
         with pytest.raises(sg.InputError, match="may not depend on the parameters"):
             normal.is_sufficient("x - mu")
+
+
+def test_a_ratio_whose_slope_changes_sign_with_another_variable():
+    """A ratio of centred normal variables with variances 2 and covariance 1 has a Cauchy law."""
+    ratio = sg.families.Normal().copies(3).transformed("(x_3 - x_1)/(x_2 - x_1)")
+    found = ratio.definition().at(mu=1, sigma=2, y=3)
+    assert float(found) == pytest.approx(stats.cauchy(0.5, 0.75**0.5).pdf(3))
