@@ -5,13 +5,17 @@ from collections.abc import Iterator
 import sympy
 from sympy import Dummy, Expr, Mul, S
 
-from symgeom.algebra.domains import Region
+from symgeom.algebra.domains import Interval, Region
+from symgeom.algebra.memory import remembered
 from symgeom.expectation.law import Law
 from symgeom.expectation.linkage import linked
 
 
+@remembered
 def independent_parts(law: Law) -> list[Law]:
-    """Each with mass 1. The law itself, unless its density is written as such a product and the masses close."""
+    """Each with mass 1. There are none unless the density is written as such a product, and the masses close."""
+    if len(law.variables) <= 2:  # which are integrated and checked together as easily
+        return []
     factors = list(_factors(law.density))
     bounds = [sympy.Tuple(x, *domain.bounds(Dummy())) for x, domain in law.support]
     groups = linked((part.free_symbols for part in (*factors, *bounds, *law.own_region.where)), law.variables)
@@ -23,11 +27,16 @@ def independent_parts(law: Law) -> list[Law]:
         region = own.joined(law.field.region)
         (mass,) = Law(kernel, tuple(support), (), region).integrals([S.One])
         if not mass.value:
-            return [law]
+            return []
         density = kernel / mass.value.expr
         held = sympy.Tuple(density, *own.conditions()).free_symbols
         parts.append(Law(density, tuple(support), tuple(u for u in law.parameters if u in held), region))
-    return parts or [law]
+    return parts
+
+
+def is_quicker_whole(law: Law) -> bool:
+    """For moments of its statistics, which need no integral, and which cubature checks all at once."""
+    return all(isinstance(domain, Interval) for _, domain in law.support) and law.exponential is not None
 
 
 def _factors(density: Expr) -> Iterator[Expr]:

@@ -15,7 +15,7 @@ from symgeom.algebra.derivation import by
 from symgeom.algebra.domains import Integers, Interval, Region
 from symgeom.algebra.trees import UNEVALUATED
 from symgeom.errors import DerivationError, InputError
-from symgeom.expectation.independence import independent_parts
+from symgeom.expectation.independence import independent_parts, is_quicker_whole
 from symgeom.expectation.law import EXPONENTIAL_FAMILY, Law, recorded
 from symgeom.models.scalar import INFINITE, Scalar
 from symgeom.models.supports import positive_part, within
@@ -103,7 +103,9 @@ class Comparison:
         return self._with_ties(lambda tied: tied._expect(f, elsewhere))
 
     def relative_entropy(self) -> Scalar:
-        return self.expect(-self.log_ratio)
+        if (self.within_a_family and is_quicker_whole(self.p)) or not self._parts:
+            return self.expect(-self.log_ratio)
+        return reduce(add, (part.relative_entropy() for part in self._parts))
 
     def affinity(self, order: Expr) -> Scalar:
         """∫ p^order q^(1 - order)."""
@@ -116,10 +118,9 @@ class Comparison:
 
     @cached_property
     def _parts(self) -> list["Comparison"]:
-        """One for each group of many variables, if both laws have the same independent ones."""
-        if len(self.p.variables) <= 2 or len(first := independent_parts(self.p)) == 1:
-            return []
-        second = independent_parts(self.q)
+        """One for each group of variables, if both laws have the same independent ones."""
+        first = independent_parts(self.p)
+        second = first and independent_parts(self.q)
         if [law.variables for law in first] != [law.variables for law in second]:
             return []
         return [replace(self, p=p, q=q) for p, q in zip(first, second, strict=True)]

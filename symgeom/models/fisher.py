@@ -1,24 +1,29 @@
 """The Fisher metric and the skewness of a law: the second and third moments of its score."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import combinations_with_replacement
 
 import sympy
-from sympy import Expr, Mul, S
+from sympy import Expr, Mul, S, Symbol
 
 from symgeom.algebra.conditions import all_of
+from symgeom.algebra.derivation import Derivation
 from symgeom.algebra.field import Field
 from symgeom.algebra.forms import compact
+from symgeom.algebra.fractions import Element
+from symgeom.algebra.memory import remembered
 from symgeom.algebra.quantity import Index
 from symgeom.algebra.tensors import Tensor, contract, symmetric
 from symgeom.algebra.trees import UNEVALUATED
 from symgeom.errors import DerivationError, InputError, NotRegularError
 from symgeom.expectation.edges import regularity
 from symgeom.expectation.exponential import ExponentialForm
+from symgeom.expectation.independence import independent_parts, is_quicker_whole
 from symgeom.expectation.law import Law, recorded
 from symgeom.formula import Derived
 
 
+@remembered
 def metric(law: Law) -> Derived:
     """g_ij = E[∂_i ℓ ∂_j ℓ], which is -E[∂_i ∂_j ℓ] for a smooth density."""
     if not law.parameters:
@@ -29,12 +34,20 @@ def metric(law: Law) -> Derived:
     for parameter, score in zip(law.parameters, law.scores, strict=True):
         if unknown := score.atoms(sympy.Derivative):
             raise DerivationError(f"cannot differentiate {min(d.expr.func.__name__ for d in unknown)} in {parameter}")
+    if parts := _parts(law):
+        return added([(metric(part), part.parameters, S.One) for part in parts], law.parameters, law.field, 2)
     return _moment(law, 2, lambda index: -law.log_derivative(index), patient=True)
 
 
-def skewness(law: Law, metric: Derived) -> Derived:
-    """T_ijk = E[∂_i ℓ ∂_j ℓ ∂_k ℓ], which is 2E[∂_i ∂_j ∂_k ℓ] + ∂_i g_jk + ∂_j g_ik + ∂_k g_ij if p is smooth."""
-    g = metric.tensor
+def skewness(law: Law, second: Derived) -> Derived:
+    """T_ijk = E[∂_i ℓ ∂_j ℓ ∂_k ℓ], which is 2E[∂_i ∂_j ∂_k ℓ] + ∂_i g_jk + ∂_j g_ik + ∂_k g_ij if p is smooth.
+
+    `second` is the metric g.
+    """
+    if parts := _parts(law):
+        each = [(skewness(part, metric(part)), part.parameters, S.One) for part in parts]
+        return added(each, law.parameters, law.field, 3)
+    g = second.tensor
     closed = not any(atom.has(*UNEVALUATED) for index in g.indices() for atom in g[index].atoms)
     dg = g.gradient(law.parameters)
 
@@ -45,7 +58,30 @@ def skewness(law: Law, metric: Derived) -> Derived:
         return 2 * law.log_derivative(index) + (dg[j, k, i] + dg[i, k, j] + dg[i, j, k]).expr
 
     found = _moment(law, 3, by_parts, patient=closed)
-    return Derived(found.tensor, all_of(g.field, [found.conditions, metric.conditions]), found.derivation)
+    return Derived(found.tensor, all_of(g.field, [found.conditions, second.conditions]), found.derivation)
+
+
+def added(
+    parts: Sequence[tuple[Derived, Sequence[Symbol], Expr]], coordinates: Sequence[Symbol], field: Field, rank: int
+) -> Derived:
+    """The metric or the skewness of independent parts, each given with its own coordinates and its number of copies."""
+    places = [{coordinates.index(u): n for n, u in enumerate(own)} for _, own, _ in parts]
+
+    def component(index: Index) -> Element:
+        return field.sum(
+            field(part.tensor[tuple(place[i] for i in index)]) * count
+            for (part, _, count), place in zip(parts, places, strict=True)
+            if place.keys() >= set(index)
+        )
+
+    tensor = Tensor(field, (len(coordinates),) * rank, component, symmetric(*range(rank)))
+    conditions = all_of(field, (part.conditions for part, _, _ in parts))
+    return Derived(tensor, conditions, sum((part.derivation for part, _, _ in parts), Derivation()))
+
+
+def _parts(law: Law) -> list[Law]:
+    """Those that carry information."""
+    return [] if is_quicker_whole(law) else [part for part in independent_parts(law) if part.parameters]
 
 
 def _moment(law: Law, order: int, by_parts: Callable[[Index], Expr], patient: bool) -> Derived:

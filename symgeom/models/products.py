@@ -1,15 +1,13 @@
 """Independent variables: information adds up."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, reduce
 from operator import add
 from typing import Any
 
 import sympy
-from sympy import Expr, S, Symbol
+from sympy import Expr, Symbol
 
-from symgeom.algebra.conditions import all_of
-from symgeom.algebra.derivation import Derivation
 from symgeom.algebra.domains import Region
 from symgeom.algebra.field import Field
 from symgeom.algebra.memory import remembered
@@ -18,6 +16,7 @@ from symgeom.errors import InputError
 from symgeom.expectation.law import Law
 from symgeom.formula import Derived, Formula
 from symgeom.geometry.manifold import StatisticalManifold
+from symgeom.models import fisher
 from symgeom.models.model import ENTROPY, Model
 from symgeom.models.scalar import Scalar
 
@@ -79,25 +78,17 @@ class Product(Model):
         density = sympy.Mul(*(law.density for law in laws))
         return Law(density, variables, self.coordinates, support.joined(self.region))
 
-    def _added(self, parts: list[Derived], rank: int) -> Derived:
-        def component(index: tuple[int, ...]) -> Any:
-            symbols = [self.coordinates[i] for i in index]
-            return self._field.sum(
-                self._field(part.tensor[tuple(map(model.coordinates.index, symbols))]) * count
-                for part, (model, count) in zip(parts, self._factors, strict=True)
-                if set(symbols) <= set(model.coordinates)
-            )
-
-        conditions = all_of(self._field, (part.conditions for part in parts))
-        return Derived(self._symmetric(rank, component), conditions, reduce(add, (part.derivation for part in parts)))
+    def _added(self, derive: Callable[[Model], Derived], rank: int) -> Derived:
+        parts = [(derive(model), model.coordinates, count) for model, count in self._factors if model.coordinates]
+        return fisher.added(parts, self.coordinates, self._field, rank)
 
     @remembered
     def _metric(self) -> Derived:
-        return self._added([model._metric() if model.coordinates else _NOTHING for model, _ in self._factors], 2)
+        return self._added(lambda model: model._metric(), 2)
 
     @remembered
     def _skewness(self) -> Derived:
-        return self._added([model._skewness() if model.coordinates else _NOTHING for model, _ in self._factors], 3)
+        return self._added(lambda model: model._skewness(), 3)
 
     def entropy(self) -> Formula:
         parts = [(model.entropy(), count) for model, count in self._factors]
@@ -117,6 +108,3 @@ class Product(Model):
             return super()._affinity(other, order)
         parts = [(model._affinity(None, order), count) for model, count in self._factors]
         return reduce(add, (part for part, _ in parts)).then(sympy.Mul(*(part.value**count for part, count in parts)))
-
-
-_NOTHING = Derived(Tensor.of(Field(Region()), S.Zero), sympy.true, Derivation())

@@ -8,7 +8,7 @@ import sympy
 from scipy import integrate, stats
 
 from symgeom import InputError, Model, families
-from tests.models.values import POSITIVE, UNIT
+from tests.models.values import POSITIVE, REALS, UNIT
 
 
 def named(letter, size, domain):
@@ -44,6 +44,13 @@ def test_divergences_of_independent_variables_stay_short():
     assert float(chi_square.at(**at)) == pytest.approx(affinity - 1)
     assert renyi.at(**at | {"sigma_3_p": 2}) == sympy.oo
     assert max(sympy.count_ops(renyi.expr), sympy.count_ops(chi_square.expr)) < 70
+
+
+def test_the_relative_entropy_of_independent_counts():
+    density = " ".join(f"(a_{i}^x_{i} exp(-a_{i})/factorial(x_{i}))" for i in range(3))
+    found, p, q = Model(density, named("x", 3, "{0..oo}"), named("a", 3, POSITIVE)).kl(), [1, 2, 3], [4, 1, 5]
+    first, second = (stats.poisson.pmf(np.arange(60)[:, None], rates) for rates in (p, q))
+    assert float(found.at(**point("a", p=p, q=q))) == pytest.approx(stats.entropy(first, second).sum())
 
 
 def test_groups_that_differ_between_two_models_are_not_parted():
@@ -96,3 +103,14 @@ def test_the_volume_under_a_plane(domain, where, volume):
 def test_the_wrong_mass_of_a_large_simplex_is_refused():
     with pytest.raises(InputError, match="not normalised"):
         Model("362881 + 100", named("x", 9, UNIT), {}, where=" + ".join(named("x", 9, UNIT)) + " < 1")
+
+
+def test_the_information_of_independent_variables_adds_up():
+    """Three Cauchy laws share a scale, beside a count and a variable that tells nothing."""
+    density = " ".join(f"(s/(pi (s^2 + (x_{i} - m_{i})^2)))" for i in range(3)) + " s^k exp(-s - y)/factorial(k)"
+    variables = named("x", 3, REALS) | {"k": "{0..oo}", "y": POSITIVE}
+    model = Model(density, variables, named("m", 3, REALS) | {"s": POSITIVE})
+    metric, skewness, s = model.metric(), model.skewness(), model.coordinates[-1]
+    assert (2 * s**2 * metric.expr).expand() == sympy.diag(1, 1, 1, 3 + 2 * s)
+    assert {index: skewness[index] for index in skewness.quantity.components} == {(3, 3, 3): 1 / s**2}
+    assert all(check.startswith("confirmed") for check in metric.derivation.checks + skewness.derivation.checks)
