@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice, permutations, product
 from math import comb, prod
 from typing import TYPE_CHECKING
@@ -13,7 +13,7 @@ from sympy import Expr, Rational, S
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
-from symgeom.algebra.domains import REALS, Inequality, Integers, Interval, Points
+from symgeom.algebra.domains import REALS, Domain, Inequality, Integers, Interval, Points
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.implicit import ImplicitRoot
 from symgeom.algebra.kinks import PLATEAUS
@@ -171,14 +171,10 @@ class Signs:
         powers = [(c, *monomial[0]) for c, monomial in prime.terms() if len(monomial) == 1]
         if not len(powers) == len(prime.atoms) == len({x for _, x, _ in powers}) == len(prime) - bool(prime.constant):
             return None
-        least = most = prime.constant
-        for c, x, n in powers:
-            domain = region.domains.get(x, REALS)
-            if not (isinstance(domain, Interval) and domain.lower.is_Number and domain.upper.is_Number) or n > _LARGEST:
-                return None
-            turns = [S.Zero] if domain.lower < 0 < domain.upper else []
-            values = [c * end**n for end in (domain.lower, *turns, domain.upper)]
-            least, most = least + min(values), most + max(values)
+        spans = [span for c, x, n in powers if (span := _span(c, region.domains.get(x, REALS), n))]
+        if len(spans) < len(powers):
+            return None
+        least, most = (_total(prime.constant, *ends) for ends in zip(*spans, strict=True))
         return 1 if least >= 0 else -1 if most <= 0 else 0 if self._tied.isdisjoint(prime.atoms) else None
 
     def _is_plainly_positive(self, atom: Expr) -> bool:
@@ -384,6 +380,21 @@ class Signs:
         if isinstance(atom, sympy.besseli):
             return [0] if not first or (positive and (first + 1).sign == 1) else [], []
         return [0] if positive and isinstance(atom, sympy.gamma | sympy.besselk | sympy.expint) else [], []
+
+
+@lru_cache(maxsize=1024)
+def _span(coefficient: Rational, domain: Domain, power: int) -> tuple[Expr, Expr] | None:
+    """The least and the greatest value of a term, on an interval whose ends are numbers."""
+    if not (isinstance(domain, Interval) and domain.lower.is_Number and domain.upper.is_Number) or power > _LARGEST:
+        return None
+    turns = [S.Zero] if domain.lower < 0 < domain.upper else []
+    values = [coefficient * end**power for end in (domain.lower, *turns, domain.upper)]
+    return min(values), max(values)
+
+
+def _total(*ends: Expr) -> Expr:
+    """Of ends on one side. SymPy is slow to add infinities."""
+    return next((end for end in ends if end.is_infinite), None) or sum(ends)
 
 
 def _between(coefficients: list[Element], low: Element | None, high: Element | None) -> list[Element]:

@@ -45,7 +45,7 @@ def inverse_map(
     for further, zeros in chain(recasts, _with_sums_named(plain.zeros, unknowns), [plain]):
         witnesses = Witnesses.of(graph := {**forward, **further}, region)
         solved = eliminate(zeros, [*unknowns, *further], region.extended(witnesses.enclosure(graph, region)), witnesses)
-        if solved is not None and all(_returns(x, solved[x], forward, region) for x in unknowns):
+        if solved is not None and _returns({x: solved[x] for x in unknowns}, forward, region):
             return {x: solved[x].expr for x in unknowns}
     return None
 
@@ -66,7 +66,7 @@ def is_onto(forward: Mapping[Symbol, Expr], inverse: Mapping[Symbol, Expr], imag
     """Whether the map reaches all of this region. It may not, where `image_region` could not find an end."""
     field = Field(image)
     doubtful = {new: function for new, function in forward.items() if field(function.xreplace(inverse)) != new}
-    return all(_returns(new, field(function), inverse, image) for new, function in doubtful.items())
+    return _returns({new: field(function) for new, function in doubtful.items()}, inverse, image)
 
 
 def eliminate(
@@ -150,24 +150,25 @@ def _step(
     return None
 
 
-def _returns(x: Symbol, solution: Element, forward: Mapping[Symbol, Expr], region: Region) -> bool:
-    """Whether the round trip gives x: by the normal form, or else at points of every sign and size."""
+def _returns(solved: Mapping[Symbol, Element], forward: Map, region: Region) -> bool:
+    """Whether the round trip gives each symbol back: by the normal form, or else at points of every sign and size."""
     try:
-        miss = _put(solution, {new: solution.field(function) for new, function in forward.items()}) - x
+        misses = {x: _put(s, {new: s.field(f) for new, f in forward.items()}) - x for x, s in solved.items()}
     except ZeroDivisionError:
         return False
-    if not miss:
+    if not (doubtful := {x: solved[x].expr for x, miss in misses.items() if miss}):
         return True
     points = list(scattered(region, _CHECKS, _SPREADS))
     # A polynomial whose sign is not proved is likely to change it, if only on a sliver that no sample hits.
-    switches = (atom for atom in miss.atoms if isinstance(atom, sympy.sign) and atom.args[0].is_polynomial())
-    if any(len({switch.xreplace(point) for point in points}) < 2 for switch in switches):
+    signs = {atom for miss in misses.values() for atom in miss.atoms if isinstance(atom, sympy.sign)}
+    if any(len({sign.xreplace(point) for point in points}) < 2 for sign in signs if sign.args[0].is_polynomial()):
         return False
     for point in points:
-        rough = on_graph(forward, point, 40)(solution.expr)
-        if not cmath.isclose(rough, point[x], rel_tol=TOLERANCE):
-            # Rounding the image may lose the point: only a wrong value that more digits confirm counts.
-            fine = on_graph(forward, point, 80)(solution.expr)
-            if cmath.isfinite(fine) and cmath.isclose(rough, fine, rel_tol=TOLERANCE):
-                return False
+        values = on_graph(forward, point, 40)
+        for x, solution in doubtful.items():
+            if not cmath.isclose(rough := values(solution), point[x], rel_tol=TOLERANCE):
+                # Rounding the image may lose the point: only a wrong value that more digits confirm counts.
+                fine = on_graph(forward, point, 80)(solution)
+                if cmath.isfinite(fine) and cmath.isclose(rough, fine, rel_tol=TOLERANCE):
+                    return False
     return True

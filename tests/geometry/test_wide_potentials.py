@@ -81,6 +81,13 @@ def test_the_domain_of_a_dual_where_most_points_underflow():
     assert manifold.dual_domain() == sympy.And(*(eta > 0 for eta in manifold.eta))
 
 
+def test_where_a_long_separable_metric_degenerates():
+    manifold = Potential(f"{each('cosh(t_#)', 20)} - t_1^2/2", named(20, R))
+    t = manifold.coordinates[0]
+    conditions = manifold.metric().quantity.conditions
+    assert not conditions.subs(t, 0) and conditions.subs(t, 1)  # cosh t - 1 vanishes at 0 alone
+
+
 def test_a_simplex_is_searched_though_independent_draws_miss_it():
     with pytest.raises(InputError, match="not convex"):
         Potential(f"{each('t_#^2', 14)} - 3 t_1 t_2", named(14, P), where=f"{each('t_#', 14)} < 1")

@@ -1,6 +1,7 @@
 """Where a Hessian is definite and where it degenerates, as its pivots show."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import takewhile
 from typing import cast
@@ -56,10 +57,30 @@ def nondegenerate(diagonal: list[Element], coordinates: Sequence[Symbol]) -> Boo
         signs = {math.copysign(1, value) for values in points if abs(value := real_part(values(prime.expr))) > 0}
         return len(signs) > 1 or (has_origin and prime.expr.subs(origin) == 0)
 
-    factors = [(prime, power) for prime, power in field.product(diagonal).factors()[1] if has_zero(prime)]
+    factors = [(prime, power) for prime, power in _powers_in(diagonal).items() if power and has_zero(prime)]
     if any(power < 0 for _, power in factors):  # 0/0, as in the potential of a truncated exponential law
         return sympy.true
     return sympy.And(*(sympy.Ne(prime.expr, 0) for prime, _ in factors))
+
+
+def _powers_in(elements: list[Element]) -> Counter[Element]:
+    """Of each prime in their product, which multiplied out may have 2^n terms."""
+    field, powers = elements[0].field, Counter[Element]()
+
+    def include(element: Element, times: int = 1) -> None:
+        for prime, power in element.factors()[1]:
+            powers[prime] += power * times
+
+    for element in elements:
+        include(element)
+    # Only sums with roots can cancel unseen, as conjugates do; and a whole power of a root is no root.
+    tangled = [prime for prime in powers if len(prime) > 1 and not field.relations.keys().isdisjoint(prime.atoms)]
+    for group in {frozenset(prime.atoms) for prime in tangled}:
+        include(field.of_factors([(prime, powers.pop(prime)) for prime in tangled if set(prime.atoms) == group]))
+    for atom, (degree, value) in reversed(list(field.relations.items())):
+        whole, powers[field.atom(atom)] = divmod(powers[field.atom(atom)], degree)
+        include(value, whole)
+    return powers
 
 
 def in_dual_coordinates(conditions: Boolean, values: Mapping[Symbol, Expr], field: Field) -> Boolean:
