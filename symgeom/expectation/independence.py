@@ -1,9 +1,9 @@
 """A law as a product of laws of independent groups of its variables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import sympy
-from sympy import Dummy, Expr, Mul, S
+from sympy import Dummy, Expr, Mul, S, Symbol
 
 from symgeom.algebra.domains import Interval, Region
 from symgeom.algebra.memory import remembered
@@ -16,7 +16,7 @@ def independent_parts(law: Law) -> list[Law]:
     """Each with mass 1. There are none unless the density is written as such a product, and the masses close."""
     if len(law.variables) <= 2:  # which are integrated and checked together as easily
         return []
-    factors = list(_factors(law.density))
+    factors = list(_factors(law.density, law.variables))
     bounds = [sympy.Tuple(x, *domain.bounds(Dummy())) for x, domain in law.support]
     groups = linked((part.free_symbols for part in (*factors, *bounds, *law.own_region.where)), law.variables)
     parts = []
@@ -39,9 +39,16 @@ def is_quicker_whole(law: Law) -> bool:
     return all(isinstance(domain, Interval) for _, domain in law.support) and law.exponential is not None
 
 
-def _factors(density: Expr) -> Iterator[Expr]:
+def _factors(density: Expr, variables: Sequence[Symbol]) -> Iterator[Expr]:
     for factor in Mul.make_args(density):
         if isinstance(factor, sympy.exp):
-            yield from map(sympy.exp, sympy.Add.make_args(sympy.expand_mul(factor.args[0], deep=False)))
+            yield from map(sympy.exp, _terms(factor.args[0], variables))
         else:
             yield factor
+
+
+def _terms(total: Expr, variables: Sequence[Symbol]) -> Iterator[Expr]:
+    """With constant factors multiplied in."""
+    for term in sympy.Add.make_args(total):
+        scale, rest = term.as_independent(*variables, as_Add=False)
+        yield from (scale * part for part in _terms(rest, variables)) if rest.is_Add else [term]

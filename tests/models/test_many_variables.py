@@ -53,6 +53,13 @@ def test_the_relative_entropy_of_independent_counts():
     assert float(found.at(**point("a", p=p, q=q))) == pytest.approx(stats.entropy(first, second).sum())
 
 
+def test_a_sum_in_an_exponent_is_parted():
+    shifted = Model("exp(3 m/s - (x + y + z)/s)/s^3", dict.fromkeys("xyz", "(m, oo)"), {"m": REALS, "s": POSITIVE})
+    overlap = integrate.quad(lambda x: np.sqrt(stats.expon.pdf(x, 0, 2) * stats.expon.pdf(x, 1, 3)), 1, np.inf)[0]
+    found = shifted.bhattacharyya_coefficient()
+    assert found.is_closed_form and float(found.at(m_p=0, s_p=2, m_q=1, s_q=3)) == pytest.approx(overlap**3)
+
+
 def test_groups_that_differ_between_two_models_are_not_parted():
     apart = Model("r^3 exp(-r (x + y + z))", dict.fromkeys("xyz", POSITIVE), {"r": POSITIVE})
     ordered = Model("2 exp(-x - y - z)", {"x": POSITIVE, "y": "(x, oo)", "z": POSITIVE}, {})
