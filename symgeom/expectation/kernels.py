@@ -291,3 +291,11 @@ def _(f: Form) -> Expr | None:
         return (polylog(c, ratio, evaluate=False) - head) / (ratio**start * f.z**c)
 
     return f.in_powers_of_the_base(tail)
+
+
+@kernel("Lerch series", NATURALS, needs="cp")
+def _(f: Form) -> Expr | None:
+    if not (f.c.is_Integer and f.c > 0):
+        return None
+    start = f.field(1 / f.z).expr
+    return hyper([1, *[start] * f.c], [start + 1] * f.c, f.field(exp(-f.p)).expr)

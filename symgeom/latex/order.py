@@ -10,6 +10,7 @@ from sympy.functions.elementary.hyperbolic import HyperbolicFunction, InverseHyp
 from sympy.functions.elementary.trigonometric import InverseTrigonometricFunction, TrigonometricFunction
 
 from symgeom.algebra.nodes import Weighted
+from symgeom.algebra.trees import UNEVALUATED
 
 # Written without brackets around a simple argument, so nothing but one another may follow them in a product.
 OPERATORS = (
@@ -199,4 +200,6 @@ def _rank(power: Power) -> tuple[int, object]:
         isinstance(base, OPERATORS),
         True,
     )
-    return kinds.index(True), base.sort_key()
+    if base.has(*UNEVALUATED):  # SymPy's key would compute an integral that is a number, to many digits
+        return kinds.index(True), (True, sympy.sstr(base, order="none"))
+    return kinds.index(True), (False, base.sort_key())

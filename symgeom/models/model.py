@@ -9,6 +9,7 @@ from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.conditions import all_of
 from symgeom.algebra.domains import Integers, Region
+from symgeom.algebra.functions import hyper_derivative
 from symgeom.algebra.identity import seems_zero
 from symgeom.algebra.memory import remembered
 from symgeom.algebra.quantity import Notation
@@ -216,7 +217,13 @@ class Model(Densities):
 
     def entropy(self) -> Formula:
         """-E[log p]."""
-        return self._expectation(ENTROPY, -self._law.log_density)
+        found, form = self._expectation(ENTROPY, -self._law.log_density), self._law.exponential
+        if not (form and form.is_full and found.expr.has(hyper_derivative)):
+            return found
+        # The statistics have known means, and the carrier alone may be elementary.
+        known = form.potential - form.potential.field.dot(zip(form.natural, form.means, strict=True))
+        other = self._expectation(ENTROPY, (known - form.carrier).expr)
+        return other if other.is_closed_form and not other.expr.has(hyper_derivative) else found
 
     def _function(self, f: Any) -> Expr:
         return Scope.of(self._law.region).expression(f, free=True)

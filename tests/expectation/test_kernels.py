@@ -70,6 +70,7 @@ def solved(text, domain):
         ("x^2 exp(-a x)", WHOLE, "geometric series"),
         ("log(x + b)/(x + b)^(a + 3)", WHOLE, "zeta series"),
         ("exp(-a x)/(x + 3)^b", WHOLE, "polylogarithm series"),
+        ("x^3 exp(-a x)/(x + b)^2", WHOLE, "Lerch series"),
         ("x^3 a^x/x!", WHOLE, "exponential series"),
         ("a^x/(x + 2)!", WHOLE, "exponential series"),
         ("x gamma(x + a)/(x! (1 + b)^x)", WHOLE, "binomial series"),

@@ -417,3 +417,11 @@ def test_a_ratio_whose_slope_changes_sign_with_another_variable():
     ratio = sg.families.Normal().copies(3).transformed("(x_3 - x_1)/(x_2 - x_1)")
     found = ratio.definition().at(mu=1, sigma=2, y=3)
     assert float(found) == pytest.approx(stats.cauchy(0.5, 0.75**0.5).pdf(3))
+
+
+def test_the_entropy_of_an_exponential_family_needs_only_its_carrier():
+    entropy = Model("2 a (1 - x) (x (2 - x))^(a - 1)", {"x": UNIT}, {"a": POSITIVE}).entropy()
+    assert {type(call) for call in entropy.expr.atoms(sympy.Function)} == {log, sympy.polygamma}
+    # (1 - x)² has the beta law with 1 and a, and its derivative gives the rest.
+    squares = stats.beta(1, 2.5)
+    assert entropy.at(a=2.5) == pytest.approx(squares.entropy() - squares.expect(lambda u: np.log(2 * np.sqrt(u))))

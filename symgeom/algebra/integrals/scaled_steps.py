@@ -21,6 +21,7 @@ from symgeom.algebra.integrals.array_functions import (
 )
 from symgeom.algebra.integrals.landmarks import subtrees
 from symgeom.algebra.integrals.programs import Operand, Step, Tape
+from symgeom.algebra.trees import UNEVALUATED
 
 Scaled = tuple[Operand, Operand]  # m and e
 
@@ -193,6 +194,8 @@ class Lowering(Tape):
             return self.numpy("real", self.scipy("lambertw", self.value(args[0])))
         if kind in SCIPY:
             return self.scipy(SCIPY[kind], *map(self.value, args))
+        if isinstance(expr, UNEVALUATED):
+            raise NotImplementedError("its integrand holds another integral or sum, which depends on its variable")
         raise NotImplementedError(f"{kind.__name__} of a variable cannot be evaluated on arrays")
 
     def _select(self, expr: sympy.Piecewise, values: Sequence[Operand]) -> Operand:
