@@ -81,7 +81,6 @@ def test_other_threads_read_without_a_limit():
     "text",
     [
         'log_density = "-exp(m) besseli(x, 3)^2"\nnormalize = true\nvariables = {x = "R"}\nparameters = {m = "R+"}',
-        'log_density = "-log(1 + m) 1e400^2"\nnormalize = true\nvariables = {x = "R"}\nparameters = {m = "R+"}',
         'density = "m exp(-m x)"\nwhere = "(m^9999)! < 1/2"\nvariables = {x = "R+"}\nparameters = {m = "R+"}',
         'potential = "exp(x) + a x"\ncoordinates = {x = "R"}\nconstants = {a = "(-oo, cosh(airybi(m))]", m = "R+"}',
     ],

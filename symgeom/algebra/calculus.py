@@ -85,7 +85,10 @@ def composed(expr: Expr, inner: Mapping[Symbol, Expr]) -> Expr:
         for call in expr.atoms(sympy.polylog)
     }
     rates = {rate: rate.subs(inner) for rate in expr.atoms(sympy.Derivative) if inner.keys() & set(rate.variables)}
-    return expr.xreplace({**calls, **rates, **inner})
+    try:
+        return expr.xreplace({**calls, **rates, **inner})
+    except TypeError:  # a hypergeometric function compares its argument with 1, even at a pole
+        return S.NaN
 
 
 def logarithm(expr: Expr) -> Expr:

@@ -71,7 +71,7 @@ class Field(Ring):
             raise ZeroDivisionError("an expression is not finite")
         if isinstance(expr, sympy.Piecewise):
             return self._piecewise(expr)
-        if isinstance(expr, sympy.hyper) and any(b.is_Integer and b <= 0 for b in expr.bq):
+        if isinstance(expr, sympy.hyper) and (expr.has(*NOT_FINITE) or any(b.is_Integer and b <= 0 for b in expr.bq)):
             raise ZeroDivisionError("a hypergeometric function at a pole")
         if isinstance(expr, sympy.hyper) and S.Zero in (*expr.ap, expr.argument):
             return self.one

@@ -14,6 +14,7 @@ from sympy import Expr, Integer, Rational, Symbol
 from symgeom.algebra import swell
 from symgeom.algebra.calculus import composed
 from symgeom.algebra.domains import Integers
+from symgeom.algebra.factoring import factored
 from symgeom.algebra.swell import Polynomial
 
 if TYPE_CHECKING:
@@ -250,7 +251,7 @@ class Element:
         """A rational content, and irreducible polynomials with their powers, negative in the denominator."""
         known, key = self.field._factors, self.numerator.key
         if key not in known:
-            content, above = self.field._factored(self._top)
+            content, above = factored(self._top)
             known[key] = _rational(content), [(Element(self.field, prime, {}), int(power)) for prime, power in above]
         return known[key][0], known[key][1] + [(prime, -power) for prime, power in self.denominator]
 

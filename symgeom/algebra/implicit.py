@@ -17,7 +17,7 @@ from symgeom.algebra.calculus import composed, derivative
 from symgeom.algebra.domains import Domain, Interval, Region
 from symgeom.algebra.precise import evaluator, real_part
 from symgeom.algebra.sampling import approximate, holds, sample
-from symgeom.algebra.subtrees import subtrees
+from symgeom.algebra.trees import subtrees
 from symgeom.errors import DerivationError
 
 _STARTS = 4

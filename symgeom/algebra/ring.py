@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from symgeom.algebra.field import Field
 
 _FEW = 16  # slots for atoms, at first
-_SQUARED = 1000  # terms of a polynomial whose discriminant is cheap
 
 
 class Ring:
@@ -140,30 +139,6 @@ class Ring:
         except DomainError:
             return None
 
-    def _factored(self, polynomial: Polynomial) -> tuple[fmpq, list[tuple[Polynomial, int]]]:
-        """FLINT's time grows as the square of the slots, used or not. Among many atoms one gcd mostly does its work."""
-        context, degrees = polynomial.context(), polynomial.degrees()
-        if len(degrees) <= _FEW or not 1 < polynomial.total_degree() <= swell.HIGH_DEGREE:
-            return swell.factored(polynomial)
-        used = {slot: degree for slot, degree in enumerate(degrees) if degree > 0}
-        if len(used) <= _FEW // 2:
-            names = context.names()
-            narrow = fmpq_mpoly_ctx.get(tuple(names[slot] for slot in used), "lex")
-            content, factors = swell.factored(polynomial.project_to_context(narrow))
-            return content, [(prime.project_to_context(context), power) for prime, power in factors]
-        slot = min(used, key=used.__getitem__)
-        if used[slot] > 2 or (used[slot] == 2 and len(polynomial) > _SQUARED):
-            return swell.factored(polynomial)
-        shared = polynomial.gcd(polynomial.derivative(slot))  # all repeated factors, and those that lack this atom
-        if shared.is_one():
-            if used[slot] == 2 and _is_square(polynomial.discriminant(slot)):
-                return swell.factored(polynomial)
-            content = swell._content(polynomial)
-            return content, [(polynomial / content, 1)]
-        (content, first), (other, second) = map(self._factored, (shared, polynomial / shared))
-        primes = [prime for prime, power in first + second for _ in range(power)]
-        return content * other, [(p, primes.count(p)) for n, p in enumerate(primes) if p not in primes[:n]]
-
     def _intern(self, prime: Element) -> str:
         key = prime.key
         if key not in self._primes:
@@ -174,11 +149,3 @@ class Ring:
                 if (norm := prime * conjugate) and not any(atom in self.relations for atom in norm.atoms):
                     self._conjugates[key] = conjugate, norm
         return key
-
-
-def _is_square(polynomial: Polynomial) -> bool:
-    try:
-        polynomial.sqrt()
-    except DomainError:
-        return False
-    return True

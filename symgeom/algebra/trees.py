@@ -1,5 +1,6 @@
 """Plain questions about SymPy trees."""
 
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 import sympy
@@ -12,3 +13,14 @@ NOT_FINITE = (S.NaN, S.ComplexInfinity, S.Infinity, S.NegativeInfinity)
 def has_more_nodes(expr: Basic, nodes: int) -> bool:
     """Quick even where the tree is vast."""
     return next(islice(sympy.preorder_traversal(expr), nodes, None), None) is not None
+
+
+def subtrees(expressions: Iterable[Basic], closed: tuple[type, ...] = ()) -> Iterator[Basic]:
+    """Each once, where SymPy visits shared parts again and again; in preorder, and not inside a `closed` class."""
+    seen: set[Basic] = set()
+    stack = [*expressions][::-1]
+    while stack:
+        if (node := stack.pop()) not in seen:
+            seen.add(node)
+            yield node
+            stack += () if isinstance(node, closed) else node.args[::-1]

@@ -8,7 +8,7 @@ from symgeom.algebra.complexes import split
 from symgeom.algebra.field import Field
 from symgeom.algebra.forms import compact
 from symgeom.algebra.quantity import Quantity
-from symgeom.algebra.subtrees import subtrees
+from symgeom.algebra.trees import subtrees
 
 
 def as_pairs(quantity: Quantity) -> Quantity:

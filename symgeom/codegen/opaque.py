@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sympy import Expr
 
 from symgeom.algebra.quantity import Quantity
-from symgeom.algebra.subtrees import subtrees
+from symgeom.algebra.trees import subtrees
 
 
 @dataclass(frozen=True)

@@ -3,16 +3,20 @@
 from collections.abc import Iterator
 
 import sympy
-from sympy import Expr
+from sympy import Expr, S
 from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.conditions import all_of, positive
 from symgeom.algebra.domains import REALS, UNIT, Domain, Integers
+from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
+from symgeom.algebra.functions import hyper_derivative
 from symgeom.algebra.limits import leading_term
 from symgeom.expectation.charts import EDGE, U
 
 _BOUNDED = sympy.erf | sympy.sin | sympy.cos
+_ELEMENTARY = _BOUNDED | sympy.exp | sympy.log | sympy.atan | sympy.sign
+_POWER_SERIES = sympy.hyper | hyper_derivative | sympy.polylog  # their branch point is 1, and that of the others 0
 
 
 def convergence(integrand: Element, domain: Domain) -> Boolean:
@@ -34,10 +38,22 @@ def _is_singular(atom: Expr, element: Element) -> bool:
     return leading_term(element.field(argument), EDGE)[0] < 0
 
 
+def _check_analytic(atom: Expr, field: Field) -> None:
+    """A special function may have a value where it has no series: at an infinite argument, and at a branch point."""
+    for call in atom.atoms(sympy.Function):
+        if call.has_free(EDGE) and not isinstance(call, _ELEMENTARY):
+            arguments = (e for e in sympy.flatten(call.args) if isinstance(e, Expr) and e.has_free(EDGE))
+            ends = [field(argument).subs({EDGE: S.Zero}) for argument in arguments]
+            if any(end == int(isinstance(call, _POWER_SERIES)) for end in ends):
+                raise ZeroDivisionError("a special function is at its branch point")
+
+
 def _margins(near: Element) -> Iterator[Element]:
     """Elements that must be positive for the integral over small EDGE to converge, one for each kind of growth."""
     field = near.field
     singular = [atom for atom in near.atoms_with(EDGE) if _is_singular(atom, near)]
+    for atom in set(near.atoms_with(EDGE)).difference(singular):
+        _check_analytic(atom, field)
     below = [(prime, power) for prime, power in near.denominator if not set(prime.atoms).isdisjoint(singular)]
     if any(len(prime) > 1 or isinstance(prime.atoms[0], sympy.log | _BOUNDED) for prime, _ in below):
         raise ZeroDivisionError("a denominator is not analytic")

@@ -8,6 +8,7 @@ from sympy import Expr, S, Symbol
 
 from symgeom.algebra.domains import Domain, Integers, Interval, Points, listed
 from symgeom.algebra.field import Field
+from symgeom.algebra.functions import hyper_derivative
 from symgeom.expectation.gaussian import by_stein
 from symgeom.expectation.outcome import UNKNOWN, Outcome, by_cases, total
 from symgeom.expectation.pieces import pieces, switches
@@ -37,7 +38,7 @@ def _in_turn(
     marginal, *found = _over(density, [S.One, *integrands], x, domain, inner)
     if not marginal.value or marginal.conditions.has_free(*dict(others)):
         return [UNKNOWN] * len(integrands)
-    usable = {n: o for n, o in enumerate(found) if o.value is not None and not o.conditions.has_free(*dict(others))}
+    usable = {n: outcome for n, outcome in enumerate(found) if _leads_on(outcome, [y for y, _ in others])}
     means = [(inner(outcome.value) / marginal.value).expr for outcome in usable.values()]
     onward = dict(zip(usable, integrate(marginal.value.expr, means, others, field), strict=True)) if means else {}
     return [
@@ -46,6 +47,13 @@ def _in_turn(
         else Outcome(None, sympy.true if outcome.conditions.has_free(*dict(others)) else outcome.conditions)
         for n, outcome in enumerate(found)
     ]
+
+
+def _leads_on(outcome: Outcome, variables: Sequence[Symbol]) -> bool:
+    """No kernel takes the derivative of a hypergeometric function in a parameter, so that search is spared."""
+    if outcome.value is None or outcome.conditions.has_free(*variables):
+        return False
+    return not any(atom.has(hyper_derivative) for atom in outcome.value.atoms_with(*variables))
 
 
 def _over(density: Expr, integrands: list[Expr], x: Symbol, domain: Domain, field: Field) -> list[Outcome]:

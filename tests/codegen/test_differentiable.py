@@ -1,5 +1,6 @@
 """JAX and PyTorch: derivatives against mpmath's, under their transformations, and dtypes."""
 
+import inspect
 import math
 
 import mpmath
@@ -117,11 +118,13 @@ def test_torch_compiles_one_graph():
     np.testing.assert_array_equal(function(torch.tensor([4.0, -1.0]), 8.0), [0.25, math.nan])
 
 
-def test_a_batch_that_pytorch_works_in_blocks():
+def test_a_batch_that_pytorch_works_in_blocks(monkeypatch):
     torch = pytest.importorskip("torch")
-    shapes = torch.linspace(0.3, 40, 40_000 * torch.get_num_threads(), requires_grad=True)
+    function = families.Gamma().kl().compile("torch")
+    monkeypatch.setitem(inspect.unwrap(function).__globals__, "_BLOCK", 64)
+    shapes = torch.linspace(0.3, 40, 100 * torch.get_num_threads(), requires_grad=True)
     rates = torch.tensor([[0.5], [3.0]])
-    found = families.Gamma().kl().compile("torch")(shapes, rates, 2.0, 1.0)
+    found = function(shapes, rates, 2.0, 1.0)
     laws = (
         torch.distributions.Gamma(shapes.double(), rates.double()),
         torch.distributions.Gamma(*torch.tensor([2.0, 1]).double()),

@@ -102,6 +102,7 @@ def test_against_mpmath(text, domain, route):
         ("exp((a - b) x)", HALF, b > a),
         ("x/(1 + x^2)", LINE, sympy.false),
         ("1/(1 - x)", UNIT, sympy.false),
+        ("hyp2f1(1, 1 + a, 2 + a, 1 - 1/x)/x", UNIT, sympy.true),  # it has no series at 0, and is bounded
         ("1/(x + 1)^a", WHOLE, a > 1),
         ("a^x gamma(x + b)/x!", WHOLE, a < 1),
     ],

@@ -121,3 +121,11 @@ def test_the_information_of_independent_variables_adds_up():
     assert (2 * s**2 * metric.expr).expand() == sympy.diag(1, 1, 1, 3 + 2 * s)
     assert {index: skewness[index] for index in skewness.quantity.components} == {(3, 3, 3): 1 / s**2}
     assert all(check.startswith("confirmed") for check in metric.derivation.checks + skewness.derivation.checks)
+
+
+def test_a_copula_whose_inner_integral_is_hypergeometric(monkeypatch):
+    """In Clayton's, the copula's own value has the distribution function v + (v - v^(1 + t))/t."""
+    monkeypatch.setattr("symgeom.expectation.fallback.BUDGET", 0)
+    density = "(1 + t) (x y)^(-1 - t) (x^(-t) + y^(-t) - 1)^(-2 - 1/t)"
+    found = Model(density, {"x": UNIT, "y": UNIT}, {"t": POSITIVE}).expect("log(x^(-t) + y^(-t) - 1)")
+    assert found.at(t=2.0) == pytest.approx(2 + 2 / 3)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
+from math import prod
 from typing import TYPE_CHECKING
 
 import sympy
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 Weights = dict[Expr, Rational]  # of each atom, and of 1
 
 _HIGHEST_POWER = 4  # inside a logarithm, where it might overflow
+_LONGEST_PRODUCT = 1000  # terms of arguments multiplied out, beyond which sums keep a logarithm each
 _LOG_PI = sympy.log(sympy.pi, evaluate=False)
 
 
@@ -29,6 +31,8 @@ def linear_terms(combination: Element, planner: Planner) -> list[Product]:
     terms = [*_log_betas(weights, planner), *_log_factorials(weights, planner)]
     spelling = planner.atoms.spelling
     logs = {a: c for a, c in weights.items() if type(spelling(a)) is sympy.log and _argument(a, planner).sign == 1}
+    if prod(len(_argument(atom, planner)) for atom in logs) > _LONGEST_PRODUCT:
+        logs = {atom: c for atom, c in logs.items() if len(_argument(atom, planner)) == 1}
     if len(logs) > 1:
         if _LOG_PI in logs and weights.get(S.One) == logs[_LOG_PI]:
             logs[S.One] = logs[_LOG_PI]

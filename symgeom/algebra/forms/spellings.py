@@ -100,7 +100,7 @@ def _relatives_of_logarithm(argument: Expr) -> list[Expr]:
         inner = [sympy.cosh(t / 2), 1 + sympy.exp(-t)] if constant > 0 else [sympy.sinh(t), sympy.sinh(t / 2)]
         return [sympy.log(other, evaluate=False) for other in inner]
     roots = [term for term in sympy.Add.make_args(argument) if term.is_Pow and term.exp == S.Half]
-    if len(roots) == 1 and roots[0].base - (argument - roots[0]) ** 2 == 1:
+    if len(roots) == 1 and roots[0].base - ((argument - roots[0]) ** 2).expand() == 1:
         return [sympy.asinh(argument - roots[0], evaluate=False)]
     return []
 

@@ -24,7 +24,7 @@ class AnchoredLowering(Lowering):
         self.positions = {x: [Step(self, name) for name in ("anchor", "offset", "log_offset")] for x in support}
         self._continuous = {x for x, domain in support.items() if isinstance(domain, Interval)}
         ends = [end for x in self._continuous for end in (support[x].lower, support[x].upper)]  # type: ignore[union-attr]
-        nodes = self.nodes + landmarks.subtrees(ends, support)
+        nodes = self.nodes + landmarks.moving_parts(ends, support)
         self._critical = set(landmarks.vanishing_factors([*landmarks.singular(nodes), *switches(nodes)]))
         if any(node.has(sympy.sin, sympy.cos) for node in self._critical):  # sin x must vanish where 1 + cos x does
             self._critical |= {node for node in nodes if isinstance(node, sympy.sin | sympy.cos)}

@@ -15,7 +15,7 @@ from symgeom.algebra.kinks import switches
 _WRAPPERS = (sympy.log, sympy.Abs, ExprCondPair)
 
 
-def subtrees(roots: Iterable[Basic], variables: Iterable[Symbol]) -> list[Basic]:
+def moving_parts(roots: Iterable[Basic], variables: Iterable[Symbol]) -> list[Basic]:
     """The distinct subexpressions that hold a variable, each after those that it is made of."""
     moving: dict[Basic, bool] = dict.fromkeys(variables, True)
 
@@ -66,10 +66,10 @@ def cuts(weight: Expr, factors: Sequence[Expr], support: Mapping[Symbol, Domain]
     mode, and makes the distance to it exact.
     """
     variables = list(support)
-    nodes = subtrees([weight, *factors], variables)
+    nodes = moving_parts([weight, *factors], variables)
     kinks = list(vanishing_factors(switches(nodes)))
     poles = list(vanishing_factors(singular(nodes)))
-    own = subtrees([weight], variables)
+    own = moving_parts([weight], variables)
     squared = {node.base for node in own if node.is_Pow}
     found = {}
     for variable, domain in reversed(list(support.items())):
@@ -85,7 +85,7 @@ def cuts(weight: Expr, factors: Sequence[Expr], support: Mapping[Symbol, Domain]
         if earlier:  # the inner integral has a kink where a cut crosses a bound or another cut
             bounds = domain.values if isinstance(domain, Points) else (domain.lower, domain.upper)
             ends = [end for end in dict.fromkeys(map(sympy.S, (*bounds, *sharp))) if not end.is_infinite]
-            inside = subtrees(ends, earlier)
+            inside = moving_parts(ends, earlier)
             kinks += vanishing_factors(
                 [*switches(inside), *singular(inside), *(a - b for a, b in combinations(ends, 2))]
             )
@@ -94,7 +94,7 @@ def cuts(weight: Expr, factors: Sequence[Expr], support: Mapping[Symbol, Domain]
 
 def unsolved_kinks(exprs: Sequence[Expr], variable: Symbol) -> list[Expr]:
     """The switches whose zeros have no formula, as where two densities cross."""
-    kinks = dict.fromkeys(vanishing_factors(switches(subtrees(exprs, [variable]))))
+    kinks = dict.fromkeys(vanishing_factors(switches(moving_parts(exprs, [variable]))))
     return [u for u in kinks if u.has_free(variable) and not (_is_simple(u, variable) and roots(u, variable))]
 
 
@@ -111,15 +111,15 @@ def components(weight: Expr, variables: Sequence[Symbol]) -> list[Expr]:
 
     found = []
     for total in mixtures(weight):
-        terms = [term for term in total.args if any(map(_is_exponential, subtrees([term], variables)))]
+        terms = [term for term in total.args if any(map(_is_exponential, moving_parts([term], variables)))]
         found += [weight.xreplace({total: term}) for term in terms if len(terms) > 1]
     return found
 
 
 def bumps(weight: Expr, factors: Sequence[Expr], variables: Sequence[Symbol]) -> list[Expr]:
     """Products in the factors that may have a narrow peak of their own, as a second density in a divergence has."""
-    familiar = set(subtrees([weight], variables))
-    nodes = subtrees(factors, variables)
+    familiar = set(moving_parts([weight], variables))
+    nodes = moving_parts(factors, variables)
     terms = [*factors, *(part for node in nodes if node.is_Add or isinstance(node, _WRAPPERS) for part in node.args)]
     terms += [node.base for node in nodes if node.is_Pow]
     foreign = {node for node in nodes if node not in familiar and _is_exponential(node)}
@@ -128,8 +128,8 @@ def bumps(weight: Expr, factors: Sequence[Expr], variables: Sequence[Symbol]) ->
 
 def has_mixture(exprs: Sequence[Expr], variables: Sequence[Symbol]) -> bool:
     """Whether some sum has a term that may be a narrow peak, which the other terms would hide."""
-    sums = [node for node in subtrees(exprs, variables) if node.is_Add]
-    return any(map(_is_exponential, subtrees(sums, variables)))
+    sums = [node for node in moving_parts(exprs, variables) if node.is_Add]
+    return any(map(_is_exponential, moving_parts(sums, variables)))
 
 
 def _centres(nodes: Iterable[Basic], variable: Symbol) -> list[Expr]:

@@ -9,7 +9,7 @@ from sympy.core.relational import Relational
 
 from symgeom.algebra.calculus import derivative
 from symgeom.algebra.domains import Domain, Interval
-from symgeom.algebra.integrals.landmarks import roots, subtrees, vanishing_factors
+from symgeom.algebra.integrals.landmarks import moving_parts, roots, vanishing_factors
 from symgeom.algebra.kinks import switches
 
 
@@ -24,7 +24,7 @@ class Flow:
     def __init__(self, integrand: Expr, support: Mapping[Symbol, Domain], parameter: Symbol, follow_jumps: bool):
         self._integrand, self._support = integrand, support
         self._intervals = {x: domain for x, domain in support.items() if isinstance(domain, Interval)}
-        self._nodes = subtrees([integrand], support) if self._intervals else []  # a sum has no jumps to follow
+        self._nodes = moving_parts([integrand], support) if self._intervals else []  # a sum has no jumps to follow
         self._steps = [node for node in self._nodes if isinstance(node, Relational | sympy.sign | sympy.Heaviside)]
         self._velocities = {parameter: S.One}
         self._crossing: set[Symbol] = set()  # the variables that do not follow their jumps

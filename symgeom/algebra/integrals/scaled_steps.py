@@ -19,7 +19,7 @@ from symgeom.algebra.integrals.array_functions import (
     as_erfc,
     gamma_factors,
 )
-from symgeom.algebra.integrals.landmarks import subtrees
+from symgeom.algebra.integrals.landmarks import moving_parts
 from symgeom.algebra.integrals.programs import Operand, Step, Tape
 from symgeom.algebra.trees import UNEVALUATED
 
@@ -32,7 +32,7 @@ class Lowering(Tape):
     def __init__(self, roots: Sequence[Expr], variables: Iterable[Symbol], scipy_is_cheap: bool) -> None:
         super().__init__()
         self.variables = tuple(variables)
-        self.nodes = subtrees(roots, self.variables)
+        self.nodes = moving_parts(roots, self.variables)
         self.parameters: dict[Expr, Step] = {}
         self._scipy_is_cheap = scipy_is_cheap
         self.scaled, self.logarithm, self.last = cache(self._scaled), cache(self._logarithm), cache(self._last)

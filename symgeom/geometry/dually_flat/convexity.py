@@ -15,7 +15,7 @@ from symgeom.algebra.domains import Interval, Region, described
 from symgeom.algebra.functions import OrderDerivative
 from symgeom.algebra.precise import evaluator, real_part
 from symgeom.algebra.sampling import Point, holds, sample, scattered
-from symgeom.errors import CodeGenerationError, InputError
+from symgeom.errors import CodeGenerationError, DerivationError, InputError
 from symgeom.formula import Formula
 
 _SPREADS = (1.0, 4.0, 10.0)
@@ -78,7 +78,8 @@ def check_hessian(hessian: Formula) -> None:
     """Searches for a negative eigenvalue: at scattered points, and downhill from them."""
     region = hessian.quantity.region
     conditions = region.conditions()
-    points = _scattered(region, _CHAINS)
+    if not (points := _scattered(region, _CHAINS)):
+        raise DerivationError("convexity is neither proved nor tested, as no point of the domain is found")
 
     def refuse_at(suspects: Iterable[Point]) -> None:
         for suspect in suspects:
@@ -99,7 +100,7 @@ def check_hessian(hessian: Formula) -> None:
     symbols, generator = hessian.arguments, np.random.default_rng(0)
     continuous = np.array([isinstance(region.domains[symbol], Interval) for symbol in symbols])
     chains = np.array([[float(point[symbol]) for symbol in symbols] for point in points]).reshape(-1, 1, len(symbols))
-    for _ in range(_ROUNDS if points else 0):
+    for _ in range(_ROUNDS):
         scales = (abs(chains) + 1e-3) * 10 ** generator.uniform(-3, 0.7, (len(chains), _PROPOSALS, 1))
         steps = scales * generator.normal(size=scales.shape) * continuous
         trials = np.concatenate([chains, np.clip(chains + steps, -_FARTHEST, _FARTHEST)], axis=1)

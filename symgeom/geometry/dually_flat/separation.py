@@ -8,8 +8,6 @@ from sympy import Dummy, Expr, Symbol
 from symgeom.algebra.calculus import composed, derivative
 from symgeom.algebra.solving import Recast
 
-_MOST_FORMS = 4  # `compact` multiplies out a product of as many logarithms' arguments
-
 
 def summands(psi: Expr, thetas: Sequence[Symbol]) -> list[Expr]:
     """With each constant factor multiplied in."""
@@ -25,7 +23,7 @@ def in_linear_forms(psi: Expr, pairs: Mapping[Symbol, Symbol]) -> Iterator[Recas
     leads = {form: next(filter(None, slopes)) for form, slopes in forms.items()}
     rows = {form: tuple(slope / leads[form] for slope in slopes) for form, slopes in forms.items()}
     names = {row: Dummy() for row in rows.values()}
-    if not len(names) == len(thetas) <= _MOST_FORMS or all(sum(map(bool, row)) == 1 for row in names):
+    if len(names) != len(thetas) or all(sum(map(bool, row)) == 1 for row in names):
         return
     matrix = sympy.Matrix(list(names)).to_DM().to_field()
     if matrix.rank() < len(thetas):
