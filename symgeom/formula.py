@@ -18,11 +18,13 @@ from symgeom.algebra.domains import Integers, described
 from symgeom.algebra.forms import compact_together
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.implicit import ImplicitRoot
-from symgeom.algebra.limits import numeric_limit, value_at
+from symgeom.algebra.limits import condition_at, numeric_limit, value_at
 from symgeom.algebra.memory import remembered
 from symgeom.algebra.quantity import Index, Notation, Quantity, arguments_of, orbits
+from symgeom.algebra.sampling import approximate
 from symgeom.algebra.scope import Scope
 from symgeom.algebra.spectral import PolynomialRoot, SpectralSum
+from symgeom.algebra.substitution import composed
 from symgeom.algebra.tensors import Tensor
 from symgeom.algebra.trees import UNEVALUATED
 from symgeom.errors import DerivationError, DivergenceError, InputError
@@ -144,27 +146,53 @@ class Formula:
         Exact values give an exact result, and a float among them gives floats. So does an unevaluated integral,
         and a limit that is found only numerically.
         """
-        quantity = self.quantity
-        point = self._point(values)
-        if quantity.conditions.xreplace(point) is sympy.false:
-            if quantity.otherwise is S.NaN:
-                title, where = quantity.notation.title, described(point)
-                raise DivergenceError(f"{title}: not finite at {where}, as it needs {quantity.conditions}")
-            return quantity.otherwise
+        quantity, point = self.quantity, self._point(values)
         inexact = any(isinstance(value, float | sympy.Float) for value in values.values())
-        return self._arranged({key: self._value(value, point, inexact) for key, value in quantity.components.items()})
-
-    def _value(self, component: Expr, point: Mapping[Symbol, Expr], inexact: bool) -> Expr:
-        numeric = component.has(*UNEVALUATED) and not component.xreplace(point).free_symbols
-        region = self.quantity.region
         try:
-            found = value_at(_for_logarithms(component, point), point, region, inexact or numeric)
-            is_open = found.has(S.NaN, sympy.Limit) and not numeric and component.free_symbols <= point.keys()
-            return numeric_limit(component, point, region) if is_open else found
+            holds = condition_at(quantity.conditions, point, quantity.region)
+            if holds is sympy.false:
+                return self._not_finite(point, f", as it needs {quantity.conditions}")
+            if holds is not sympy.true and not any(_is_open(x, point) for x in quantity.conditions.free_symbols):
+                raise DerivationError(f"cannot decide whether {quantity.conditions} at {described(point)}")
+            found = {key: self._value(value, point, inexact) for key, value in quantity.components.items()}
         except NoConvergence:
             raise DerivationError(
                 f"the series of a special function converges too slowly at {described(point)}"
             ) from None
+        return self._arranged(found)
+
+    def _value(self, component: Expr, point: Mapping[Symbol, Expr], inexact: bool) -> Expr:
+        region, is_number = self.quantity.region, not any(_is_open(x, point) for x in component.free_symbols)
+        numeric = is_number and component.has(*UNEVALUATED)
+        found = value_at(_for_logarithms(component, point), point, region, inexact or numeric)
+        if found.has(S.NaN, S.ComplexInfinity, sympy.Limit) and is_number and not numeric:
+            if (pair := self.quantity.pair) and all(point.get(p, p) == point.get(q, q) for p, q in pair):
+                return S.Zero
+            limit = numeric_limit(component, point, region)
+            found = found if limit is S.NaN and found.has(S.ComplexInfinity) else limit
+        if found.has(S.ComplexInfinity):
+            return self._without_poles(found, point)
+        if is_number and not sympy.Tuple(component, *point.values()).has(sympy.I, PolynomialRoot):
+            return self._real(found, point)
+        return found
+
+    def _not_finite(self, point: Mapping[Symbol, Expr], reason: str = "") -> Expr:
+        if self.quantity.otherwise is S.NaN:
+            raise DivergenceError(f"{self.quantity.notation.title}: not finite at {described(point)}{reason}")
+        return self.quantity.otherwise
+
+    def _without_poles(self, value: Expr, point: Mapping[Symbol, Expr]) -> Expr:
+        if isinstance(value, sympy.Piecewise):
+            return value.xreplace({S.ComplexInfinity: self.quantity.otherwise})
+        return self._not_finite(point)
+
+    def _real(self, value: Expr, point: Mapping[Symbol, Expr]) -> Expr:
+        if value.is_Number:
+            return value
+        real, imaginary = approximate(value, {}, 15).as_real_imag()
+        if imaginary.is_Float and abs(imaginary) > 1e-14 * abs(real):
+            raise DerivationError(f"{self.quantity.notation.title}: its formula is not real at {described(point)}")
+        return sympy.re(value) if imaginary.is_Float else value
 
     def _point(self, values: Mapping[str, Any]) -> dict[Symbol, Expr]:
         from symgeom.codegen.names import by_argument
@@ -173,7 +201,7 @@ class Formula:
         scope = Scope.of(region)
         point = {x: scope.expression(value, free=True) for x, value in by_argument(values, self.arguments).items()}
         for condition in region.conditions():
-            if closure(condition).xreplace(point) is sympy.false:  # on the boundary the result is a limit
+            if composed(closure(condition), point) is sympy.false:  # on the boundary the result is a limit
                 raise InputError(f"{described(point)} is outside the domain, which needs {condition}")
         for symbol, value in point.items():
             if isinstance(region.domains.get(symbol), Integers) and value.is_integer is False:
@@ -214,13 +242,17 @@ class Formula:
         return readable(self.quantity)
 
 
+def _is_open(symbol: Symbol, point: Mapping[Symbol, Expr]) -> bool:
+    return bool(point.get(symbol, symbol).free_symbols)
+
+
 def _for_logarithms(expr: Expr, point: Mapping[Symbol, Expr]) -> Expr:
     """With exponentials for what would become cosh(log 2), which SymPy neither evaluates nor sees to cancel."""
 
     def is_surd(argument: Expr) -> bool:
         return argument.has(sympy.log) and sympy.exp(2 * argument).is_Rational
 
-    calls = (call for call in expr.atoms(HyperbolicFunction) if is_surd(call.args[0].xreplace(point)))
+    calls = (call for call in expr.atoms(HyperbolicFunction) if is_surd(composed(call.args[0], point)))
     return expr.xreplace({call: call.rewrite(sympy.exp, deep=False) for call in calls})
 
 

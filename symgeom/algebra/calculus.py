@@ -1,6 +1,5 @@
 """Real calculus on SymPy trees. It keeps the structure that was typed, and takes every symbol to be real."""
 
-from collections.abc import Mapping
 from functools import lru_cache
 
 import sympy
@@ -69,26 +68,13 @@ def _hyper_rate(call: Expr) -> Expr:
     upper, lower, z, *orders = call.args
     values = [*upper, *lower]
     if not orders:
-        return Mul(*upper) / Mul(*lower) * sympy.hyper([a + 1 for a in upper], [b + 1 for b in lower], z)
+        return Mul(*upper) / Mul(*lower) * call.func([a + 1 for a in upper], [b + 1 for b in lower], z)
     names = [sympy.Dummy() for _ in values]
     rate = _hyper_rate(sympy.hyper(names[: len(upper)], names[len(upper) :], z))
     for name, order in zip(names, orders[0], strict=True):
         for _ in range(order):
             rate = derivative(rate, name)
     return rate.xreplace(dict(zip(names, values, strict=True)))
-
-
-def composed(expr: Expr, inner: Mapping[Symbol, Expr]) -> Expr:
-    """`xreplace`, but for polylogarithms: SymPy would try by simplifying and probing whether the argument is 1."""
-    calls = {
-        call: sympy.polylog(*(composed(argument, inner) for argument in call.args), evaluate=False)
-        for call in expr.atoms(sympy.polylog)
-    }
-    rates = {rate: rate.subs(inner) for rate in expr.atoms(sympy.Derivative) if inner.keys() & set(rate.variables)}
-    try:
-        return expr.xreplace({**calls, **rates, **inner})
-    except TypeError:  # a hypergeometric function compares its argument with 1, even at a pole
-        return S.NaN
 
 
 def logarithm(expr: Expr) -> Expr:

@@ -8,6 +8,8 @@ from sympy.logic.boolalg import Boolean
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
 
+_HIGHEST_POWER = 12
+
 
 def positive(element: Element) -> Boolean:
     """element > 0, less the factors whose sign is known, and solved for its symbol if it is linear in one."""
@@ -18,14 +20,29 @@ def positive(element: Element) -> Boolean:
     rest = (element / unknown).sign
     if rest is None:
         return sympy.Gt(element.expr, 0)
+    if sides := _exponentiated(unknown * rest):
+        greater, less = sides
+        if len((greater - less).atoms) == 1 or (greater - less).sign is not None:
+            return positive(greater - less)
+        return _exceeds(greater, less)
     if len(unknown.atoms) == 1 and len(coefficients := (unknown * rest).coefficients(unknown.atoms[0])) == 2:
         constant, slope = (coefficient.expr for coefficient in coefficients)
-        if isinstance(logarithm := unknown.atoms[0], sympy.log) and constant == 0:
-            return positive(slope * (field(logarithm.args[0]) - 1))
         return (sympy.Gt if slope > 0 else sympy.Lt)(unknown.atoms[0], -constant / slope)
     terms = [c * field.monomial(powers) for c, powers in (unknown * rest).terms()]
     gains, losses = (field.sum(t for t in terms if side * t.terms()[0][0] > 0) for side in (1, -1))
-    return sympy.Gt(gains.expr, (-losses).expr) if gains.atoms else sympy.Lt((-losses).expr, gains.expr)
+    return _exceeds(gains, -losses)
+
+
+def _exceeds(greater: Element, less: Element) -> Boolean:
+    return sympy.Gt(greater.expr, less.expr) if greater.atoms else sympy.Lt(less.expr, greater.expr)
+
+
+def _exponentiated(polynomial: Element) -> list[Element]:
+    """The u and v of log u - log v, if it is a sum of small multiples of logarithms."""
+    field, terms = polynomial.field, [(c, term.expr) for c, term in polynomial.summands()]
+    if not all(isinstance(term, sympy.log) and c.is_Integer and abs(c) <= _HIGHEST_POWER for c, term in terms):
+        return []
+    return [field.product(field(term.args[0]) ** abs(c.p) for c, term in terms if side * c > 0) for side in (1, -1)]
 
 
 def closure(condition: Boolean) -> Boolean:

@@ -14,9 +14,11 @@ from sympy import Expr, Rational, S, Symbol
 from symgeom.algebra.calculus import derivative
 from symgeom.algebra.domains import Region
 from symgeom.algebra.fractions import Element
+from symgeom.algebra.functions import hyper
 from symgeom.algebra.relations import RELATIONS
 from symgeom.algebra.ring import Ring
 from symgeom.algebra.signs import Signs
+from symgeom.algebra.substitution import series_has_pole
 from symgeom.algebra.tidy import Tidier
 from symgeom.algebra.trees import NOT_FINITE
 
@@ -71,15 +73,21 @@ class Field(Ring):
             raise ZeroDivisionError("an expression is not finite")
         if isinstance(expr, sympy.Piecewise):
             return self._piecewise(expr)
-        if isinstance(expr, sympy.hyper) and (expr.has(*NOT_FINITE) or any(b.is_Integer and b <= 0 for b in expr.bq)):
-            raise ZeroDivisionError("a hypergeometric function at a pole")
-        if isinstance(expr, sympy.hyper) and S.Zero in (*expr.ap, expr.argument):
-            return self.one
+        if isinstance(expr, sympy.hyper):
+            return self._hypergeometric(expr)
         if type(expr) in RELATIONS:
             return RELATIONS[type(expr)](self, *map(self, expr.args))
         if isinstance(expr, sympy.Function) and all(isinstance(argument, Expr) for argument in expr.args):
             return self.call(expr.func, *map(self, expr.args))
         return self.atom(expr)
+
+    def _hypergeometric(self, call: sympy.hyper) -> Element:
+        if call.has(*NOT_FINITE) or series_has_pole(*call.args):
+            raise ZeroDivisionError("a hypergeometric function at a pole")
+        if S.Zero in (*call.ap, call.argument):
+            return self.one
+        ends = any(a.is_integer and (a - S.Half).sign == -1 for a in map(self, call.ap))
+        return self(hyper(*call.args)) if ends and not isinstance(call, hyper) else self.atom(call)
 
     def _piecewise(self, expr: sympy.Piecewise) -> Element:
         decided = sympy.Piecewise(*((value, self.sign.decide(condition)) for value, condition in expr.args))

@@ -12,9 +12,9 @@ from flint import fmpq
 from sympy import Expr, Integer, Rational, Symbol
 
 from symgeom.algebra import swell
-from symgeom.algebra.calculus import composed
 from symgeom.algebra.domains import Integers
 from symgeom.algebra.factoring import factored
+from symgeom.algebra.substitution import composed
 from symgeom.algebra.swell import Polynomial
 
 if TYPE_CHECKING:

@@ -3,12 +3,17 @@
 SymPy can write those derivatives, but not evaluate them.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
+from math import prod
 from typing import Any, ClassVar
 
 import mpmath
 import sympy
 from sympy import Dummy, Expr, Tuple
+
+_HIGHEST_DEGREE = 40  # of a hypergeometric polynomial that is written out
+_MOST_TERMS = 10**6
 
 IN_BASIC_FUNCTIONS: dict[type, Callable[..., Expr]] = {
     sympy.sec: lambda x: 1 / sympy.cos(x),
@@ -87,6 +92,26 @@ class polylog_derivative(OrderDerivative):
 
 
 ORDER_DERIVATIVES = {derived.function: derived for derived in OrderDerivative.__subclasses__()}
+
+
+class hyper(sympy.hyper):
+    """A series that an upper parameter -n ends. SymPy's would cancel -n against a lower one, and go on for ever."""
+
+    def __new__(cls, upper: Iterable[Expr], lower: Iterable[Expr], z: Expr, **options: Any) -> Expr:
+        call = super().__new__(cls, Tuple(*upper), Tuple(*lower), z, evaluate=False)
+        degree = min((-a for a in call.ap if a.is_Integer and a <= 0), default=sympy.oo)
+        if degree > _HIGHEST_DEGREE:
+            return call
+        terms = [sympy.S.One]
+        for k in range(degree):
+            terms.append(terms[-1] * prod(a + k for a in call.ap) / prod(b + k for b in call.bq) * z / (k + 1))
+        return sympy.Add(*terms)
+
+    def _eval_mpmath(self) -> tuple[Callable[..., Any], tuple[Expr, ...]]:
+        """Padded, as mpmath transforms a long 2F1 in ways that hold only for the endless series."""
+        upper, lower, z = self.args
+        summed = partial(mpmath.hyper, eliminate=False, force_series=True, maxterms=_MOST_TERMS)
+        return summed, (Tuple(*upper, 1, 1, 1), Tuple(*lower, 1, 1, 1), z)
 
 
 class hyper_derivative(sympy.Function):

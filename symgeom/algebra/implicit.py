@@ -13,10 +13,11 @@ import sympy
 from sympy import Basic, Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
-from symgeom.algebra.calculus import composed, derivative
+from symgeom.algebra.calculus import derivative
 from symgeom.algebra.domains import Domain, Interval, Region
 from symgeom.algebra.precise import evaluator, real_part
 from symgeom.algebra.sampling import approximate, holds, sample
+from symgeom.algebra.substitution import composed
 from symgeom.algebra.trees import subtrees
 from symgeom.errors import DerivationError
 

@@ -1,75 +1,32 @@
-"""Laurent series of elements, and values at removable singularities."""
+"""Values of expressions at a point, which at a singularity are limits."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Mapping
 from functools import reduce
-from itertools import count, islice
-from operator import not_
+from math import comb
 
 import sympy
 from sympy import Dummy, Expr, S, Symbol
 from sympy.core.function import AppliedUndef
+from sympy.core.relational import Relational
+from sympy.logic.boolalg import Boolean
 
-from symgeom.algebra.domains import POSITIVE, Interval, Points, Region
+from symgeom.algebra.domains import POSITIVE, Integers, Interval, Points, Region
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
+from symgeom.algebra.functions import hyper_derivative
 from symgeom.algebra.identity import seems_zero
-from symgeom.algebra.kinks import has_kink_at
-from symgeom.algebra.sampling import approximate, check_digits
-from symgeom.algebra.trees import NOT_FINITE, UNEVALUATED
+from symgeom.algebra.kinks import KINKS, has_kink_at
+from symgeom.algebra.sampling import approximate, check_digits, rational_parts
+from symgeom.algebra.series import laurent, leading_term
+from symgeom.algebra.substitution import composed
+from symgeom.algebra.trees import NOT_FINITE, UNEVALUATED, subtrees
 from symgeom.algebra.unknowns import shielded, unshielded
 
-_DEEPEST_ZERO = 40
 _INNER_TERMS = 10  # kept of an argument that is itself 0/0
+_HYPERGEOMETRIC = (sympy.hyper, hyper_derivative)
+_STRIDE, _STRIDES = S(2) ** -11, 10  # to the points that a limit is extrapolated from
 _PRECISIONS = (25, 60, 150)
 _MOST_DIGITS = 1000
-
-
-def _taylor(polynomial: Element, symbol: Symbol) -> Iterator[Element]:
-    if polynomial.atoms_with(symbol) in ([], [symbol]):
-        yield from polynomial.coefficients(symbol)
-        polynomial = polynomial.field.zero
-    for order in count(1):
-        if any(has_kink_at(atom, {symbol: S.Zero}) for atom in polynomial.atoms_with(symbol)):
-            raise ZeroDivisionError("an atom has a kink")
-        yield polynomial and polynomial.subs({symbol: S.Zero})
-        polynomial = polynomial and polynomial.diff(symbol) / order
-
-
-def _leading(
-    polynomial: Element, symbol: Symbol, is_zero: Callable[[Element], bool] = not_
-) -> tuple[int, Element, Iterator[Element]]:
-    """The order of the zero at 0, the first coefficient that is not zero, and those after it."""
-    coefficients = _taylor(polynomial, symbol)
-    for order, coefficient in enumerate(islice(coefficients, _DEEPEST_ZERO)):
-        if not is_zero(coefficient):
-            return order, coefficient, coefficients
-    raise ZeroDivisionError("no term of the series is found")
-
-
-def leading_term(element: Element, symbol: Symbol) -> tuple[int, Element]:
-    """The n and c of element = c symbol^n + ...; raises ZeroDivisionError if an atom is not analytic at 0."""
-    order, coefficient, _ = _leading(element.numerator, symbol)
-    for prime, power in element.denominator:
-        own, first, _ = _leading(prime, symbol)
-        order, coefficient = order - own * power, coefficient / first**power
-    return order, coefficient
-
-
-def laurent(element: Element, symbol: Symbol, stop: int) -> dict[int, Element]:
-    """The coefficients at 0 of each order below `stop`; raises ZeroDivisionError if an atom is not analytic there."""
-    field = element.field
-    below = field.product(prime**power for prime, power in element.denominator if prime.atoms_with(symbol))
-    pole, first, later = _leading(below, symbol, seems_zero)
-    divisor = list(islice(later, max(stop + pole - 1, 0)))
-    found: list[Element] = []
-    for coefficient in islice(_taylor(element * below, symbol), max(stop + pole, 0)):
-        found.append((coefficient - field.dot(zip(divisor, reversed(found), strict=False))) / first)
-    return dict(enumerate(found, -pole))
-
-
-def finite_part(element: Element, symbol: Symbol) -> Element:
-    """The constant term of the Laurent series at 0."""
-    return laurent(element, symbol, 1)[0] if element.atoms_with(symbol) else element
 
 
 def value_at(expr: Expr, values: Mapping[Symbol, Expr], region: Region, inexact: bool = False) -> Expr:
@@ -79,7 +36,7 @@ def value_at(expr: Expr, values: Mapping[Symbol, Expr], region: Region, inexact:
     if inexact:
         return _rounded(_with_tails(expr, values), values, region)
     check_digits(expr, values)
-    direct = _put(expr, values).replace(
+    direct = composed(expr, values).replace(
         lambda e: isinstance(e, sympy.beta) and e.is_number, lambda e: e.rewrite(sympy.gamma)
     )
     if not direct.has(*NOT_FINITE) or (expr.has(S.Infinity) and not direct.has(S.NaN)):
@@ -87,11 +44,11 @@ def value_at(expr: Expr, values: Mapping[Symbol, Expr], region: Region, inexact:
     if len(values) == 1:
         return _limit(expr, *next(iter(values.items())), region)
 
-    def difficulty(pair: tuple[Symbol, Expr]) -> tuple[bool, bool]:
+    def difficulty(pair: tuple[Symbol, Expr]) -> tuple[bool, ...]:
         """A limit may depend on the other values, as that of x^r does, and so comes last."""
         domain = region.domains.get(pair[0])
         at_an_end = isinstance(domain, Interval) and pair[1] in (domain.lower, domain.upper)
-        return _put(expr, dict([pair])).has(*NOT_FINITE), at_an_end
+        return composed(expr, dict([pair])).has(*NOT_FINITE), at_an_end, not isinstance(domain, Integers)
 
     for symbol, value in sorted(values.items(), key=difficulty):
         expr = value_at(expr, {symbol: value}, region)
@@ -99,28 +56,53 @@ def value_at(expr: Expr, values: Mapping[Symbol, Expr], region: Region, inexact:
     return expr
 
 
-def _put(expr: Expr, values: Mapping[Symbol, Expr]) -> Expr:
-    try:
-        bases = (power.base for power in expr.atoms(sympy.Pow) if not power.exp.is_number)
-        is_open = any(base.xreplace(values) is S.ComplexInfinity for base in bases)  # SymPy takes 0 (1/0)^r for 0
-        return S.NaN if is_open else expr.xreplace(values)
-    except (TypeError, ValueError):  # SymPy's answers to a pole in a comparison or a maximum
-        return S.NaN
+def condition_at(condition: Boolean, point: Mapping[Symbol, Expr], region: Region) -> Boolean:
+    """A comparison that SymPy cannot make is made by the digits of its limit, or else stays as it was."""
+
+    def compared(relation: Relational) -> Boolean:
+        found = composed(relation, point)
+        if found is not S.NaN and (found.free_symbols or not found.args):
+            return found
+        gap = value_at(relation.lhs - relation.rhs, point, region, inexact=True)
+        return relation.func(gap, 0) if gap.is_Number and gap is not S.NaN else relation
+
+    relations = (part for part in subtrees([condition], (Relational,)) if isinstance(part, Relational))
+    return condition.xreplace({**point, **{relation: compared(relation) for relation in relations}})
 
 
 def numeric_limit(expr: Expr, point: Mapping[Symbol, Expr], region: Region) -> Expr:
-    """To 15 digits, if two approaches from within the region agree on them; or else NaN."""
-    found = []
-    for side, power in ((1, 18), (-1, 22)):
-        near = dict(point)
+    """To 15 digits, if two approaches from within the region agree on them or run to 0 or to a pole; or else NaN."""
+
+    def near(side: int, distance: Expr) -> dict[Symbol, Expr]:
+        moved = dict(point)
         for n, (symbol, value) in enumerate(point.items()):
             if isinstance(domain := region.domains.get(symbol, Interval()), Interval):
                 inward = 1 if value == domain.lower else -1 if value == domain.upper else side
-                near[symbol] = value + inward * S(n + 2) ** side / 10**power
-        found.append(approximate(expr, near, 8 * power))
+                moved[symbol] = value + inward * S(n + 2) ** side * distance * min(abs(value) or 1, 1)
+        return moved
+
+    def extrapolated(side: int, closest: Mapping[Symbol, Expr]) -> Expr:
+        """From further off, along the piece that is nearest."""
+        piece = expr.xreplace({case: composed(case, closest) for case in expr.atoms(Relational)})
+        if piece.has(*KINKS):
+            return S.NaN
+        values = {k: approximate(piece, near(side, k * _STRIDE / 4**side), 50) for k in range(1, _STRIDES + 1)}
+        return sum(-((-1) ** k) * comb(_STRIDES, k) * value for k, value in values.items())
+
+    found = []
+    for side, power in ((1, 18), (-1, 22)):
+        closest = near(side, S(10) ** -power)
+        parameters = (a for call in expr.atoms(*_HYPERGEOMETRIC) for a in (*call.args[0], *call.args[1]))
+        is_far = any(abs(composed(a, closest)) > 1e12 for a in parameters)  # mpmath would sum for ever
+        found.append(extrapolated(side, closest) if is_far else approximate(expr, closest, 8 * power))
     first, second = found
-    agree = first.is_Float and second.is_Float and abs(first - second) < 1e-15 * abs(first)
-    return second.evalf(15) if agree else S.NaN
+    if not (first.is_Float and second.is_Float):
+        return S.NaN
+    if abs(first - second) < 1e-15 * abs(first):
+        return second.evalf(15)
+    if abs(second) > 100 * abs(first) > 1e17:
+        return S.ComplexInfinity
+    return S.Zero if 100 * abs(second) < abs(first) < 1e-15 else S.NaN
 
 
 def _rounded(expr: Expr, values: Mapping[Symbol, Expr], region: Region) -> Expr:
@@ -131,8 +113,9 @@ def _rounded(expr: Expr, values: Mapping[Symbol, Expr], region: Region) -> Expr:
         if (found := value_with_nodes(expr, values)) is not None:
             return found
     # Exact arithmetic is the last resort: a power or a factorial of 1e8 would take hours.
+    parts = {**values, **rational_parts(expr, values)}  # rounded, a/b may miss the pole that a - b = 0 multiplies
     for digits in _PRECISIONS:
-        rough, fine = (approximate(expr, values, working) for working in (digits, digits + 15))
+        rough, fine = (approximate(expr, parts, working) for working in (digits, digits + 15))
         if not fine.has(*NOT_FINITE) and rough.evalf(15) == fine.evalf(15) and not (expr.args and fine.is_zero):
             return fine.evalf(15)
     exact = value_at(expr, values, region)
@@ -162,6 +145,8 @@ def _with_tails(expr: Expr, values: Mapping[Symbol, Expr]) -> Expr:
 
 def _limit(expr: Expr, symbol: Symbol, value: Expr, region: Region) -> Expr:
     """NaN at an inner point if the two sides of a kink disagree."""
+    if (cases := _cases(expr, symbol)) is not None:
+        return sympy.Piecewise(*((value_at(piece, {symbol: value}, region), case) for piece, case in cases))
     domain = region.domains.get(symbol, Interval())
     ends = () if isinstance(domain, Points) else (domain.lower, domain.upper)
     found = _one_sided(expr, symbol, value, -1 if value in ends[1:] else 1, region, value in ends)
@@ -170,6 +155,15 @@ def _limit(expr: Expr, symbol: Symbol, value: Expr, region: Region) -> Expr:
     other = _one_sided(expr, symbol, value, -1, region, False)
     agree = other == found or (not (other - found).has(*NOT_FINITE) and seems_zero(Field(region)(other - found)))
     return found if agree else S.NaN
+
+
+def _cases(expr: Expr, symbol: Symbol) -> list[tuple[Expr, Boolean]] | None:
+    """The two sides of a switch that does not move with the symbol, if it has one: each has its own limit."""
+    outer = (part for part in subtrees([expr], UNEVALUATED) if isinstance(part, sympy.Piecewise))
+    case = next((case for part in outer for _, case in part.args if case.args and not case.has_free(symbol)), None)
+    if case is None or not case.free_symbols <= expr.free_symbols:
+        return None
+    return [(expr.xreplace({case: sympy.true}), case), (expr.xreplace({case: sympy.false}), sympy.true)]
 
 
 def _one_sided(expr: Expr, symbol: Symbol, value: Expr, side: int, region: Region, at_an_end: bool) -> Expr:
@@ -183,7 +177,9 @@ def _one_sided(expr: Expr, symbol: Symbol, value: Expr, side: int, region: Regio
         counts = (call.args[1].xreplace({step: S.Zero}) for call in near.atoms(sympy.binomial))
         if value.is_finite and any(count.has(*NOT_FINITE) for count in counts):
             return S.NaN  # it swings without end, and so would SymPy
-        powers = (p.exp for p in near.atoms(sympy.Pow) if _put(p.base, {step: S.Zero}) in (0, *NOT_FINITE))
+        if any(call.has_free(step) for call in near.atoms(*_HYPERGEOMETRIC)):
+            return S.NaN  # SymPy's series of these are wrong or fail
+        powers = (p.exp for p in near.atoms(sympy.Pow) if composed(p.base, {step: S.Zero}) in (0, *NOT_FINITE))
         if any(power.free_symbols - {step} and not power.has_free(step) and not field(power).sign for power in powers):
             return S.NaN  # SymPy would choose a sign for the exponent
         real = {s: Dummy(real=True, positive=field(s).sign == 1 or None) for s in near.free_symbols - {step}}
@@ -202,7 +198,9 @@ def _nearest_pieces(expr: Expr, step: Symbol, field: Field) -> Expr:
 
     def is_switch(node: sympy.Basic) -> bool:
         kinds = (sympy.Rel, sympy.Heaviside, sympy.Min, sympy.Max)
-        return isinstance(node, kinds) and (_put(node, {step: S.Zero}).has(S.NaN) or has_kink_at(node, {step: S.Zero}))
+        return isinstance(node, kinds) and (
+            composed(node, {step: S.Zero}).has(S.NaN) or has_kink_at(node, {step: S.Zero})
+        )
 
     def slope(difference: Expr) -> Expr:
         return field.signum(leading_term(field(difference), step)[1]).expr
@@ -221,13 +219,15 @@ def _with_regular_atoms(element: Element, symbol: Symbol) -> Element:
     field = element.field
 
     def polynomial(argument: Expr) -> Expr:
+        if any(call.args[0].has(symbol) or call.args[1].has(symbol) for call in argument.atoms(*_HYPERGEOMETRIC)):
+            raise ZeroDivisionError("so many derivatives in parameters would take minutes")
         series = laurent(_with_regular_atoms(field(argument), symbol), symbol, _INNER_TERMS)
         return field.dot((c, field(symbol) ** order) for order, c in series.items()).expr
 
     def regular(atom: Expr) -> Element:
         if isinstance(atom, sympy.polylog) and atom.args[1].xreplace({symbol: S.Zero}) == 0:  # its slope is 0/0
             return field(sum(atom.args[1] ** k / S(k) ** atom.args[0] for k in range(1, 2 * _INNER_TERMS)))
-        if not _put(atom, {symbol: S.Zero}).has(*NOT_FINITE):
+        if not composed(atom, {symbol: S.Zero}).has(*NOT_FINITE):
             return field(atom)
         if atom.is_Pow:
             return field(sympy.exp(polynomial(atom.exp * sympy.log(atom.base))))

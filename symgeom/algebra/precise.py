@@ -11,6 +11,7 @@ import sympy
 from sympy import Basic, Expr, Symbol
 
 from symgeom.algebra.sampling import Point, holds
+from symgeom.algebra.substitution import composed
 
 FAILURES = (ArithmeticError, ValueError, TypeError, NotImplementedError, mpmath.libmp.NoConvergence)
 
@@ -119,7 +120,7 @@ def _numbers(point: Point) -> Callable[[Basic], Any]:
         if isinstance(expr, sympy.Derivative):
             symbols, orders = zip(*expr.variable_count, strict=True)
             return mpmath.diff(partial(moved, expr.expr, symbols), [*map(number, symbols)], [*map(int, orders)])
-        exact = expr.xreplace(point)
+        exact = composed(expr, point)
         if exact.is_Rational:
             return mpmath.mpf(exact.p) / exact.q
         # An integral costs a thousand times more beyond floats, which are enough for a first look.

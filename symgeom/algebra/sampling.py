@@ -16,6 +16,8 @@ from flint import arb, fmpq
 from sympy import Expr, Rational, Symbol
 
 from symgeom.algebra.domains import REALS, UNIT, Domain, Integers, Points, Region
+from symgeom.algebra.substitution import composed
+from symgeom.algebra.trees import UNEVALUATED, subtrees
 from symgeom.errors import DerivationError
 
 Point = Mapping[Symbol, Expr]
@@ -95,9 +97,19 @@ def holds(condition: sympy.Basic, point: Point) -> bool:
 def approximate(expr: Expr, point: Point, digits: int = 30) -> Expr:
     """The value in floating point with this many working digits; cancellation is the caller's concern."""
     try:
-        return expr.xreplace({symbol: value.evalf(digits) for symbol, value in point.items()}).evalf(digits)
-    except ValueError:  # mpmath's answer at a pole
+        return composed(expr, {symbol: value.evalf(digits) for symbol, value in point.items()}).evalf(digits)
+    except (ValueError, ZeroDivisionError):  # mpmath's answers at a pole
         return sympy.nan
+
+
+def rational_parts(expr: Expr, point: Point) -> dict[Expr, Expr]:
+    """The exact value of each part that is a rational function of rational values."""
+    found = {}
+    for part in subtrees([expr], UNEVALUATED):
+        if part.args:
+            with suppress(LookupError, ZeroDivisionError):
+                found[part] = Rational(*_rational(part, point).as_integer_ratio())
+    return found
 
 
 def check_digits(expr: Expr, point: Point) -> None:

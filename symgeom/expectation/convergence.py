@@ -11,7 +11,7 @@ from symgeom.algebra.domains import REALS, UNIT, Domain, Integers
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.functions import hyper_derivative
-from symgeom.algebra.limits import leading_term
+from symgeom.algebra.series import leading_term
 from symgeom.expectation.charts import EDGE, U
 
 _BOUNDED = sympy.erf | sympy.sin | sympy.cos
@@ -41,6 +41,8 @@ def _is_singular(atom: Expr, element: Element) -> bool:
 def _check_analytic(atom: Expr, field: Field) -> None:
     """A special function may have a value where it has no series: at an infinite argument, and at a branch point."""
     for call in atom.atoms(sympy.Function):
+        if isinstance(call, sympy.Piecewise) and call.has_free(EDGE):
+            raise ZeroDivisionError("each case has an order of its own")
         if call.has_free(EDGE) and not isinstance(call, _ELEMENTARY):
             arguments = (e for e in sympy.flatten(call.args) if isinstance(e, Expr) and e.has_free(EDGE))
             ends = [field(argument).subs({EDGE: S.Zero}) for argument in arguments]

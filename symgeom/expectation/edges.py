@@ -17,7 +17,8 @@ from symgeom.algebra.domains import POSITIVE, Domain, Interval, Points, Region, 
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.identity import seems_zero
-from symgeom.algebra.limits import leading_term, value_at
+from symgeom.algebra.limits import value_at
+from symgeom.algebra.series import leading_term
 from symgeom.errors import DerivationError, NotRegularError
 from symgeom.expectation.charts import EDGE
 from symgeom.expectation.outcome import Outcome, by_cases

@@ -6,8 +6,8 @@ from symgeom.algebra.derivation import Derivation, Moment
 from symgeom.algebra.domains import UNIT, Integers, Interval
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element, Monomial
-from symgeom.algebra.limits import finite_part
 from symgeom.algebra.memory import pending
+from symgeom.algebra.series import finite_part
 from symgeom.expectation.charts import U
 from symgeom.expectation.kernels import KERNELS, NATURALS, Form, Kernel
 from symgeom.expectation.residues import quadratic_moment

@@ -9,7 +9,7 @@ from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.conditions import all_of, positive
 from symgeom.algebra.fractions import Element
-from symgeom.algebra.limits import laurent
+from symgeom.algebra.series import laurent
 from symgeom.expectation.terms import NotStandard
 from symgeom.systems import circle
 from symgeom.systems.factorisation import Factorisation

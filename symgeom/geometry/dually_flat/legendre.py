@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sympy import Expr, Float, Symbol
 
-from symgeom.algebra.calculus import composed, derivative
+from symgeom.algebra.calculus import derivative
 from symgeom.algebra.domains import Region
 from symgeom.algebra.field import Field
 from symgeom.algebra.forms import compact
@@ -15,6 +15,7 @@ from symgeom.algebra.implicit import GradientEquations
 from symgeom.algebra.precise import evaluator, real_part
 from symgeom.algebra.sampling import approximate, holds, sample, scattered
 from symgeom.algebra.solving import eliminate, inverse_map, is_onto
+from symgeom.algebra.substitution import composed
 from symgeom.geometry.dually_flat.separation import in_linear_forms
 
 _SPREADS, _CHECKS = (1.5, 4.0, 10.0), 20  # of the points at which a root must be inside the domain

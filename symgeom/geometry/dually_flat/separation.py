@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 import sympy
 from sympy import Dummy, Expr, Symbol
 
-from symgeom.algebra.calculus import composed, derivative
+from symgeom.algebra.calculus import derivative
 from symgeom.algebra.solving import Recast
+from symgeom.algebra.substitution import composed
 
 
 def summands(psi: Expr, thetas: Sequence[Symbol]) -> list[Expr]:
