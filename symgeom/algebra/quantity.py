@@ -51,6 +51,7 @@ class Quantity:
     conditions: Boolean = true  # where, within the region, the components hold
     otherwise: Expr = nan  # the value in the rest of the region: infinity for a divergence
     pair: tuple[tuple[Symbol, Symbol], ...] = ()  # of a divergence, which is 0 where these agree and never negative
+    is_signed: bool = False  # whether such a divergence can be negative after all, as Renyi's is for a negative order
     alpha: Expr | None = None  # of an alpha-connection and what derives from it
     defaults: Mapping[Symbol, Expr] = field(default_factory=dict)  # of trailing arguments that may be left out
     means: Mapping[Symbol, Expr] = field(default_factory=dict)  # for an argument that is a sample mean, of what

@@ -5,6 +5,7 @@ cancel, the analysis is done here and costs nothing at run time.
 """
 
 import math
+from collections.abc import Callable, Sequence
 from functools import cache
 
 from symgeom.codegen.functions import apply
@@ -19,6 +20,8 @@ _ROUNDED = ("constant", "item", "opaque")
 _CONTRACTING = ("sqrt", "tanh", "atan", "asinh", "erf")  # they never magnify a relative error
 _EXPONENTIAL = ("exp", "expm1", "sinh", "cosh")
 _FAITHFUL = ("log", "log1p", "sin", "cos", "tan", "asin", "acos", "atan2", "acosh", "atanh")
+_SINGULAR_AT_ZERO = ("div", "log", "polygammas", "ei", "scaled_ei", "scaled_besselk", "uppergamma", "hurwitz")
+_STEEP = 0.25  # a lower power makes much of a base that is only rounding
 
 
 class ErrorAnalysis:
@@ -30,6 +33,7 @@ class ErrorAnalysis:
         self.slack = cache(self._slack)
         self.bound = cache(self._bound)
         self.accurate = cache(self._accurate)
+        self.regular = cache(self._regular)
 
     def trust(self, x: Node) -> None:
         """Takes `x` to be off by one rounding only, for a reason that the graph does not show."""
@@ -50,13 +54,48 @@ class ErrorAnalysis:
         if x.operation in ("neg", "abs", "mul", "div", *_CONTRACTING):
             return self.graph.all(map(self.accurate, x.operands))
         if x.operation == "where":
-            condition, then, otherwise = x.operands
-            return (condition & self.accurate(then)) | (self.graph.call("not", condition) & self.accurate(otherwise))
+            return self._in_chosen_branch(self.accurate, x)
         if x.operation == "exp":
             (power,) = x.operands
             out_of_range = (self.graph.number(2 * _LARGEST_EXPONENT) < self.size(power)) & self.accurate(power)
-            return (self.bound(power) <= self._tolerance) | out_of_range
-        return self.bound(x) <= self.size(x) * self._tolerance
+            return ((self.bound(power) <= self._tolerance) & self.regular(power)) | out_of_range
+        return (self.bound(x) <= self.size(x) * self._tolerance) & self.regular(x)
+
+    def _in_chosen_branch(self, test: Callable[[Node], Node], x: Node) -> Node:
+        condition, then, otherwise = x.operands
+        if test(then) is test(otherwise):
+            return test(then)
+        return (condition & test(then)) | (self.graph.call("not", condition) & test(otherwise))
+
+    def _regular(self, x: Node) -> Node:
+        """Whether rounding hides no singularity on the way to x. Else bounds say nothing: 0/sin(π) would be exact."""
+        if self.slack(x) < math.inf:
+            return self.graph.true
+        if x.operation == "where":
+            return self._in_chosen_branch(self.regular, x)
+        return self.graph.all([*map(self.regular, x.operands), self._avoids_singularity(x)])
+
+    def _avoids_singularity(self, x: Node) -> Node:
+        first, last = x.operands[0], x.operands[-1]
+        match x.operation:
+            case "power" if last.low < _STEEP:
+                clear = self._is_clear(first, first)
+                return clear if last.high < _STEEP else clear | (-last < -_STEEP)
+            case "log1p":
+                return self._is_clear(last, last + 1)
+            case "atanh":
+                return self._is_clear(last, apply("abs", last) - 1)
+            case "tan":
+                return self._is_clear(last, apply("cos", last))
+            case "signed_polygammas":
+                return self._is_clear(last, last - apply("minimum", apply("floor", last + 0.5), self.graph.number(0)))
+        return self._is_clear(last, last) if x.operation in _SINGULAR_AT_ZERO else self.graph.true
+
+    def _is_clear(self, x: Node, gap: Node) -> Node:
+        """Whether the error of x is well below |gap|."""
+        if not self.slack(x) or _least(gap) or (gap is x and self.slack(x) < math.inf):
+            return self.graph.true
+        return self.bound(x) * (self._epsilon * 64) <= self.size(gap)
 
     def _slack(self, x: Node) -> float:
         """A bound on the relative error at all points."""
@@ -146,7 +185,10 @@ class ErrorAnalysis:
             return (size + (12 if x.detail else 3)) * self._relative(last)
         if operation == "scaled_besseli" and first.value is not None and first.value >= 0:
             return size * (self._relative(last) * (2 if first.value in (0, 1) else 16 + 2 * first.value))
-        return self.graph.sum([self._own_error(x), *(self._passed_on(x, i) for i in range(len(operands)))])
+        return self._by_differences(x)
+
+    def _by_differences(self, x: Node) -> Node:
+        return self.graph.sum([self._own_error(x), *(self._passed_on(x, i) for i in range(len(x.operands)))])
 
     def _choice(self, condition: Node, then: Operand, otherwise: Operand) -> Node:
         return self.graph.call("rough", self.graph.where(condition, then, otherwise), within=NONNEGATIVE)
@@ -189,6 +231,37 @@ class ErrorAnalysis:
         step = self._epsilon * 256
         moved = [*x.operands[:position], operand + operand * step, *x.operands[position + 1 :]]
         return self.size(apply(x.operation, *moved, detail=x.detail) - x) / step * self._relative(operand)
+
+
+class FiniteErrors(ErrorAnalysis):
+    """Slower, but it also bounds a function of what has cancelled to 0, which has no relative error."""
+
+    def _avoids_singularity(self, x: Node) -> Node:
+        if x.operation in _EXPONENTIAL:  # an error in the exponent could pass for underflow
+            return self.bound(x.operands[0]) * self._epsilon < self.size(x.operands[0]) * 2**-20 + 1
+        return super()._avoids_singularity(x)
+
+    def _bound(self, x: Node) -> Node:
+        if x.operation in (*_CONTRACTING, "power", "scaled_besseli") and self.slack(x) == math.inf:
+            return self._by_differences(x)
+        return super()._bound(x)
+
+    def _passed_on(self, x: Node, position: int) -> Node:
+        """The whole change from a step of many errors, taken away from the end of the function's domain."""
+        operand = x.operands[position]
+        if not self.slack(operand):
+            return self.graph.number(0)
+        step = self.bound(operand) * self._epsilon * (-32 if x.operation in ("asin", "acos", "atanh") else 32)
+        moved = [*x.operands]
+        moved[position] = operand + self.graph.where(operand < 0, -step, step)
+        return self.size(self.graph.call(x.operation, *moved, detail=x.detail) - x) / self._epsilon
+
+
+def with_errors(values: Sequence[Node]) -> list[Node]:
+    """Each value, and then a bound on its error or NaN. Only that can show a 0, which never looks accurate."""
+    graph = values[0].graph
+    analysis, nan = FiniteErrors(graph), graph.call("constant", detail="nan")
+    return [node for x in values for node in (x, graph.where(analysis.regular(x), analysis.bound(x), nan))]
 
 
 def _rivals(x: Node) -> list[Node]:

@@ -17,7 +17,7 @@ from symgeom.algebra.sampling import sample
 from symgeom.codegen.accuracy import ErrorAnalysis
 from symgeom.codegen.functions import EPSILON, apply
 from symgeom.codegen.graph import ANY, NONNEGATIVE, Graph, Node, Range
-from symgeom.codegen.near_pairs import near_form
+from symgeom.codegen.near_pairs import are_equal, near_form
 from symgeom.codegen.opaque import Helper, helpers
 from symgeom.codegen.schedule import reachable
 from symgeom.codegen.sensitivity import shaken, unless_sensitive
@@ -84,8 +84,14 @@ def _lower(quantity: Quantity) -> Lowered:
     }
     bindings[EPSILON] = graph.call("constant", detail="epsilon", within=NONNEGATIVE)
     needed = tuple(helpers(quantity))
+    in_cases = all(value.is_Piecewise for value in quantity.components.values())  # the chosen one may need no root
+    equal = are_equal(quantity, Translator(graph, bindings, facts, False)) if quantity.pair else None
     for position, helper in enumerate(needed):
-        call = graph.call("opaque", *map(Translator(graph, bindings, facts, False), helper.arguments), detail=position)
+        translate = Translator(graph, bindings, facts, False)
+        inputs = [*map(translate, helper.arguments)]
+        if equal and in_cases and helper.bounds_domain:  # no root is needed there, and the search may be long
+            inputs[0] = graph.where(equal, translate(S.Infinity), inputs[0])
+        call = graph.call("opaque", *inputs, detail=position)
         bindings |= {node: graph.call("item", call, detail=item) for item, node in enumerate(helper.nodes)}
 
     def translator(changes: Mapping[Basic, Node], rescale: bool = False) -> Translator:
@@ -97,13 +103,14 @@ def _lower(quantity: Quantity) -> Lowered:
         if needed and accurate is not graph.true:
             again = translator(shaken(bindings), translate.rescale)
             values = unless_sensitive(values, [again(expr) * sign for expr, sign in distinct], translate(S.NaN))
+        if needed and equal:  # a helper has too few digits to give an exact 0
+            return Form(accurate | equal, tuple(graph.where(equal, 0, value) for value in values))
         return Form(accurate, values)
 
     entries = {index: (quantity.components[key], sign) for index, sign, key in quantity.entries()}
     everywhere = [entries.get(index, (S.Zero, 1)) for index in product(*map(range, quantity.shape))]
     distinct = {entry: place for place, entry in enumerate(dict.fromkeys(everywhere or [(S.Zero, 1)]))}
     translate = translator({})
-    in_cases = all(value.is_Piecewise for value in quantity.components.values())  # the chosen one may need no root
     exist = [translate(h.nodes[0]) <= translate(S.Infinity) for h in needed if h.bounds_domain and not in_cases]
     inside = graph.all([_is_inside(region, quantity, translate), *exist])
     direct = form(translate, translate)

@@ -8,6 +8,7 @@ import numpy as np
 import sympy
 
 from symgeom.algebra.quantity import Quantity
+from symgeom.codegen.accuracy import with_errors
 from symgeom.codegen.documentation import describe, wrapped
 from symgeom.codegen.embedding import defined_names, embedded
 from symgeom.codegen.functions import branches
@@ -22,6 +23,7 @@ from symgeom.codegen.schedule import schedule
 
 RUNTIME = ("multiprecision", "any_precision")
 _KERNEL = "Whether they are accurate, and the distinct components."
+_ERRORS = "Each component, and a bound on its error in epsilons."
 _RETURNS = (
     "Returns `mpf` values of {shape}, to mpmath's precision: NaN outside the domain, and the limit on its boundary."
 )
@@ -40,6 +42,7 @@ def module(quantities: Sequence[Quantity], title: str) -> tuple[str, list[str]]:
         routines = [
             Routine(claim(f"_{name}_domain", taken), DOMAIN, own, domain_tests(lowered)),
             Routine(claim(f"_{name}_kernel", taken), _KERNEL, own, (form.accurate, *form.values)),
+            Routine(claim(f"_{name}_errors", taken), _ERRORS, own, with_errors(lowered.direct.values)),
         ]
         kernels += [kernel(routine, PythonPrinter(schedule(routine.outputs), own, ())) for routine in routines]
         functions.append(

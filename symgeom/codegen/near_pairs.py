@@ -30,7 +30,7 @@ def near_form(
     t is one more argument after the quantity's own. Where the method does not apply, it is never accurate.
     """
     graph, translate = analysis.graph, translator({})
-    equal = graph.all(graph.call("eq", translate(p), translate(q)) for p, q in quantity.pair)
+    equal = are_equal(quantity, translate)
     divergence = quantity.components.get((), sympy.S.Zero)
     if not _is_smooth(divergence, quantity) or not _is_stationary(divergence, quantity):
         return graph.call("false"), graph.number(0), graph.number(0), equal
@@ -57,6 +57,11 @@ def near_form(
     curvature = polynomial(graph, terms)
     reach = reduce(lambda a, b: apply("maximum", a, b), reaches or [graph.number(0)])
     return analysis.accurate(curvature), curvature, reach, equal
+
+
+def are_equal(quantity: Quantity, translate: Translator) -> Node:
+    graph = translate.graph
+    return graph.all(graph.call("eq", translate(p), translate(q)) for p, q in quantity.pair)
 
 
 def _exponents(expr: Expr) -> list[Expr]:

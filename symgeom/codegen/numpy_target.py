@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from symgeom.algebra.quantity import Quantity
+from symgeom.codegen.accuracy import with_errors
 from symgeom.codegen.complexes import as_pairs, is_complex
 from symgeom.codegen.documentation import describe, wrapped
 from symgeom.codegen.embedding import defined_names, embedded
@@ -27,6 +28,7 @@ _SUMMARIES = {
     "domain": "Whether the point is in the domain, and whether the formula holds there",
     "direct": "Whether they are accurate, and the distinct components",
     "careful": "The same with less overflow and cancellation",
+    "errors": "For mpmath: each component, and a bound on its error in epsilons",
     "step": "Whether the two points are equal, and their distance over that to the boundary",
     "near": "For close points: whether it is accurate, and the second derivative at t",
 }
@@ -125,6 +127,8 @@ def variant(lowered: Lowered, stem: str, arguments: Sequence[str], taken: set[st
     kernels = {role: kernel(role, nodes) for role, nodes in outputs.items()}
     functions = {node.operation for node in reachable(chain(*outputs.values()))} - OPERATORS
     live = max(kernel.variables for kernel in kernels.values()) + len(lowered.layout)
+    if lowered.careful.accurate.operation != "true":
+        kernels["errors"] = kernel("errors", with_errors(lowered.direct.values))
     return {
         "name": claim(f"_{stem}", taken),
         "helpers": [

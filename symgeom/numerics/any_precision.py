@@ -1,6 +1,5 @@
 """Running a generated kernel to the precision that the caller has set in mpmath."""
 
-import itertools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -18,6 +17,7 @@ class AnyPrecision(NamedTuple):
 
     domain: Callable[..., Any]  # whether the point is inside, meets the conditions, and is a pair of equal points
     kernel: Callable[..., Any]  # whether they are accurate, and the distinct components
+    errors: Callable[..., Any]  # each component, and a bound on its error in epsilons
     anchors: Sequence[Sequence[float]]  # from which limits are approached
     layout: Any  # of the result's shape: which distinct component goes where
     otherwise: float  # inside the domain, where the conditions fail
@@ -62,26 +62,29 @@ class AnyPrecision(NamedTuple):
 
     def _values(self, point: Sequence[Any], bits: int, depth: int) -> Sequence[Any]:
         """With as many bits as the kernel's error bound asks for. The point's own digits span about `depth`."""
-        earlier: list[Any] = []
-        for doublings in itertools.count():
-            m = Multiprecision(bits << doublings)
-            m.tolerance = m.context.ldexp(1, m.context.prec - mpmath.mp.prec - 4)
+        exponents = []
+        for doublings in range(3):
+            m = _arithmetic(bits << doublings)
             accurate, *numbers = self.kernel(m, *map(m.context.convert, point))
             values = [mpmath.mp.convert(x) for x in numbers]
-            defined = all(map(mpmath.isfinite, values))
-            if defined and accurate:
-                break
-            # A true zero never looks accurate. It shows as a value that no precision settles on.
-            reach = max(map(abs, m.exponents))
-            if earlier and m.context.prec > (
-                8 * depth + 4 * min(reach, _WIDEST_RANGE) + 2048 if defined else 2 * depth
-            ):
-                if not defined:  # an infinity may be the logarithm of what has cancelled
-                    return [x if accurate or mpmath.isfinite(x) else mpmath.nan for x in values]
-                lost = 0 if reach <= _WIDEST_RANGE else mpmath.nan
-                return [x if x and _is_same(x, y) else lost for x, y in zip(values, earlier, strict=True)]
-            earlier = values
-        return values
+            if accurate and (doublings == 2 or all(map(mpmath.isfinite, values))):
+                return values
+            exponents.append(m.exponents)
+        # A true zero never looks accurate. It shows as a value within an error that has become very small.
+        reach = max(map(abs, set.intersection(*exponents)))
+        m = _arithmetic(8 * depth + 4 * min(reach, _WIDEST_RANGE) + 2048)
+        floor = m.context.ldexp(1, m.context.prec // 2) if reach <= _WIDEST_RANGE else 0
+        found = self.errors(m, *map(m.context.convert, point))
+        return [
+            mpmath.mp.convert(x) if bound <= abs(x) * m.tolerance < m.inf else 0 if bound < floor else mpmath.nan
+            for x, bound in zip(found[::2], found[1::2], strict=True)
+        ]
+
+
+def _arithmetic(bits: int) -> Multiprecision:
+    m = Multiprecision(bits)
+    m.tolerance = m.context.ldexp(1, bits - mpmath.mp.prec - 4)
+    return m
 
 
 def _real(x: Any) -> Any:

@@ -86,6 +86,7 @@ class Program(NamedTuple):
     shape: Sequence[int]
     otherwise: float  # inside the domain, where the conditions fail
     is_divergence: bool
+    is_signed: bool  # whether that divergence can be negative
 
 
 def evaluate(program: Program, m: Differentiable) -> Any:
@@ -99,7 +100,8 @@ def evaluate(program: Program, m: Differentiable) -> Any:
     if program.is_divergence:
         value = m.number(values[0])
         zero = m.where(m.isfinite(value), value - m.constant(value), 0.0)  # whose Hessian is still the metric
-        values = [m.where(equal | (value < 0), m.where(equal | (value > -m.inf), zero, m.nan), value)]
+        vanishes = equal if program.is_signed else equal | (value < 0)
+        values = [m.where(vanishes, m.where(equal | (value > -m.inf), zero, m.nan), value)]
     elsewhere = m.where(inside, program.otherwise, m.nan)
     values = [m.where(valid, value, elsewhere) for value in values]
     columns = [values[i] for i in program.layout]

@@ -10,6 +10,7 @@ from symgeom.numerics.double import Array, Kernel
 from symgeom.numerics.multiprecision import Multiprecision
 
 _MAXIMUM_BITS = 2**15
+_RANGE_BITS = 1080  # from 1 to below the least double
 
 
 def limit(along: Callable[[int, float], tuple[Any, Array]], distance: float) -> tuple[Any, Array]:
@@ -53,7 +54,7 @@ def direction(points: Array, anchor: Sequence[float]) -> Array:
 
 
 def precise_value(
-    domain: Kernel, kernel: Kernel, anchors: Sequence[Sequence[float]], point: Array, width: int
+    domain: Kernel, kernel: Kernel, errors: Kernel | None, anchors: Sequence[Sequence[float]], point: Array, width: int
 ) -> Array:
     """The components at one point in mpmath, or else their limits there."""
     here = point.tolist()
@@ -61,11 +62,11 @@ def precise_value(
     if not rays[0].is_inside(domain, 0):  # and doubles rounded it to the boundary
         for ray in rays:
             ray.start_at_boundary(domain)
-    elif np.isfinite(point).all() and (values := rays[0].values(kernel, 0)):
+    elif np.isfinite(point).all() and (values := rays[0].values(kernel, errors, 0)):
         return np.array(values)
 
     def along(side: int, distance: float) -> tuple[bool, Array]:
-        values = rays[side].values(kernel, -round(math.log2(distance)))
+        values = rays[side].values(kernel, errors, -round(math.log2(distance)))
         return values is not None, np.array(values or [math.nan] * width)
 
     decided, limits = limit(along, 2.0**-64)
@@ -92,9 +93,9 @@ class _Ray:
             middle = (outside + self.start) / 2
             outside, self.start = (outside, middle) if self.is_inside(domain, middle) else (middle, self.start)
 
-    def values(self, kernel: Kernel, depth: int) -> list[float] | None:
-        """With as many bits as they need. None if they are undefined, or past the most bits."""
-        bits, earlier = 160 + 2 * depth, None
+    def values(self, kernel: Kernel, errors: Kernel | None, depth: int) -> list[float] | None:
+        """With as many bits as they need. None if they are undefined, singular, or past the most bits."""
+        bits, earlier = 160 + 2 * depth, set[int]()
         while bits <= _MAXIMUM_BITS:
             m = Multiprecision(bits)
             accurate, *numbers = kernel(m, *self._point(m.context, depth))
@@ -102,18 +103,22 @@ class _Ray:
             defined = not any(map(math.isnan, values))
             if defined and accurate:
                 return values
-            # A true zero never looks accurate. It shows as a value that stays below the range of doubles, unless
-            # some function's value is so large or small that more bits may yet bring out what has cancelled.
-            reach = max(abs(exponent) for exponent in m.exponents if abs(exponent) < _MAXIMUM_BITS // 4)
-            thorough = bits > 1400 + 2 * depth + 2 * reach
-            if values == earlier and thorough:
-                # An infinity may be the logarithm of what has cancelled. Only the way to it tells if it is a pole.
-                is_known = max(m.exponents) <= reach and all(map(m.context.isfinite, numbers))
-                return [value + 0.0 for value in values] if is_known else None
-            if not defined and (thorough or not depth):
+            if not (defined or depth):
                 return None
-            earlier = values
-            bits = max(bits * 3 // 2, 0 if defined and all(values) else 1200)
+            exponents, bits, is_bounded = m.exponents, bits + _RANGE_BITS, False
+            if errors and defined:
+                # A true zero never looks accurate, but its error gets to be below the range of doubles.
+                m = Multiprecision(bits)
+                found, floor = errors(m, *self._point(m.context, depth)), m.context.ldexp(1, bits - _RANGE_BITS)
+                pairs = list(zip(found[::2], found[1::2], strict=True))
+                if all(bound <= abs(x) * m.tolerance + floor < m.inf for x, bound in pairs):
+                    return [float(x) + 0.0 for x, _ in pairs]
+                earlier, is_bounded = m.exponents, all(bound < 1 << _MAXIMUM_BITS for _, bound in pairs)
+            # What looks singular may only have cancelled, if some function's value is very large or small.
+            reach = max((abs(e) for e in exponents & earlier if abs(e) < _MAXIMUM_BITS // 4), default=math.inf)
+            if not is_bounded and bits > _RANGE_BITS + 2 * (depth + reach):
+                return None
+            earlier, bits = exponents, max(bits, (bits - _RANGE_BITS) * 3 // 2)
         return None
 
     def _point(self, context: Any, depth: int) -> list[Any]:
@@ -135,6 +140,7 @@ def _trend(first: Array, second: Array, third: Array) -> Array:
     What moves more slowly than a logarithm may yet turn round, and stays undecided.
     """
     vanishes = (abs(third) < 0.500001 * abs(second)) & (abs(second) < 0.500001 * abs(first))
+    vanishes |= (abs(second) < 0.999 * abs(first)) & _agree(third / second, (second / first) ** 2, 1e-12)  # a low power
     diverges = (third - second) / (second - first) > 1.9999999
     cases = [_agree(second, third, 1e-13), vanishes, diverges]
     return np.select(cases, [third, 0.0, np.copysign(np.inf, third - second)], np.nan)

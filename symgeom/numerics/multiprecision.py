@@ -18,7 +18,7 @@ class Multiprecision:
         self.epsilon = context.ldexp(1, -bits)
         self.tolerance = context.ldexp(1, bits - 56)
         self.inf, self.nan, self.pi, self.euler = context.inf, context.nan, +context.pi, +context.euler
-        self.exponents = {0}  # the binary ones of all values of functions
+        self.exponents = {0}  # the binary ones of all values of functions; those of mere rounding vary with the bits
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         return partial(self.mpmath, name)
@@ -41,6 +41,8 @@ class Multiprecision:
         value = self.number(value.real)
         if context.isnormal(value):
             self.exponents.add(context.mag(value))
+        if name == "tanh":  # and that of its distance from ±1
+            self.exponents.add(-int(min(3 * abs(numbers[0]), 8000)))
         return value
 
     def ratio(self, numerator: int, denominator: int) -> Any:

@@ -33,8 +33,8 @@ def taylor_remainder(
         part = points[:, chosen]
         good, (curvature,) = run(kernel, [*part, positions[:, None]])
         value, second_last, last = projection @ np.broadcast_to(curvature, (nodes, part.shape[1]))
-        most = value * DECAY[nodes] ** (nodes - 2)  # strictly, since all zeros may come from underflow
-        converged = (abs(second_last) < most) & (abs(last) <= most * DECAY[nodes]) & (value < np.inf)
+        most = abs(value) * DECAY[nodes] ** (nodes - 2)  # strictly, since all zeros may come from underflow
+        converged = (abs(second_last) < most) & (abs(last) <= most * DECAY[nodes]) & (most < np.inf)
         accurate[chosen], values[0, chosen] = converged & (good.all(axis=0) if np.ndim(good) == 2 else good), value
     return accurate, values
 

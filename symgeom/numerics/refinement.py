@@ -44,6 +44,7 @@ class Refinement:
     it is accurate and gives the distinct components; `careful` does the same with fewer losses, and `near` for a
     divergence between close points. `extended` is double-double arithmetic, if it has all the functions needed.
     It comes before a `careful` that is costly. Limits are taken from the directions of two `anchors` inside the domain.
+    `errors` gives each component and a bound on its error, unless `careful` is always accurate.
     """
 
     def __init__(
@@ -55,8 +56,9 @@ class Refinement:
         careful: Kernel | None = None,
         near: Callable[..., tuple[Any, Array]] | None = None,
         is_care_costly: bool = False,
+        errors: Kernel | None = None,
     ) -> None:
-        self.is_care_costly = is_care_costly
+        self.is_care_costly, self.errors = is_care_costly, errors
         self.careful, self.near = careful or direct, near
         self.domain, self.direct, self.extended, self.anchors = domain, direct, extended, anchors
 
@@ -74,7 +76,8 @@ class Refinement:
                 if not len(left):
                     return table
             distinct, copies = np.unique(points, axis=1, return_inverse=True)
-            columns = [precise_value(self.domain, self.careful, self.anchors, point, width) for point in distinct.T]
+            kernels = self.domain, self.careful, self.errors
+            columns = [precise_value(*kernels, self.anchors, point, width) for point in distinct.T]
             table[:, left] = np.transpose(columns)[:, copies.ravel()]
         return table
 

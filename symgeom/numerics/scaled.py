@@ -68,7 +68,8 @@ def log_of_affine(at_anchor: Array, slope: Array, offset: Array, log_offset: Arr
 
 def near_a_zero(at_anchor: Array, magnitude: Array, change: Array, value: Array) -> Array:
     """Whether a sum vanishes at the anchor, and is still so small that only its change from there is accurate."""
-    return (np.abs(at_anchor) <= 4e-15 * magnitude) & (np.fmax(np.abs(change), np.abs(value)) < magnitude / 3)
+    vanishes = (np.abs(at_anchor) <= 4e-15 * magnitude) & (magnitude < np.inf)
+    return vanishes & (np.fmax(np.abs(change), np.abs(value)) < magnitude / 3)
 
 
 def sign_of_gamma(x: Array) -> Any:

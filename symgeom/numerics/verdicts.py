@@ -12,8 +12,8 @@ NEAR_NODES = 8
 def taylor_verdict(m: Any, value: Any, before_last: Any, last: Any) -> tuple[Any, Any]:
     """A quadrature's value, if the two highest coefficients of its integrand show that it has converged."""
     decay = m.epsilon ** (0.5 / NEAR_NODES)
-    bound = value * decay ** (NEAR_NODES - 2)
-    return m.where((m.abs(before_last) <= bound) & (m.abs(last) <= bound * decay) & (value < m.inf), value, m.nan), 0.0
+    bound = m.abs(value) * decay ** (NEAR_NODES - 2)
+    return m.where((m.abs(before_last) <= bound) & (m.abs(last) <= bound * decay) & (bound < m.inf), value, m.nan), 0.0
 
 
 def interpolation_verdict(m: Any, value: Any, slope: Any, before_last: Any, last: Any) -> tuple[Any, Any]:

@@ -11,6 +11,7 @@ from symgeom.codegen.complexes import is_complex
 from symgeom.codegen.functions import apply
 from symgeom.codegen.graph import Node
 from symgeom.codegen.lowering import Form, Lowered, lower, with_defaults
+from symgeom.codegen.numpy_target import OPERATORS
 from symgeom.codegen.one_precision.remedies import Remedies, Remedy
 from symgeom.codegen.one_precision.routines import Library, Routine, refusal
 from symgeom.codegen.opaque import helpers
@@ -72,18 +73,25 @@ def _kernels(form: Form, stem: str, arguments: Sequence[str], library: Library) 
     return kernel, library.add(f"{stem}_gated", summary, arguments, [graph.true, graph.number(0)], form.values)
 
 
+class _TrustingZeros(ErrorAnalysis):
+    """Floating point itself shows a singularity that plain arithmetic hits exactly, as 1 - x - y does on a boundary."""
+
+    def _is_clear(self, x: Node, gap: Node) -> Node:
+        clear = super()._is_clear(x, gap)
+        is_plain = all(node.operation in OPERATORS for node in reachable([gap]))
+        return clear | self.graph.call("eq", gap, 0) if is_plain else clear
+
+
 def _least_size(form: Form) -> Node:
     """What the largest component must reach for a quarter of its digits to be sure; 0 if it does."""
     graph, larger = form.accurate.graph, partial(apply, "maximum")
-    analysis = ErrorAnalysis(graph)
+    analysis, inf = _TrustingZeros(graph), graph.call("constant", detail="inf")
     bounds = [analysis.bound(value) for value in form.values if analysis.accurate(value) is not graph.true]
     if not bounds:
         return graph.number(0)
     least = reduce(larger, bounds) * graph.call("power", graph.call("constant", detail="epsilon"), 0.75)
-    is_short = (reduce(larger, map(analysis.size, form.values)) < least) & (
-        least < graph.call("constant", detail="inf")
-    )
-    return graph.where(is_short, least, 0)
+    is_short = (reduce(larger, map(analysis.size, form.values)) < least) & (least < inf)
+    return graph.where(graph.all(map(analysis.regular, form.values)), graph.where(is_short, least, 0), inf)
 
 
 def closed_form(quantity: Quantity, target: str) -> Lowered:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from symgeom.codegen.accuracy import ErrorAnalysis
 from symgeom.codegen.graph import Node
 from symgeom.codegen.lowering import Lowered
 from symgeom.codegen.names import unused
@@ -52,7 +53,7 @@ class Remedies:
         if near and near.accurate.operation != "false":  # whether its own terms cancel shows in the samples
             curvature, reach, _ = near.values
             summary = "Whether the points are close, and the second derivative at t along the segment between them."
-            tests = [reach <= _LONGEST_REACH]
+            tests = [(reach <= _LONGEST_REACH) & ErrorAnalysis(curvature.graph).regular(curvature)]
             sample = self.library.add(f"{self.stem}_near", summary, self.parameters, tests, [_one_sided(curvature)])
             yield self._remedy(sample, verdicts.taylor_verdict, False, *gauss_rule(verdicts.NEAR_NODES))
 
@@ -62,10 +63,11 @@ class Remedies:
             return
         m = Tracer()
         *point, t = m.arguments(len(self.parameters))
+        radius = 1 / 4 if len(self.poles) == 1 else 1 / 8  # several move in opposite directions, which adds up
         for count, (position, node) in enumerate(sorted(self.poles.items())):
             x = point[position]
             gaps: list[Any] = [m.abs(x - end) for end in (node.low, node.high) if math.isfinite(end)] or [1.0]
-            point[position] = x + t * ((-1) ** count * _generic(count) / 4) * reduce(m.minimum, gaps)
+            point[position] = x + t * ((-1) ** count * _generic(count) * radius) * reduce(m.minimum, gaps)
         summary = "The components at t along a short line through the point, which may be a removable singularity."
         sample = self._sample("around", summary, m.graph.true, m.nodes(kernel(m, *point)[2:]))
         nodes = np.polynomial.chebyshev.chebpts1(_CHEBYSHEV_NODES)
