@@ -5,16 +5,19 @@ from dataclasses import replace
 
 import sympy
 from sympy import Expr, S, Symbol
+from sympy.core.relational import Relational
+from sympy.logic.boolalg import Boolean
 
-from symgeom.algebra.domains import Domain, Integers, Interval, Points, listed
+from symgeom.algebra.domains import Domain, Inequality, Integers, Interval, Points, listed
 from symgeom.algebra.field import Field
 from symgeom.algebra.functions import hyper_derivative
 from symgeom.expectation.gaussian import by_stein
-from symgeom.expectation.outcome import UNKNOWN, Outcome, by_cases, total
+from symgeom.expectation.outcome import UNKNOWN, Outcome, by_cases, either, total
 from symgeom.expectation.pieces import pieces, switches
 from symgeom.expectation.substitution import integrals
 from symgeom.expectation.sums import sums
 
+_FEW_CASES = 3
 _FEW_SWITCHES = 6  # beyond which a table is read outcome by outcome, as each cut passes over all of it
 
 
@@ -57,7 +60,15 @@ def _leads_on(outcome: Outcome, variables: Sequence[Symbol]) -> bool:
 
 
 def _over(density: Expr, integrands: list[Expr], x: Symbol, domain: Domain, field: Field) -> list[Outcome]:
-    found = switches(sympy.Tuple(density, *integrands), x)
+    whole = sympy.Tuple(density, *integrands)
+    if 0 < len(fixed := _fixed_cases(whole, x, field)) <= _FEW_CASES:
+        sides = []
+        for case, truth in ((fixed[0], sympy.true), (~fixed[0], sympy.false)):
+            weight, *own = whole.xreplace({fixed[0]: truth})
+            there = Field(field.region.assuming(case)) if isinstance(case, Inequality) else field
+            sides.append(_over(weight, own, x, domain, there))
+        return [either(field, fixed[0], pair) for pair in zip(*sides, strict=True)]
+    found = switches(whole, x)
     is_table = len(found) > _FEW_SWITCHES and all(switch.free_symbols == {x} for switch in found)
     if is_table and (points := listed(domain, 4 * len(found))):
         return sums(density, integrands, x, Points(points), field)
@@ -74,6 +85,13 @@ def _over(density: Expr, integrands: list[Expr], x: Symbol, domain: Domain, fiel
         return [total(case, column) for column in zip(*parts, strict=True)]
 
     return by_cases(field, solve) or [UNKNOWN] * len(integrands)
+
+
+def _fixed_cases(expr: sympy.Basic, x: Symbol, field: Field) -> list[Boolean]:
+    """The open comparisons that are free of x, and choose between functions of it."""
+    cases = (case for call in expr.atoms(sympy.Piecewise) for _, case in call.args if call.has_free(x))
+    comparisons = {c for case in cases if not case.has_free(x) for c in case.atoms(Relational)}
+    return [c for c in sympy.ordered(comparisons) if field.sign.decide(c) == c]
 
 
 def _of_infinity(domain: Domain, field: Field) -> Outcome:

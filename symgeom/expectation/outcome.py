@@ -79,13 +79,23 @@ def _joined(field: Field, switch: Expr, sides: list[Field], pair: tuple[Outcome,
     else:
         case, other = (closure(c) if _reaches(part, switch) else c for c, part in ((case, above), (other, below)))
         conditions = (case & own[0]) | (other & own[1])
+    return _of_two(field, case, conditions, pair)
+
+
+def either(field: Field, case: Boolean, pair: tuple[Outcome, Outcome]) -> Outcome:
+    """The first where the case holds, and else the second."""
+    first, second = (part.conditions for part in pair)
+    return _of_two(field, case, first if first == second else (case & first) | (~case & second), pair)
+
+
+def _of_two(field: Field, case: Boolean, conditions: Boolean, pair: tuple[Outcome, Outcome]) -> Outcome:
     values = [part.value for part in pair if part.conditions is not sympy.false]
     known = [field(value) for value in values if value is not None]
     value = None
     if known and len(known) == len(values):
         same = known[0] == known[-1]
         value = known[0] if same else field(sympy.Piecewise((known[0].expr, case), (known[1].expr, True)))
-    return Outcome(value, conditions, above.derivation + below.derivation)
+    return Outcome(value, conditions, pair[0].derivation + pair[1].derivation)
 
 
 def _reaches(outcome: Outcome, switch: Expr) -> bool:

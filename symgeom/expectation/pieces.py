@@ -35,7 +35,11 @@ def pieces(exprs: tuple[Expr, ...], x: Symbol, domain: Domain, outer: Region) ->
     field = Field(outer.extended({x: domain}))
     while unsettled := switches(whole, x) - stuck:
         switch = _innermost(unsettled, x)
-        trigger = trigger_of(switch, field)
+        try:
+            trigger = trigger_of(switch, field)
+        except ZeroDivisionError:  # in a case that another switch will rule out here
+            stuck.add(switch)
+            continue
         sign = 1 if isinstance(switch, sympy.Eq | sympy.Ne) and isinstance(domain, Interval) else field(trigger).sign
         if sign is None:
             roots = _roots(trigger, x, field)

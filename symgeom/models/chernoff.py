@@ -6,6 +6,7 @@ from sympy import Dummy, Expr, S, Symbol
 from symgeom.algebra.derivation import Derivation
 from symgeom.algebra.domains import REALS, UNIT, Region
 from symgeom.algebra.fractions import Element
+from symgeom.algebra.implicit import ImplicitRoot
 from symgeom.algebra.limits import value_at
 from symgeom.algebra.trees import UNEVALUATED
 from symgeom.errors import DerivationError
@@ -13,6 +14,7 @@ from symgeom.expectation.law import Law
 from symgeom.geometry.dually_flat.potential import Potential
 from symgeom.models.comparison import Comparison
 from symgeom.models.scalar import INFINITE, Scalar
+from symgeom.models.ties import equations
 
 _WEIGHT, _SLOPE = Dummy("lambda"), Dummy("eta")
 
@@ -31,6 +33,8 @@ def largest_distance(p: Law, q: Law, names: tuple[dict[Symbol, Symbol], ...], re
         largest, route = (S.Infinity, Derivation()) if value == 0 else _depth(field.log(field(value)), ends)
         cases.append((largest, condition))
         derivation += route
+    if comparison.within_a_family and sympy.Tuple(*cases).has(ImplicitRoot):  # no λ is singled out between equals
+        cases.insert(0, (S.Zero, equations(dict(zip(comparison.q.parameters, comparison.p.parameters, strict=True)))))
     return Scalar(sympy.Piecewise(*cases), sympy.true, derivation)
 
 

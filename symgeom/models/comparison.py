@@ -10,7 +10,7 @@ import sympy
 from sympy import Dummy, Expr, S, Symbol, oo
 from sympy.logic.boolalg import Boolean
 
-from symgeom.algebra.conditions import all_of, closure
+from symgeom.algebra.conditions import all_of, closure, positive
 from symgeom.algebra.derivation import by
 from symgeom.algebra.domains import Integers, Interval, Region
 from symgeom.algebra.trees import UNEVALUATED
@@ -19,7 +19,7 @@ from symgeom.expectation.independence import independent_parts, is_quicker_whole
 from symgeom.expectation.law import EXPONENTIAL_FAMILY, Law, recorded
 from symgeom.models.scalar import INFINITE, Scalar
 from symgeom.models.supports import positive_part, within
-from symgeom.models.ties import DEEPEST, Tie, equations, forced_zero, solved, tied, with_edges
+from symgeom.models.ties import DEEPEST, Tie, at_tie, equations, forced_zero, solved, tied, with_edges
 
 _MOST_TIED = 4  # parameters, up to which every subset of them is tried
 
@@ -162,7 +162,8 @@ class Comparison:
         if (zero := forced_zero(conditions, self.p.field)) is not None:  # on a region so thin, any sign can be proved
             found = self._where(tie := solved(zero, self.q.parameters))._expect(f, elsewhere)
             return replace(found, conditions=equations(tie) & found.conditions)
-        f = reduce(Expr.xreplace, self.ties, f)
+        for tie in self.ties:
+            f = at_tie(f, tie, self.p.region)
         integrand = f if elsewhere == oo else sympy.Piecewise((f, self.shared), (elsewhere, True))
         (outcome,), derivation = self.p.assuming(conditions).expectations([integrand])
         if outcome.value is None:
@@ -208,7 +209,9 @@ class Comparison:
         value = law.field(sympy.exp(psi.xreplace(there) - order * psi - (1 - order) * psi.xreplace(across))).expr
         conditions = sympy.true
         if law.field(order * (1 - order)).sign != 1:  # the natural domain is convex, so only beyond the two points
-            conditions = all_of(law.field, (c for c in region.at(there).where if not c.has(sympy.atan2)))
+            inside = [c for c in region.at(there).where if not c.has(sympy.atan2)]
+            real = [positive(law.field(call.args[0] + sympy.exp(-1))) for call in value.atoms(sympy.LambertW)]
+            conditions = all_of(law.field, [*inside, *real])
         f = sympy.exp((1 - order) * self.log_ratio)
         verdict = law.verify([(f, value)], conditions)
         # The declared domain may be smaller than the natural one, and then the integral is finite beyond it.

@@ -4,9 +4,10 @@ Equation numbers are those of Amari and Nagaoka, Methods of Information Geometry
 """
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
-from sympy import Expr, S, Symbol, log
+from sympy import Eq, Expr, S, Symbol, false, log, true
 
 from symgeom.algebra.conditions import all_of
 from symgeom.algebra.domains import Region
@@ -196,7 +197,21 @@ class Densities(StatisticalManifold):
         if value in (1, -1):
             return self._frame(other).formula(ALPHA, self._kl(other, reverse=value == 1))
         found = self._excess(other, (1 - value) / 2)
-        return formula_in_blocks(self._frame(other), ALPHA, found.then(4 * found.value / (1 - value**2)))
+        found = found.then(4 * found.value / (1 - value**2))
+        for end in (-1, 1):
+            if self._misses_kl(other, found, value, end, reverse=end == 1):
+                found = found.unless(Eq(value, end), self._kl(other, reverse=end == 1), self._frame(other).field)
+        return formula_in_blocks(self._frame(other), ALPHA, found)
+
+    def _misses_kl(self, other: Any, found: Scalar, order: Expr, end: int, reverse: bool = False) -> bool:
+        """Whether the formula for a symbolic order lacks the KL divergence as its limit where the order is `end`."""
+        comparison, field = self._comparison(other), self._frame(other).field
+        if order.is_number or found.conditions is false or field.sign.decide(Eq(order, end)) is false:
+            return False
+        if found.value.has(*UNEVALUATED) or (comparison.reverse if reverse else comparison).dominated is not true:
+            return True
+        there = found.conditions.xreplace({order: S(end)}) if order.is_Symbol else found.conditions
+        return field.sign.decide(there) is not true
 
     def pythagorean_defect(self, alpha: Any) -> Formula:
         """D(p‖r) - D(p‖q) - D(q‖r) + c D(p‖q) D(q‖r) for D = D^(α), with the coordinates of r after those of q.
@@ -224,7 +239,10 @@ class Densities(StatisticalManifold):
         found = self._relative_entropy(other, False) if value == 1 else self._affinity(other, value)
         if value != 1:
             found = found.logarithm(1 / (value - 1))
-        return formula_in_blocks(frame, RENYI, found, vanishes=bool(self._mass == 1 and frame.field(value).sign == 1))
+        if self._misses_kl(other, found, value, 1):
+            found = found.unless(Eq(value, 1), self._relative_entropy(other, False), frame.field)
+        formula = formula_in_blocks(frame, RENYI, found, vanishes=self._mass == 1)
+        return replace(formula, quantity=replace(formula.quantity, is_signed=frame.field(value).sign != 1))
 
     def bhattacharyya_coefficient(self, other: "Densities | None" = None) -> Formula:
         """∫ √(pq)."""

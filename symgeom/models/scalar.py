@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import sympy
-from sympy import Expr, S
+from sympy import Eq, Expr, S
 from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.derivation import Derivation
+from symgeom.algebra.field import Field
 from symgeom.models.supports import positive_part
 
 
@@ -35,6 +36,14 @@ class Scalar:
         value = sympy.Piecewise(*finite[:-1], (finite[-1][0], True))
         derivation = sum((found.derivation for _, found in cases), Derivation())
         return Scalar(value, sympy.Or(*(case for _, case in finite)), derivation)
+
+    def unless(self, case: Eq, found: "Scalar", field: Field) -> "Scalar":
+        """With another value, and its conditions, where a symbol has a special one."""
+        value = Field(field.region.assuming(self.conditions))(self.value).expr  # while the conditions give signs
+        is_apart = self.conditions.xreplace({case.lhs: case.rhs}) is sympy.false
+        conditions = (case & found.conditions) | (self.conditions if is_apart else self.conditions & ~case)
+        cases = [] if found.conditions is sympy.false else [(found.value, case)]
+        return Scalar(sympy.Piecewise(*cases, (value, True)), conditions, self.derivation + found.derivation)
 
     def then(self, value: Expr) -> "Scalar":
         return replace(self, value=value)

@@ -3,21 +3,26 @@
 import cmath
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations
+from functools import partial
+from itertools import chain, combinations
+from typing import get_args
 
 import sympy
 from sympy import Expr, Rational, S, Symbol
+from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.conditions import all_of, closure, positive
-from symgeom.algebra.domains import REALS, Interval, Region
+from symgeom.algebra.domains import REALS, Inequality, Interval, Region
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.identity import seems_zero
 from symgeom.algebra.inversion import preimages
+from symgeom.algebra.limits import value_at
 from symgeom.algebra.precise import evaluator
 from symgeom.algebra.sampling import approximate, holds, sample
 from symgeom.algebra.trees import UNEVALUATED
+from symgeom.deadlines import within
 from symgeom.errors import DerivationError
 from symgeom.expectation.law import Law
 from symgeom.models.scalar import INFINITE, Scalar
@@ -25,8 +30,9 @@ from symgeom.models.scalar import INFINITE, Scalar
 Tie = Mapping[Symbol, Expr]
 
 DEEPEST = 2  # ties within ties
+_SECONDS = 0.3  # for one value
 _MANY_EDGES = 4
-_POINTS, _ATTEMPTS, _DIGITS = 6, 60, 50
+_POINTS, _SPREADS, _ATTEMPTS, _DIGITS = 6, (1.0, 3.5), 60, 50
 _APPROACH = [Rational(1, 10**digits) for digits in (6, 12, 18)]
 
 
@@ -53,10 +59,16 @@ def solved(zero: Element, preferred: Sequence[Symbol]) -> Tie:
 
 
 def tied(law: Law, tie: Tie) -> Law:
-    """With these values put in."""
+    """With these values put in, as a limit if need be."""
     outer = law.field.region
     outer = replace(outer, where=outer.at(tie).where)
-    return replace(law.renamed(tie, outer), parameters=tuple(s for s in law.parameters if s not in tie))
+    return law.substituted(tie, tuple(s for s in law.parameters if s not in tie), outer)
+
+
+def at_tie(f: Expr, tie: Tie, region: Region) -> Expr:
+    """An integrand, which may be infinite in some of its cases."""
+    direct = f.xreplace(tie)
+    return value_at(f, tie, region) if direct.has(S.NaN, S.ComplexInfinity) else direct
 
 
 def forced_zero(conditions: Boolean, field: Field) -> Element | None:
@@ -67,55 +79,67 @@ def forced_zero(conditions: Boolean, field: Field) -> Element | None:
 
 
 def with_edges(general: Scalar, field: Field, symbols: Sequence[Symbol], find: Callable[[Tie], Scalar]) -> Scalar:
-    """Also where a strict inequality of its conditions is an equation, if the integral converges there after all.
+    """Right also where an inequality of its conditions is an equation. Each tie gives a value to one of the symbols.
 
-    That of exp(-c x)/x³ over (1, ∞) does at c = 0. Each tie gives a value to one of these symbols.
+    There the integral may converge after all, as that of exp(-c x)/x³ over (1, ∞) does at c = 0. And where the ends of
+    two supports meet, it needs other conditions than where they are apart.
     """
     if not (edges := list(_edges(general, field, symbols))):
         return general
     value = Field(field.region.assuming(general.conditions))(general.value)
     conditions, derivation, further, cases = general.conditions, general.derivation, [], []
     for edge, ties in edges:
-        found = [(tie, find(tie)) for tie in ties]
+        try:
+            found = [(tie, find(tie)) for tie in ties]
+        except ZeroDivisionError:  # nothing is defined there
+            continue
         rest = general.conditions.xreplace({edge: sympy.true})
         is_closed = all(_are_alike(rest, special.conditions, tie, field) for tie, special in found)
-        conditions = conditions.xreplace({edge: closure(edge)}) if is_closed else conditions
+        if is_closed and edge == closure(edge):
+            continue
+        conditions = conditions.xreplace({edge: closure(edge) if is_closed else edge.strict})
         for tie, special in (pair for pair in found if pair[1].conditions is not sympy.false):
             derivation += special.derivation
             further += [] if is_closed else [equations(tie) & special.conditions]
-            cases += [] if _comes_to(value, special, tie, field) else [(special.value, equations(tie))]
+            cases += [] if is_closed and _comes_to(value, special, tie, field) else [(special.value, equations(tie))]
+    if conditions == general.conditions and not further:
+        return general
     return Scalar(sympy.Piecewise(*cases, (value.expr, True)), sympy.Or(conditions, *further), derivation)
 
 
-def _edges(general: Scalar, field: Field, symbols: Sequence[Symbol]) -> Iterator[tuple[Boolean, list[Tie]]]:
-    """Those that lie between two cases, and those towards which the value is not seen to grow without bound."""
-    margins = {e: field(e.gts - e.lts) for e in sympy.ordered(general.conditions.atoms(sympy.Lt, sympy.Gt))}
+def _edges(general: Scalar, field: Field, symbols: Sequence[Symbol]) -> Iterator[tuple[Relational, list[Tie]]]:
+    """The closed ones, those between two cases, and those towards which the value is not seen to grow for ever."""
+    margins = {e: field(e.gts - e.lts) for e in sympy.ordered(general.conditions.atoms(*get_args(Inequality)))}
+    continuous = [symbol for symbol in symbols if isinstance(field.region.domains.get(symbol, REALS), Interval)]
     seen = []
     for edge, margin in margins.items():
-        if -margin not in seen:
+        if -margin not in seen and (ties := solutions(margin, continuous)):
             seen.append(margin)
-            ties = solutions(margin, symbols)
-            rest = general.conditions.xreplace({edge: sympy.true}) if len(margins) <= _MANY_EDGES else None
-            is_seam = -margin in margins.values()
-            if ties and (is_seam or any(_may_stay_finite(general.value, edge, rest, t, field.region) for t in ties)):
+            held, failed = (general.conditions.xreplace({edge: truth}) for truth in (sympy.true, sympy.false))
+            rest = held & ~failed if len(margins) <= _MANY_EDGES else None
+            is_due = edge == closure(edge) or -margin in margins.values()
+            if is_due or any(_may_stay_finite(general.value, edge, rest, tie, field.region) for tie in ties):
                 yield edge, ties
 
 
 def _may_stay_finite(value: Expr, edge: Boolean, rest: Boolean | None, tie: Tie, region: Region) -> bool:
     """On the way to some points of the edge where the rest of the conditions hold; without them, to any one."""
     ((symbol, end),) = tie.items()
-    if not isinstance(region.domains.get(symbol, REALS), Interval):
-        return False
     there = region.assuming(sympy.true if rest is None else rest).at(tie)
     free = sympy.Tuple(value, edge, *there.where).free_symbols - {symbol}
-    for point in sample(there, 1 if rest is None else _POINTS, free=free, attempts=_ATTEMPTS):
+    count, spreads = (1, _SPREADS[:1]) if rest is None else (_POINTS, _SPREADS)
+    draws = (sample(there, count, free=free, spread=spread, attempts=_ATTEMPTS) for spread in spreads)
+    for point in chain.from_iterable(draws):
         if not (start := approximate(end, point, _DIGITS)).is_real:
             continue
         paths = ([{**point, symbol: Rational(start) + side * step} for step in _APPROACH] for side in (1, -1))
         for path in (path for path in paths if holds(edge, path[-1])):
             if value.has(*UNEVALUATED):
                 return True
-            far, near, nearest = (evaluator(place, _DIGITS)(value) for place in path)
+            try:
+                far, near, nearest = [within(_SECONDS, partial(evaluator(place, _DIGITS), value)) for place in path]
+            except DerivationError:  # as a special function whose order grows without end
+                return True
             if not (cmath.isinf(nearest) or abs(nearest - near) > 0.9 * abs(near - far) + 1e-12 * abs(far)):
                 return True
     return False
@@ -150,4 +174,6 @@ def expectation(law: Law, f: Expr, depth: int = DEEPEST) -> Scalar:
     if not depth:
         return general
     symbols = [*sympy.ordered(f.free_symbols - law.region.domains.keys()), *law.field.region.domains]
-    return with_edges(general, law.field, symbols, lambda tie: expectation(tied(law, tie), f.xreplace(tie), depth - 1))
+    return with_edges(
+        general, law.field, symbols, lambda tie: expectation(tied(law, tie), at_tie(f, tie, law.region), depth - 1)
+    )

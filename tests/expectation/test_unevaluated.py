@@ -8,6 +8,11 @@ import sympy
 from symgeom import Model, families
 
 
+@pytest.fixture(autouse=True)
+def without_sympys_search(monkeypatch):
+    monkeypatch.setattr("symgeom.expectation.fallback.BUDGET", 0)
+
+
 def test_the_entropy_of_a_far_tail():
     def entropy(mu):
         mass = mpmath.quad(lambda x: 1 / (1 + (x - mu) ** 2), [0, 1])

@@ -66,3 +66,58 @@ def test_an_alternating_sum_that_starts_at_one():
 def test_the_root_of_a_count_may_be_zero(step):
     found = sg.Model("a exp(-a x)", {"x": "R+"}, {"a": "R+"}, {"n": "{0..oo}"}).expect(f"x {step}")
     assert [found.at(a=1, n=n) for n in (0, 2)] == [0, 1]
+
+
+def test_supports_whose_ends_meet_have_conditions_of_their_own():
+    wedge = sg.Model("(a/t) (1 - x/t)^(a - 1)", {"x": "(0, t)"}, {"a": "R+", "t": "R+"}).chi_square_divergence()
+    expected = quad(lambda u: 8 * (0.25 * u**-6) ** 2 / (0.375 * u**-5) * u**7, [0, 1]) - 1  # 1 - x = u^8
+    assert float(wedge.at(a_p="1/4", t_p=1, a_q="3/8", t_q=1)) == pytest.approx(expected)
+    assert wedge.at(a_p="1/4", t_p=1, a_q="3/8", t_q=2) == sympy.oo == wedge.at(a_p=1, t_p=1, a_q=3, t_q=1)
+
+
+def test_an_edge_that_converges_only_for_small_shapes():
+    found = families.NegativeBinomial().chi_square_divergence(families.Geometric()).at(p_p="1/2", r="1/4", p_q="3/4")
+    assert float(found) == pytest.approx(mpmath.hyp2f1(0.25, 0.25, 1, 1) / sqrt(2) / 0.75 - 1)
+
+
+def test_an_edge_where_the_density_is_a_limit():
+    assert families.GPD().moment("r").at(sigma=2, xi=0, r=3) == 48  # that of an exponential law
+
+
+def test_a_symbolic_order_gives_the_kl_divergence_at_its_ends():
+    renyi = families.Exponential().renyi_divergence("w", families.HalfNormal())
+    expected = quad(lambda x: exp(-x) * (x**2 / 2 - x + mpmath.log(pi / 2) / 2), [0, inf])
+    assert float(renyi.at(lambda_p=1, sigma_q=1, w=1)) == pytest.approx(expected)
+    assert renyi.at(lambda_p=1, sigma_q=1, w="11/10") == sympy.oo
+    nested = families.Uniform().alpha_divergence("w").compile()(0, 1, 0, 2, [-1, 1])
+    assert list(nested) == [pytest.approx(np.log(2)), np.inf]
+
+
+def test_a_divergence_is_infinite_beyond_the_range_of_lamberts_function():
+    def term(x, p, q):
+        return exp((q - 2 * p) * x) * (p**2 / q * x) ** (x - 1) / mpmath.factorial(x)
+
+    chi_square = families.Borel().chi_square_divergence()
+    assert term(400, mpf(0.5), mpf(0.25)) > 1 and chi_square.at(mu_p=0.5, mu_q=0.25) == sympy.oo
+    expected = mpmath.fsum(term(x, mpf(0.25), mpf(0.5)) for x in range(1, 99)) - 1
+    assert chi_square.at(mu_p=0.25, mu_q=0.5) == pytest.approx(expected)
+
+
+def test_chernoff_information_between_equals():
+    inflated = sg.Model("v DiracDelta(x) + (1 - v) r exp(-r x)", {"x": "[0, oo)"}, {"v": "(0, 1)", "r": "R+"})
+    assert inflated.chernoff_information().at(v_p=0.75, r_p=2, v_q=0.75, r_q=2) == 0
+
+
+def test_cases_that_a_constant_chooses_are_integrated_one_by_one():
+    larger = families.Exponential().copies(2).probability("x_1 > c x_2")
+    assert [larger.at(c=c) for c in (-1, 0, 3)] == [1, 1, sympy.Rational(1, 4)]
+    tail = sg.Model("a/x^(a + 1)", {"x": "(1, oo)"}, {"a": "R+"}).expect("Piecewise((1/x, c >= 0), (x^2, True))")
+    assert tail.at(a=1, c=0) == sympy.Rational(1, 2) and tail.at(a=4, c=-1) == 2
+    with pytest.raises(DivergenceError):
+        tail.at(a=1, c=-1)
+
+
+def test_total_variation_from_a_table_with_an_empty_cell():
+    table = sg.Model.from_table(["p", "1 - p", "0"], {"p": "(0, 1)"})
+    found = table.f_divergence("abs(u - 1)/2", families.Poisson()).at(p_p="1/4", lambda_q=1)
+    assert float(found) == pytest.approx((abs(0.25 - exp(-1)) + abs(0.75 - exp(-1)) + 1 - 2 * exp(-1)) / 2)
