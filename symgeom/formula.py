@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import sympy
 from mpmath.libmp import NoConvergence
 from sympy import Expr, S, Symbol
+from sympy.core.function import AppliedUndef
 from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 from sympy.logic.boolalg import Boolean
 
@@ -26,8 +27,8 @@ from symgeom.algebra.scope import Scope
 from symgeom.algebra.spectral import PolynomialRoot, SpectralSum
 from symgeom.algebra.substitution import composed
 from symgeom.algebra.tensors import Tensor
-from symgeom.algebra.trees import UNEVALUATED
-from symgeom.errors import DerivationError, DivergenceError, InputError
+from symgeom.algebra.trees import NOT_FINITE, UNEVALUATED
+from symgeom.errors import DerivationError, DivergenceError, InputError, SymgeomError
 from symgeom.progress import tracked
 
 
@@ -152,24 +153,30 @@ class Formula:
             holds = condition_at(quantity.conditions, point, quantity.region)
             if holds is sympy.false:
                 return self._not_finite(point, f", as it needs {quantity.conditions}")
-            if holds is not sympy.true and not any(_is_open(x, point) for x in quantity.conditions.free_symbols):
+            if holds is not sympy.true and _is_number(quantity.conditions, point):
                 raise DerivationError(f"cannot decide whether {quantity.conditions} at {described(point)}")
             found = {key: self._value(value, point, inexact) for key, value in quantity.components.items()}
         except NoConvergence:
             raise DerivationError(
                 f"the series of a special function converges too slowly at {described(point)}"
             ) from None
+        except (ArithmeticError, TypeError, ValueError, NotImplementedError) as error:
+            if isinstance(error, SymgeomError):
+                raise
+            raise DerivationError(f"SymPy or mpmath finds no value at {described(point)}: {error!r}") from error
         return self._arranged(found)
 
     def _value(self, component: Expr, point: Mapping[Symbol, Expr], inexact: bool) -> Expr:
-        region, is_number = self.quantity.region, not any(_is_open(x, point) for x in component.free_symbols)
+        region, is_number = self.quantity.region, _is_number(component, point)
         numeric = is_number and component.has(*UNEVALUATED)
+        pair = self.quantity.pair
+        on_diagonal = pair and all(point.get(p, p) == point.get(q, q) for p, q in pair)
+        if on_diagonal and not numeric and approximate(component, point).has(*NOT_FINITE):
+            return S.Zero
         found = value_at(_for_logarithms(component, point), point, region, inexact or numeric)
-        if found.has(S.NaN, S.ComplexInfinity, sympy.Limit) and is_number and not numeric:
-            if (pair := self.quantity.pair) and all(point.get(p, p) == point.get(q, q) for p, q in pair):
-                return S.Zero
+        if found.has(*NOT_FINITE, sympy.Limit) and is_number and not numeric:  # even a pole may be a missed identity
             limit = numeric_limit(component, point, region)
-            found = found if limit is S.NaN and found.has(S.ComplexInfinity) else limit
+            found = limit if limit.is_finite or found.has(S.NaN, sympy.Limit) else found
         if found.has(S.ComplexInfinity):
             return self._without_poles(found, point)
         if is_number and not sympy.Tuple(component, *point.values()).has(sympy.I, PolynomialRoot):
@@ -182,17 +189,19 @@ class Formula:
         return self.quantity.otherwise
 
     def _without_poles(self, value: Expr, point: Mapping[Symbol, Expr]) -> Expr:
-        if isinstance(value, sympy.Piecewise):
+        if value.has(sympy.Piecewise):
             return value.xreplace({S.ComplexInfinity: self.quantity.otherwise})
         return self._not_finite(point)
 
     def _real(self, value: Expr, point: Mapping[Symbol, Expr]) -> Expr:
-        if value.is_Number:
+        if value.is_Number or value.has(ImplicitRoot):
             return value
         real, imaginary = approximate(value, {}, 15).as_real_imag()
-        if imaginary.is_Float and abs(imaginary) > 1e-14 * abs(real):
+        if not (imaginary.is_Number and imaginary.is_extended_nonzero):
+            return value
+        if abs(imaginary) > 1e-14 * abs(real) + 1e-100:
             raise DerivationError(f"{self.quantity.notation.title}: its formula is not real at {described(point)}")
-        return sympy.re(value) if imaginary.is_Float else value
+        return sympy.re(value)
 
     def _point(self, values: Mapping[str, Any]) -> dict[Symbol, Expr]:
         from symgeom.codegen.names import by_argument
@@ -242,8 +251,8 @@ class Formula:
         return readable(self.quantity)
 
 
-def _is_open(symbol: Symbol, point: Mapping[Symbol, Expr]) -> bool:
-    return bool(point.get(symbol, symbol).free_symbols)
+def _is_number(expr: sympy.Basic, point: Mapping[Symbol, Expr]) -> bool:
+    return all(point.get(x, x).is_number for x in expr.free_symbols) and not expr.has(AppliedUndef)
 
 
 def _for_logarithms(expr: Expr, point: Mapping[Symbol, Expr]) -> Expr:

@@ -36,6 +36,7 @@ class Field(Ring):
         self.sign = Signs(self)
         self.tidy = Tidier(self)
         self.lifts: dict[Element, int] = {}  # for an argument of Γ, the whole number that its atom has added
+        self.small: set[Symbol] = set()  # symbols that a series is sought in, where an atom must have no pole at 0
         self._known: dict[Expr, Element] = {}
         self._derivatives: dict[tuple[Expr, Symbol], Element] = {}
         self._logarithms: dict[str, Element] = {}

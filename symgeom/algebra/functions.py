@@ -118,6 +118,7 @@ class hyper_derivative(sympy.Function):
     """hyper_derivative(upper, lower, z, orders): pFq(upper; lower; z), differentiated so often in each parameter."""
 
     nargs = 4
+    is_commutative = True  # which its tuples would leave open, so that no sum with it would count as real
 
     def _eval_evalf(self, prec: int) -> Expr | None:
         upper, lower, z, orders = self.args

@@ -170,6 +170,7 @@ def _one_sided(expr: Expr, symbol: Symbol, value: Expr, side: int, region: Regio
     step = Dummy("step", positive=True)
     near = expr.xreplace({symbol: value + side * step if value.is_finite is not False else sympy.sign(value) / step})
     field = Field(region.without([symbol]).extended({step: POSITIVE}))
+    field.small.add(step)
     try:
         near = _nearest_pieces(near, step, field)
         series = laurent(_with_regular_atoms(field(near), step), step, 1)
@@ -184,7 +185,8 @@ def _one_sided(expr: Expr, symbol: Symbol, value: Expr, side: int, region: Regio
             return S.NaN  # SymPy would choose a sign for the exponent
         real = {s: Dummy(real=True, positive=field(s).sign == 1 or None) for s in near.free_symbols - {step}}
         try:
-            return sympy.limit(near.xreplace(real), step, 0).xreplace({new: old for old, new in real.items()})
+            plain = near.xreplace(real).replace(sympy.beta, lambda *ab: sympy.beta(*ab).rewrite(sympy.gamma))
+            return sympy.limit(plain, step, 0).xreplace({new: old for old, new in real.items()})
         except (NotImplementedError, sympy.PoleError, TypeError):  # as when it depends on an unknown sign or power
             return S.NaN
     pole = next((series[order] for order in series if order < 0 and not seems_zero(series[order])), None)

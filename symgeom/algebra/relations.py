@@ -39,7 +39,7 @@ def _shifted(z: Element, *, positive: bool) -> tuple[Element, int]:
     if positive:
         lowest, lifts = z - n, z.field.lifts
         if lowest not in lifts:
-            first = int(constant == n and lowest.sign != 1)
+            first = int(constant == n and (lowest.sign != 1 or bool(z.field.small & lowest.free_symbols)))
             safe = (k for k in range(first, n + 1) if (lowest + k).sign == 1)
             lifts[lowest] = next(safe, n) if n > first and z.sign == 1 else first
         n -= lifts[lowest]
