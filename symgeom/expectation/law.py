@@ -1,5 +1,6 @@
 """A density on its support, and expectations under it by the first route that gives a checked closed form."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -19,7 +20,7 @@ from symgeom.algebra.fractions import Element
 from symgeom.algebra.limits import value_at
 from symgeom.algebra.linear import Rows
 from symgeom.algebra.nodes import expectation_node, integral_node
-from symgeom.errors import InputError
+from symgeom.errors import DerivationError, InputError
 from symgeom.expectation.check import Verdict, check
 from symgeom.expectation.edges import moving_parameters
 from symgeom.expectation.exponential import ExponentialForm, coefficient_matrix, with_indicators
@@ -165,6 +166,8 @@ class Law:
             for n, outcome in zip(left, self._closed_forms([equivalent(n) for n in left]), strict=True):
                 if outcome.value is not None:
                     found[n] = total(self.field, [outcome, replace(found[n], value=self.field.zero)])
+        for f, outcome in zip(integrands, found, strict=True):
+            self._check_divergence(f, outcome.conditions)
         checks = self._keep_confirmed(integrands, found)
         if patient and (left := _unsettled(found)) and not self.masses:
             checks += self._ask_sympy(integrands, found, left)
@@ -280,6 +283,13 @@ class Law:
             return Outcome(self.field(f))
         mean = self.exponential.expect(f) if self.exponential else None
         return UNKNOWN if mean is None else Outcome(self.field(mean), derivation=self.by_the_means)
+
+    def _check_divergence(self, f: Expr, conditions: Boolean) -> None:
+        """That quadrature finds no finite value where the conditions fail. If it does, either may be at fault."""
+        if conditions is not sympy.true and not f.has(S.Infinity) and len(self.variables) <= 2:
+            verdict = self.verify([(f, S.Infinity)], ~conditions)
+            if verdict.found is not None and math.isfinite(verdict.found):
+                raise DerivationError(f"an integral seems to diverge, but by quadrature {verdict.detail}")
 
     def _keep_confirmed(self, integrands: Sequence[Expr], found: list[Outcome]) -> Derivation:
         """Check the closed forms, and forget them if quadrature refutes one."""

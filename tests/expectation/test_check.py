@@ -9,7 +9,7 @@ from sympy import Abs, Piecewise, Rational, binomial, cos, digamma, exp, factori
 
 from symgeom.algebra.domains import POSITIVE, REALS, UNIT, Integers, Interval, Points, Region
 from symgeom.algebra.nodes import integral_node
-from symgeom.errors import InputError
+from symgeom.errors import DerivationError, InputError
 from symgeom.expectation.check import check
 
 x, y, z, w, a, b, c, m, s, p, n = sympy.symbols("x y z w a b c m s p n")
@@ -269,3 +269,9 @@ def test_points_are_found_for_many_conditions_at_once():
         check(exp(-x), [x], region, [(x * twins[0][0], twins[0][0])], sympy.And(*(2 * u > v for u, v in twins)))[0]
         == "confirmed"
     )
+
+
+def test_a_claim_of_divergence_is_checked_too(monkeypatch):
+    monkeypatch.setattr("symgeom.expectation.substitution.convergence", lambda *_: a > 9)
+    with pytest.raises(DerivationError, match="seems to diverge, but by quadrature"):
+        Model("3/x^4", {"x": "(1, oo)"}, {"a": "R+"}).expect(x**-a)
