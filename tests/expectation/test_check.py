@@ -7,6 +7,7 @@ import pytest
 import sympy
 from sympy import Abs, Piecewise, Rational, binomial, cos, digamma, exp, factorial, gamma, log, oo, pi, sqrt, zeta
 
+from symgeom import Model
 from symgeom.algebra.domains import POSITIVE, REALS, UNIT, Integers, Interval, Points, Region
 from symgeom.algebra.nodes import integral_node
 from symgeom.errors import DerivationError, InputError
