@@ -3,6 +3,7 @@
 import math
 import pickle
 from functools import cache
+from itertools import pairwise
 
 import mpmath
 import pytest
@@ -38,7 +39,7 @@ def assert_value(formula, expected, **values):
 
 
 def over(points, integrand):
-    return sum(integrate.quad(integrand, *ends, epsabs=1e-13)[0] for ends in zip(points, points[1:], strict=False))
+    return sum(integrate.quad(integrand, *ends, epsabs=1e-13)[0] for ends in pairwise(points))
 
 
 def written(expr, **details):
