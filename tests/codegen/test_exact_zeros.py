@@ -46,12 +46,17 @@ def test_one_law_in_two_families():
 )
 def test_a_singularity_that_rounding_hides(expr, point, expected):
     quantity = scalar(expr, [x, y])
-    for target in ("numpy",) if expr.has(gamma) else ("numpy", "mpmath"):
+    for target in ("numpy",) if expr.has(gamma, tanh) else ("numpy", "mpmath"):
         assert float(compile_function(quantity, target)(*point)) == pytest.approx(expected, rel=1e-10)
 
 
 def test_without_more_digits_a_hidden_singularity_is_nan():
     assert math.isnan(compile_function(scalar(y + (x - 1) * tan(pi * x / 2), [x, y]), "c")(1, 1))
+
+
+def test_rounding_over_an_exact_zero_is_not_infinite():
+    function = compile_function(scalar(y + (log(3 * x) - log(3 * y) - log(x / y) + log(y)) / (y - 1), [x, y]), "c")
+    assert function([0.3, 0.7, 1.1, 1.7, 5], 1) == pytest.approx([2] * 5, rel=1e-9)
 
 
 def test_a_zero_by_cancellation_takes_few_bits(monkeypatch):

@@ -63,7 +63,7 @@ def program(quantity: Quantity, stem: str, arguments: Sequence[str], library: Li
 def _kernels(form: Form, stem: str, arguments: Sequence[str], library: Library) -> tuple[Routine, Routine]:
     """One for values and one for derivatives. They part where gates would keep tests and values from sharing work."""
     summary = "Whether they are accurate, the size they lack to outweigh their error or 0, and the distinct components."
-    graph, tests = form.accurate.graph, [form.accurate, _least_size(form)]
+    graph, tests = form.accurate.graph, [_is_accurate(form), _least_size(form)]
     has_branches = any(node.operation == "where" for node in reachable(form.values))
     if not (library.differentiable and has_branches) or form.accurate is graph.true:
         kernel = library.add(f"{stem}_kernel", summary, arguments, tests, form.values)
@@ -71,6 +71,14 @@ def _kernels(form: Form, stem: str, arguments: Sequence[str], library: Library) 
     kernel = library.add(f"{stem}_kernel", summary, arguments, [*tests, *form.values])
     summary = "The same without the tests, and fit for derivatives."
     return kernel, library.add(f"{stem}_gated", summary, arguments, [graph.true, graph.number(0)], form.values)
+
+
+def _is_accurate(form: Form) -> Node:
+    """An infinity is within its own bound, though it may be rounding over an exact 0."""
+    graph = form.accurate.graph
+    analysis, inf = ErrorAnalysis(graph), graph.call("constant", detail="inf")
+    cancelling = (value for value in form.values if analysis.accurate(value) is not graph.true)
+    return graph.all([form.accurate, *(analysis.size(value) < inf for value in cancelling)])
 
 
 class _TrustingZeros(ErrorAnalysis):
