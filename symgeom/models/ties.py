@@ -60,9 +60,16 @@ def solved(zero: Element, preferred: Sequence[Symbol]) -> Tie:
 
 def tied(law: Law, tie: Tie) -> Law:
     """With these values put in, as a limit if need be."""
-    outer = law.field.region
-    outer = replace(outer, where=outer.at(tie).where)
+    there = _region_at(law.field.region, tie)
+    outer = Region({**law.field.region.domains, **there.domains}, there.where)
     return law.substituted(tie, tuple(s for s in law.parameters if s not in tie), outer)
+
+
+def _region_at(region: Region, tie: Tie) -> Region:
+    """Bounds that hold a tied symbol become conditions, as its value may hold the symbol that they bound."""
+    intervals = ((s, domain) for s, domain in region.domains.items() if isinstance(domain, Interval))
+    moving = {s: domain.bounds(s) for s, domain in intervals if sympy.Tuple(domain.lower, domain.upper).has_free(*tie)}
+    return region.extended(dict.fromkeys(moving, REALS), chain(*moving.values())).at(tie)
 
 
 def at_tie(f: Expr, tie: Tie, region: Region) -> Expr:
@@ -125,7 +132,7 @@ def _edges(general: Scalar, field: Field, symbols: Sequence[Symbol]) -> Iterator
 def _may_stay_finite(value: Expr, edge: Boolean, rest: Boolean | None, tie: Tie, region: Region) -> bool:
     """On the way to some points of the edge where the rest of the conditions hold; without them, to any one."""
     ((symbol, end),) = tie.items()
-    there = region.assuming(sympy.true if rest is None else rest).at(tie)
+    there = _region_at(region.assuming(sympy.true if rest is None else rest), tie)
     free = sympy.Tuple(value, edge, *there.where).free_symbols - {symbol}
     count, spreads = (1, _SPREADS[:1]) if rest is None else (_POINTS, _SPREADS)
     draws = (sample(there, count, free=free, spread=spread, attempts=_ATTEMPTS) for spread in spreads)
@@ -147,7 +154,7 @@ def _may_stay_finite(value: Expr, edge: Boolean, rest: Boolean | None, tie: Tie,
 
 def _are_alike(general: Boolean, special: Boolean, tie: Tie, field: Field) -> bool:
     """Whether these conditions come to the same at the tie."""
-    there = Field(field.region.at(tie))
+    there = Field(_region_at(field.region, tie))
 
     def plain(conditions: Boolean) -> Boolean:
         strict = conditions.atoms(sympy.Lt, sympy.Gt)
@@ -157,7 +164,7 @@ def _are_alike(general: Boolean, special: Boolean, tie: Tie, field: Field) -> bo
 
 
 def _comes_to(value: Element, special: Scalar, tie: Tie, field: Field) -> bool:
-    there = Field(field.region.at(tie).assuming(special.conditions))
+    there = Field(_region_at(field.region, tie).assuming(special.conditions))
     try:  # atom by atom, since SymPy takes 0 · 0^t for 0
         return seems_zero(value.mapped(there, lambda atom: there(atom.xreplace(tie))) - there(special.value))
     except ZeroDivisionError:

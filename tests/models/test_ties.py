@@ -121,3 +121,12 @@ def test_total_variation_from_a_table_with_an_empty_cell():
     table = sg.Model.from_table(["p", "1 - p", "0"], {"p": "(0, 1)"})
     found = table.f_divergence("abs(u - 1)/2", families.Poisson()).at(p_p="1/4", lambda_q=1)
     assert float(found) == pytest.approx((abs(0.25 - exp(-1)) + abs(0.75 - exp(-1)) + 1 - 2 * exp(-1)) / 2)
+
+
+def test_an_edge_in_a_parameter_that_bounds_another():
+    def density(x, a, b):
+        return exp(b * x - a * sqrt(1 + x**2)) * sqrt(a**2 - b**2) / (2 * a * mpmath.besselk(1, sqrt(a**2 - b**2)))
+
+    model = sg.Model.from_unnormalized("exp(b x - a sqrt(1 + x^2))", {"x": "R"}, {"a": "R+", "b": "(-a, a)"})
+    expected = quad(lambda x: density(x, 3, 1) ** 2 / density(x, 2, 0), [-inf, 0, inf]) - 1
+    assert model.chi_square_divergence().at(a_p=3.0, b_p=1, a_q=2, b_q=0) == pytest.approx(expected)
