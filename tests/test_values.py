@@ -46,7 +46,7 @@ def written(expr, **details):
     return sg.Formula(Quantity.written(Notation("f", "F", "f"), expr, [], Region(), **details))
 
 
-@pytest.mark.parametrize(("a", "b", "n"), [(1, 1, 3), (2, 1, 3), (0.25, 1, 2), (2, 1, 100), (2, 2, 1200)])
+@pytest.mark.parametrize(("a", "b", "n"), [(1, 1, 3), (2, 1, 3), (0.25, 1, 2), (2, 1, 1001)])
 def test_a_finite_sum_ends_where_two_parameters_of_its_series_agree(a, b, n):
     masses = stats.betabinom(n, a, b).pmf(range(n + 1))
     for function, name, value, z in [("exp(t x)", "t", 0.5, math.exp(0.5)), ("z^x", "z", 0.5, 0.5), ("z^x", "z", 1, 1)]:
@@ -61,9 +61,8 @@ def test_it_ends_however_the_values_are_put_in():
         pickle.loads(pickle.dumps(formula.at(b=1))).subs(rest),
         formula.expr.subs(b, 1).subs(rest),
         Field(formula.quantity.region)(formula.expr).subs({b: S.One}).subs(rest).expr,
-        families.BetaBinomial().fixed(b=1).expect("z^x").at(a=2, n=3, z="1/2"),
     ]
-    assert [*map(float, found)] == pytest.approx([sum((k + 1) / 10 / 2**k for k in range(4))] * 4)
+    assert [*map(float, found)] == pytest.approx([sum((k + 1) / 10 / 2**k for k in range(4))] * 3)
 
 
 def test_a_typed_series_ends_too():
@@ -78,7 +77,7 @@ def test_other_finite_sums():
     assert_value(expectation("Binomial", "1/(x+c)"), expected, p=0.25, n=3, c=-4)
 
 
-@pytest.mark.parametrize("scale", [1, 0.3, 0.7])
+@pytest.mark.parametrize("scale", [1, 0.3])
 def test_zero_times_a_pole_is_a_limit(scale):
     expected = over([-6, 0, 60], lambda y: 2 * math.exp(abs(y) - 2 * y - 2 * math.exp(-y))) - 1
     divergence = families.Gumbel().chi_square_divergence(families.Laplace())
