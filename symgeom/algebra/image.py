@@ -1,15 +1,16 @@
 """Where a one-to-one map takes a connected region."""
 
 import cmath
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
-from math import prod
+from math import log10, prod
 
 import sympy
 from sympy import Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
+from symgeom.algebra.centring import centred
 from symgeom.algebra.conditions import positive
 from symgeom.algebra.domains import REALS, Domain, Inequality, Interval, Region
 from symgeom.algebra.emptiness import is_empty
@@ -19,13 +20,14 @@ from symgeom.algebra.inversion import preimages
 from symgeom.algebra.limits import value_at
 from symgeom.algebra.precise import evaluator, floats, real_part
 from symgeom.algebra.sampling import Point, sample
+from symgeom.algebra.zeros import Zeros, margins, quick_sign as quick_sign, switches, turns
 
 Map = Mapping[Symbol, Expr]
 Values = Callable[[Expr], complex]
 
 TOLERANCE = 1e-9
 _DIGITS = 50
-_SIMPLE = 5  # atoms of a function whose sign is worth trying to prove
+_SIMPLE = 5  # symbols of a condition that is worth trying to prove
 
 
 def on_graph(forward: Map, point: Point, digits: int = _DIGITS) -> Values:
@@ -38,28 +40,52 @@ def _fits_a_float(symbol: Symbol, values: Values) -> bool:
     return cmath.isfinite(value := values(symbol)) and bool(value or not values(sympy.sign(symbol, evaluate=False)))
 
 
-def quick_sign(element: Element) -> int | None:
-    """Its sign, unless a factor has many atoms and terms of mixed signs: a proof that fails there takes long."""
-
-    def is_easy(prime: Element) -> bool:
-        if len(prime.atoms) <= _SIMPLE or prime.field.sign.at_sight(prime):
-            return True
-        return prime.common_sign == 1 and all(prime.field(atom).sign == 1 for atom in prime.atoms)
-
-    return element.sign if element and all(is_easy(prime) for prime, _ in element.factors()[1]) else None
-
-
 class Witnesses:
     """Points that solve some equations. They choose between alternatives of which one is known to be right."""
 
     def __init__(self, points: Sequence[Values]) -> None:
         self._points = [cache(values) for values in points]
+        self._forward: Map = {}
+        self._zeros: Zeros | None = None
+        self._seen: list[Point] = []
 
     @classmethod
     def of(cls, forward: Map, region: Region) -> "Witnesses":
-        """On the graph of a map."""
-        found = (on_graph(forward, point) for point in [*sample(region, 2), *list(sample(region, 8, spread=2))[2:]])
-        return cls([values for values in found if all(_fits_a_float(new, values) for new in forward)])
+        """On the graph of a map. They grow in number, to lie on both sides of what they are asked about."""
+        self = cls([])
+        self._forward, self._zeros = forward, Zeros(Field(region))
+        points = [*sample(region, 2), *list(sample(region, 8, spread=2))[2:]]
+        self._add(centred(points, forward.values(), region))
+        self.surround(switches(forward.values()))
+        return self
+
+    def _add(self, points: Iterable[Point]) -> None:
+        for point in (point for point in points if point not in self._seen):
+            self._seen.append(point)
+            values = on_graph(self._forward, point)
+            if all(_fits_a_float(new, values) for new in self._forward):
+                # An inverse may cancel twice the digits of a large value, as y + √(y² + 1) does.
+                lost = 2 * round(log10(1 + max((abs(values(new)) for new in self._forward), default=0)))
+                self._points.append(cache(on_graph(self._forward, point, _DIGITS + lost) if lost > 20 else values))
+
+    def surround(self, functions: Iterable[Expr]) -> None:
+        """Adds points on both sides of their zeros."""
+        if self._zeros:
+            self._add(self._zeros.beside(function.xreplace(self._forward) for function in functions))
+
+    def confirm(self, root: Element, x: Symbol) -> bool:
+        """That x is this root, also beyond each place where the root may pass to another branch."""
+        if not self.vanishes(root - x):
+            return False
+        if not self._zeros:
+            return True
+        # The normal form takes ∛(u³) for u, and so would never show that u is negative somewhere.
+        odd = (a.base for a in root.expr.atoms(sympy.Pow) if a.exp.is_Rational and a.exp.q % 2 and a.exp.q > 1)
+        doubtful = (base for base in odd if not isinstance(base, sympy.Abs) and quick_sign(root.field(base)) != 1)
+        if not all(quick_sign(self._zeros.field(base.xreplace(self._forward))) == 1 for base in doubtful):
+            return False
+        self.surround(turn for turn in turns(root.expr) if not quick_sign(root.field(turn)))
+        return self.vanishes(root - x)
 
     def _sums(self, polynomial: Element) -> Iterator[complex]:
         """Its values, with 0 where the terms cancel."""
@@ -104,7 +130,7 @@ def image_region(forward: Map, inverse: Map | None, region: Region, unknowns: Se
     image = Region(witnesses.enclosure(forward, region)).joined(constants)
     doubtful = list(forward)
     if inverse is not None:
-        for margin in dict.fromkeys(margin for value in inverse.values() for margin in _margins(value)):
+        for margin in dict.fromkeys(margin for value in inverse.values() for margin in margins(value)):
             image = _narrowed(image, margin, forward, witnesses)
         for condition in (condition for condition in region.conditions() if condition.has_free(*unknowns)):
             if isinstance(condition, Inequality):
@@ -124,17 +150,6 @@ def image_region(forward: Map, inverse: Map | None, region: Region, unknowns: Se
             others = tuple(condition for condition in image.where if condition.free_symbols & forward.keys() != {new})
             image = Region({**image.domains, new: exact}, others)
     return image
-
-
-def _margins(expr: Expr) -> Iterator[Expr]:
-    """What has one sign wherever the expression is real and finite, innermost first."""
-    for part in dict.fromkeys(sympy.postorder_traversal(expr)):
-        if isinstance(part, sympy.log) or (part.is_Pow and not (part.exp.is_Integer and part.exp > 0)):
-            yield part.args[0]
-        elif isinstance(part, sympy.asin | sympy.acos | sympy.atanh | sympy.erfinv):
-            yield from (1 - part.args[0], 1 + part.args[0])
-        elif isinstance(part, sympy.LambertW):
-            yield from (part.args[0] + 1 / S.Exp1, part.args[0])[: len(part.args)]
 
 
 def _range(new: Symbol, function: Expr, unknowns: list[Symbol], region: Region, seen: Witnesses) -> Interval | None:
@@ -161,6 +176,7 @@ def _narrowed(image: Region, margin: Expr, forward: Map, witnesses: Witnesses) -
     field = Field(Region(image.domains))
     whole = field(margin)
     primes = [prime for prime, _ in whole.factors()[1] if prime.atoms_with(*forward)]
+    witnesses.surround(prime.expr for prime in primes if not quick_sign(prime))
     if not all(witnesses.sign(prime.expr) for prime in primes):
         primes = [] if field.signum(whole).rational else [whole]
     for prime in primes:

@@ -14,6 +14,7 @@ from sympy import Basic, Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.calculus import derivative
+from symgeom.algebra.centring import centred
 from symgeom.algebra.domains import Domain, Interval, Region
 from symgeom.algebra.precise import evaluator, real_part
 from symgeom.algebra.sampling import approximate, holds, sample
@@ -92,13 +93,13 @@ class GradientEquations:
 
     @cached_property
     def starts(self) -> list[list[float]]:
-        return interior_points(self.region, self.unknowns)
+        return interior_points(self.region, self.unknowns, [self.psi])
 
 
-def interior_points(region: Region, symbols: Sequence[Symbol]) -> list[list[float]]:
-    """A few, in these symbols. Where sampling misses a thin polytope, the centre of a ball inside it."""
-    if points := [[float(point[x]) for x in symbols] for point in sample(region, _STARTS)]:
-        return points
+def interior_points(region: Region, symbols: Sequence[Symbol], functions: Iterable[Expr] = ()) -> list[list[float]]:
+    """A few, where the functions vary. Where sampling misses a thin polytope, the centre of a ball inside it."""
+    if points := centred(list(sample(region, _STARTS)), functions, region):
+        return [[float(point[x]) for x in symbols] for point in points]
     from scipy.optimize import linprog
 
     every = list(region.domains)

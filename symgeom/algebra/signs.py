@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from itertools import islice, permutations, product
-from math import comb, prod
+from math import comb, gcd, prod
 from typing import TYPE_CHECKING
 
 import sympy
@@ -229,7 +229,8 @@ class Signs:
                 self._effort -= len(self._facts) >= _MANY  # which give many pairs, at every depth
                 if self._effort <= 0 and self._depth > 1:
                     return
-                found = _between(prime.coefficients(atom), low, high)
+                if not (found := _between(prime.coefficients(atom), low, high)):
+                    continue
                 ends = [found[0], found[-1]] if low is not None and high is not None else found[:1]
                 if all(ends) or not self._rests_at_a_bound(atom):
                     yield _common(found)
@@ -398,10 +399,18 @@ def _total(*ends: Expr) -> Expr:
 
 
 def _between(coefficients: list[Element], low: Element | None, high: Element | None) -> list[Element]:
-    """Coefficients in t > 0, up to a positive factor, of a polynomial whose variable runs from low to high."""
+    """Coefficients in t > 0, up to a positive factor, of a polynomial whose variable runs from low to high.
+
+    There are none if its degree is too high, as it may be in e for a function of x - 100.
+    """
     if low is None:
         assert high is not None
         return _between([c * (-1) ** k for k, c in enumerate(coefficients)], -high, None)
+    if len(coefficients) > _LARGEST and low.rational and low.rational > 0:
+        step = gcd(*(k for k, c in enumerate(coefficients) if c))
+        coefficients, low, high = coefficients[::step], low**step, None if high is None else high**step
+        if len(coefficients) > _LARGEST:
+            return []
     field, n = low.field, len(coefficients) - 1
     if low:
         coefficients = [

@@ -18,6 +18,7 @@ from symgeom.algebra.fractions import Element
 from symgeom.algebra.image import TOLERANCE, Map, Witnesses, on_graph
 from symgeom.algebra.roots import RADIUS, roots
 from symgeom.algebra.sampling import scattered
+from symgeom.algebra.zeros import Zeros, turns
 
 _LARGEST = 3000  # terms of an equation, beyond which elimination gives up
 _CANCELLATIONS = 3  # terms that two equations share, tried for a linear combination
@@ -145,7 +146,7 @@ def _step(
     choices = [(e, x) for e in equations for x in unknowns if x in e.free_symbols]
     for equation, x in sorted(choices, key=difficulty):
         for root in roots(equation, x):
-            if witnesses.vanishes(root - x):
+            if witnesses.confirm(root, x):
                 return equation, x, root
     return None
 
@@ -158,7 +159,8 @@ def _returns(solved: Mapping[Symbol, Element], forward: Map, region: Region) -> 
         return False
     if not (doubtful := {x: solved[x].expr for x, miss in misses.items() if miss}):
         return True
-    points = list(scattered(region, _CHECKS, _SPREADS))
+    beside = Zeros(Field(region)).beside(turns(*(atom for miss in misses.values() for atom in miss.atoms)))
+    points = [*scattered(region, _CHECKS, _SPREADS), *beside]
     # A polynomial whose sign is not proved is likely to change it, if only on a sliver that no sample hits.
     signs = {atom for miss in misses.values() for atom in miss.atoms if isinstance(atom, sympy.sign)}
     if any(len({sign.xreplace(point) for point in points}) < 2 for sign in signs if sign.args[0].is_polynomial()):

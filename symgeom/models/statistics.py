@@ -1,5 +1,6 @@
 """The law of a statistic, or of the output of a Markov kernel."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -14,7 +15,8 @@ from symgeom.algebra.field import Field
 from symgeom.algebra.inversion import preimages
 from symgeom.algebra.limits import value_at
 from symgeom.algebra.nodes import integral_node
-from symgeom.algebra.sampling import approximate, sample
+from symgeom.algebra.precise import evaluator, real_part
+from symgeom.algebra.sampling import sample
 from symgeom.errors import DerivationError
 from symgeom.expectation.iterated import integrate
 from symgeom.expectation.law import Law
@@ -67,7 +69,7 @@ def _by_pieces(law: Law, statistic: Expr, y: Symbol) -> tuple[dict[Expr, Expr], 
     parts = [(statistic.xreplace({x: c}), value_at(law.density, {x: c}, law.region)) for c in law.masses]
     masses: dict[Expr, Expr] = defaultdict(lambda: S.Zero)
     terms = []
-    for value, weight in (*parts, *_pushed(law.weight, statistic, law.support, y, region)):
+    for value, weight in (*parts, *_pushed(law.weight, statistic, _ordered(law.support, statistic), y, region)):
         if value == y:
             terms.append(weight)
         else:
@@ -75,19 +77,55 @@ def _by_pieces(law: Law, statistic: Expr, y: Symbol) -> tuple[dict[Expr, Expr], 
     return masses, terms, discrete
 
 
+def _ordered(support: Support, statistic: Expr) -> Support:
+    """If the order is free, the variables of a denominator come first: solving for one would put a pole at y = 0."""
+    ends = (sympy.Tuple(d.lower, d.upper) if isinstance(d, Interval) else x for x, d in support)
+    if any(end.has_free(*dict(support)) for end in ends):
+        return support
+    return sorted(support, key=lambda pair: not statistic.as_numer_denom()[1].has_free(pair[0]))
+
+
 def _pushed(weight: Expr, statistic: Expr, support: Support, y: Symbol, region: Region) -> Iterator[tuple[Expr, Expr]]:
     """Pairs of a value and its probability, or of y and a part of its density.
 
-    On each piece where the statistic is monotone in the last variable, solve for that and integrate the others out.
+    Where that turns on a sign that the earlier variables decide, their domain is cut.
     """
+    try:
+        yield from list(_along_the_last(weight, statistic, support, y, region))
+    except Undecided as doubt:
+        for part in _cut(support, doubt, region.without([y])):
+            yield from _pushed(weight, statistic, part, y, region)
+
+
+def _cut(support: Support, doubt: Undecided, outer: Region) -> list[Support]:
+    """In the last variable that the doubtful sign holds. Raises the doubt if no cut helps."""
+    for k, (x, domain) in reversed(list(enumerate(support))):
+        if doubt.expr.has_free(x):
+            sign = sympy.sign(doubt.expr, evaluate=False)
+            try:
+                parts = list(pieces((sign,), x, domain, outer.extended(dict(support[:k]))))
+            except Undecided as earlier:
+                return [[*head, *support[k:]] for head in _cut(support[:k], earlier, outer)]
+            if len(parts) > 1:
+                return [[*support[:k], (x, part.domain), *support[k + 1 :]] for part in parts]
+            break
+    raise doubt
+
+
+def _along_the_last(
+    weight: Expr, statistic: Expr, support: Support, y: Symbol, region: Region
+) -> Iterator[tuple[Expr, Expr]]:
+    """On each piece where the statistic is monotone in the last variable, solve for it and integrate the others out."""
     if not statistic.has_free(*dict(support)):
         yield statistic, _marginal(weight, support, region.without([y]), or_integral=True)
         return
     *others, (x, domain) = support
     outer = region.without([y]).extended(dict(others))
-    signs = (
-        sympy.sign(f, evaluate=not f.has_free(x)) for f in (derivative(statistic, x), statistic.as_numer_denom()[1])
-    )
+    slope = derivative(statistic, x)
+    # The inverse changes its formula also where the slope only touches 0, as that of x³ does.
+    factors = Field(outer.extended({x: domain}))(slope).factors()[1] if isinstance(domain, Interval) and slope else ()
+    rests = (prime.expr for prime, power in factors if power > 0 and power % 2 == 0 and prime.atoms_with(x))
+    signs = (sympy.sign(f, evaluate=not f.has_free(x)) for f in (slope, statistic.as_numer_denom()[1], *rests))
     for whole in pieces((weight, statistic, *signs), x, domain, outer):
         for piece in (piece for piece in _singly(whole, x) if piece.exprs[0] != 0):
             density, value = piece.exprs[:2]
@@ -116,19 +154,15 @@ def _marginal(density: Expr, support: Support, region: Region, or_integral: bool
 
 def _changed(piece: Piece, x: Symbol, y: Symbol, outer: Region) -> Expr:
     """The density of y on the image of a piece where the statistic is monotone, and 0 elsewhere."""
-    density, statistic, slope, _ = piece.exprs
+    density, statistic, slope = piece.exprs[:3]
     region = outer.extended({x: piece.domain})
     if not (direction := Field(region)(slope).sign) and isinstance(slope, sympy.sign) and not slope.has_free(x):
         sides = ((side, positive(side * Field(outer)(slope.args[0]))) for side in (S.One, S.NegativeOne))
-        cases = ((replace(piece, exprs=(density, statistic, side, S.One)), case) for side, case in sides)
+        cases = ((replace(piece, exprs=(density, statistic, side)), case) for side, case in sides)
         return sympy.Piecewise(*((_changed(part, x, y, outer.assuming(case)), case) for part, case in cases), (0, True))
     if isinstance(piece.domain, Points) or not direction:
         raise DerivationError(f"cannot tell where {statistic} rises and falls")
-    point = next(sample(region, 1))
-    value = {**point, y: approximate(statistic, point)}
-    inverse = next((c for c in preimages(statistic, x, y) if abs(approximate(c, value) - point[x]) < 1e-15), None)
-    if inverse is None:
-        raise DerivationError(f"cannot solve {y} = {statistic} for {x}")
+    inverse = _inverse(statistic, x, y, region)
     ends = (piece.domain.lower, piece.domain.upper)[::direction]
     lower, upper = (_end_value(statistic, x, end, region) for end in ends)
     within: Interval | Integers
@@ -139,6 +173,19 @@ def _changed(piece: Piece, x: Symbol, y: Symbol, outer: Region) -> Expr:
     else:
         raise DerivationError(f"the values of {statistic} are not a run of integers")
     return sympy.Piecewise((density, sympy.And(*within.bounds(y))), (0, True))
+
+
+def _inverse(statistic: Expr, x: Symbol, y: Symbol, region: Region) -> Expr:
+    """The branch that is right on the whole region."""
+    field, point = Field(region), next(sample(region, 1))
+    for candidate in preimages(statistic, x, y):
+        miss = field(back := candidate.xreplace({y: statistic})) - x
+        is_real = not math.isnan(real_part(evaluator(point, 60)(back)))  # the normal form takes ∛(u³) for u
+        if is_real and (not miss or abs(evaluator(point, 60)(back - x)) < 1e-15):
+            if doubts := [atom.args[0] for atom in miss.atoms if isinstance(atom, sympy.sign)]:
+                raise Undecided(field(doubts[0]))
+            return candidate
+    raise DerivationError(f"cannot solve {y.name} = {statistic} for {x}")
 
 
 def _end_value(statistic: Expr, x: Symbol, end: Expr, region: Region) -> Expr:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from itertools import combinations, islice
+from itertools import chain, combinations, islice
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,9 @@ from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.domains import Interval, Region, described
 from symgeom.algebra.functions import OrderDerivative
-from symgeom.algebra.precise import evaluator, real_part
+from symgeom.algebra.precise import evaluator, floats, real_part
 from symgeom.algebra.sampling import Point, holds, sample, scattered
+from symgeom.algebra.zeros import Zeros, margins, switches
 from symgeom.errors import CodeGenerationError, DerivationError, InputError
 from symgeom.formula import Formula
 
@@ -23,21 +24,32 @@ _CHAINS, _PROPOSALS, _ROUNDS = 16, 12, 16  # of the search
 _FARTHEST = 1e6
 
 
-def check_real(psi: Expr, region: Region) -> None:
+def check_real(psi: Expr, zeros: Zeros) -> None:
     if psi.is_infinite:
         raise InputError("the potential is infinite")
     if psi.atoms(AppliedUndef):  # which has no values, and is taken on trust
         return
+    region = zeros.field.region
     conditions = region.conditions()
-    for point in _scattered(region, 6):
+    for point in chain(_scattered(region, 6), zeros.beside(margins(psi))):
         if math.isnan(_value(psi, point)):
             short = _rounded(point, 2, conditions)
             shown = _shown(short if math.isnan(_value(psi, short)) else point)
             raise InputError(f"the potential is not a real number at {shown}; narrow its domain")
 
 
+def check_poles(psi: Expr, coordinates: Sequence[Symbol], zeros: Zeros) -> None:
+    """Pivots prove convexity only between the poles. A singularity at which the values settle is removable."""
+    for point, x in zeros.of(margins(psi), coordinates):
+        for side in (1, -1):
+            near = ({**point, x: point[x] + Rational(side, 10**digits)} for digits in (6, 12, 24))
+            first, second, third = values = [next(floats([psi], point, 200)) for point in near]
+            if all(v.is_real for v in values) and abs(third - second) > abs(second - first) + abs(first) / 10**30:
+                raise InputError(f"the potential is not convex: it has a pole at {_shown(point)}; narrow its domain")
+
+
 def check_chords(psi: Expr, coordinates: Sequence[Symbol], region: Region) -> None:
-    """What a Hessian cannot show: a pole, a concave kink, a domain with a dent."""
+    """What a Hessian cannot show: a concave kink, a domain with a dent."""
     conditions = region.conditions()
     for spread in _SPREADS:
         points = [_rounded(point, 3, conditions) for point in sample(region, 6, spread=spread)]
@@ -54,13 +66,12 @@ def check_chords(psi: Expr, coordinates: Sequence[Symbol], region: Region) -> No
                 raise InputError(f"the potential is not convex: it is above its chord at {_shown(middle)}, {ends}")
 
 
-def check_smooth(gradient: Sequence[Expr], coordinates: Sequence[Symbol], region: Region) -> None:
+def check_smooth(gradient: Sequence[Expr], coordinates: Sequence[Symbol], zeros: Zeros) -> None:
     """A kink has a whole set of slopes, so that η is no coordinate, and the formula for φ fails there."""
-    whole = sympy.Tuple(*gradient)
-    switches = [call.args[0] for call in whole.atoms(sympy.Abs, sympy.sign, sympy.Heaviside)]
-    switches += [relation.lhs - relation.rhs for relation in whole.atoms(sympy.Rel)]
-    points = _scattered(region, 6) if switches else []
-    for switch in sympy.ordered(switches):
+    region, kinks = zeros.field.region, switches(gradient)
+    scatter = _scattered(region, 6) if kinks else []
+    for switch in kinks:
+        points = [*zeros.beside([switch]), *scatter]
         pairs = ((p, {**p, **{x: q[x] for x in coordinates}}) for p, q in combinations(points, 2))
         for p, q in islice(((p, q) for p, q in pairs if _value(switch, p) * _value(switch, q) < 0), 2):
             jumps = []
@@ -74,8 +85,8 @@ def check_smooth(gradient: Sequence[Expr], coordinates: Sequence[Symbol], region
                 raise InputError(f"the potential is not differentiable: its gradient jumps at {shown}")
 
 
-def check_hessian(hessian: Formula) -> None:
-    """Searches for a negative eigenvalue: at scattered points, and downhill from them."""
+def check_hessian(hessian: Formula, suspects: Iterable[Point]) -> None:
+    """Searches for a negative eigenvalue: at the suspects, at scattered points, and downhill from those."""
     region = hessian.quantity.region
     conditions = region.conditions()
     if not (points := _scattered(region, _CHAINS)):
@@ -90,7 +101,7 @@ def check_hessian(hessian: Formula) -> None:
                     f"the potential is not convex: its Hessian has a negative eigenvalue at {_shown(point)}"
                 )
 
-    refuse_at(points[:4])
+    refuse_at(chain(points[:4], suspects))
     if hessian.expr.has(OrderDerivative):  # only mpmath has these, a point at a time and very slowly far out
         return refuse_at(points[: 2 * _CHAINS])
     try:

@@ -14,12 +14,12 @@ from sympy.logic.boolalg import Boolean
 from symgeom.algebra.domains import Region
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
-from symgeom.algebra.image import quick_sign
 from symgeom.algebra.implicit import GradientEquations
 from symgeom.algebra.linear import Rows, is_semidefinite, symmetric_pivots
 from symgeom.algebra.precise import evaluator, real_part
 from symgeom.algebra.sampling import holds, sample
 from symgeom.algebra.tensors import Tensor, symmetric
+from symgeom.algebra.zeros import Zeros, quick_sign
 
 _LARGEST = 150  # terms of a pivot
 
@@ -43,19 +43,19 @@ def is_convex(term: Element, coordinates: Sequence[Symbol]) -> bool:
 
 
 def nondegenerate(diagonal: list[Element], coordinates: Sequence[Symbol]) -> Boolean:
-    """That no factor of the determinant vanishes, for those that change sign or vanish at the origin."""
+    """That no factor of the determinant vanishes, for those of which a zero is found."""
     field = diagonal[0].field
     has_integrals = any(atom.has(sympy.Integral) for pivot in diagonal for atom in pivot.atoms)
     digits = 15 if has_integrals else 30  # floats are quick
     points = [evaluator(point, digits) for point in sample(field.region, 8, spread=2)]
-    origin = dict.fromkeys(coordinates, S.Zero)
+    origin, zeros = dict.fromkeys(coordinates, S.Zero), Zeros(field)
     has_origin = all(holds(c, origin) for c in field.region.conditions() if c.has_free(*coordinates))
 
     def has_zero(prime: Element) -> bool:
         if not prime.atoms_with(*coordinates) or isinstance(prime.expr, sympy.sign):
             return False
         signs = {math.copysign(1, value) for values in points if abs(value := real_part(values(prime.expr))) > 0}
-        return len(signs) > 1 or (has_origin and prime.expr.subs(origin) == 0)
+        return len(signs) > 1 or (has_origin and prime.expr.subs(origin) == 0) or any(zeros.of([prime], coordinates))
 
     factors = [(prime, power) for prime, power in _powers_in(diagonal).items() if power and has_zero(prime)]
     if any(power < 0 for _, power in factors):  # 0/0, as in the potential of a truncated exponential law

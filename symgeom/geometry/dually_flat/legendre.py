@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from sympy import Expr, Float, Symbol
 
@@ -16,6 +17,7 @@ from symgeom.algebra.precise import evaluator, real_part
 from symgeom.algebra.sampling import approximate, holds, sample, scattered
 from symgeom.algebra.solving import eliminate, inverse_map, is_onto
 from symgeom.algebra.substitution import composed
+from symgeom.algebra.zeros import Zeros, turns
 from symgeom.geometry.dually_flat.separation import in_linear_forms
 
 _SPREADS, _CHECKS = (1.5, 4.0, 10.0), 20  # of the points at which a root must be inside the domain
@@ -61,7 +63,7 @@ def closed_root(zeros: Sequence[Expr], implicit: Mapping[Symbol, Expr], region: 
             return None
     except ZeroDivisionError:
         return None
-    for case in scattered(outer, _CHECKS, _SPREADS):
+    for case in chain(scattered(outer, _CHECKS, _SPREADS), Zeros(Field(outer)).beside(turns(*root.values()))):
         values = {x: real_part(evaluator(case, 50)(value)) for x, value in root.items()}
         if any(map(math.isnan, values.values())):
             return None

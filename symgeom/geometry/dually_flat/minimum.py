@@ -10,13 +10,16 @@ from sympy import Expr, Symbol
 from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.calculus import derivative
+from symgeom.algebra.centring import centred
 from symgeom.algebra.derivation import Derivation
 from symgeom.algebra.domains import Region
+from symgeom.algebra.field import Field
 from symgeom.algebra.image import Witnesses
 from symgeom.algebra.precise import evaluator
 from symgeom.algebra.quantity import Index, Notation, Quantity
-from symgeom.algebra.sampling import Point, scattered
+from symgeom.algebra.sampling import Point, holds, scattered
 from symgeom.algebra.solving import eliminate
+from symgeom.algebra.zeros import Zeros, turns
 from symgeom.errors import DerivationError
 from symgeom.formula import Formula
 
@@ -48,23 +51,48 @@ def minimiser(
     search = _Search([objective, *margins], equalities, unknowns, others, region)
     points = scattered(region, _CASES, _SPREADS[:2])
     cases = [{s: point[s] for s in others} for point in points] if others else [{}]
-    found = [(case, minimum) for case in cases if (minimum := search.least(case))]
+    found: list[tuple[Point, _Minimum]] = [(case, minimum) for case in cases if (minimum := search.least(case))]
     if not found:
         raise DerivationError("no minimum is found inside the domain: the constraints may miss it, or end at its edge")
-    active = found[0][1].multipliers.keys()
-    if len(found) == len(cases) and all(minimum.multipliers.keys() == active for _, minimum in found):
-        multipliers = [sympy.Dummy(f"multiplier{k}") for k in active]
-        lagrangian = objective - sympy.Add(*(m * margins[k] for m, k in zip(multipliers, active, strict=True)))
-        variables = [*unknowns, *multipliers]
-        rows = [(case, map(sympy.Float, (*minimum.point, *minimum.multipliers.values()))) for case, minimum in found]
-        seen = Witnesses([evaluator({**case, **dict(zip(variables, row, strict=True))}, 30) for case, row in rows])
-        if exact := eliminate([derivative(lagrangian, x) for x in variables], variables, region, seen):
-            check = f"confirmed as the least value that a numerical search finds, in {len(found)} case(s)"
-            return {x: exact[x].expr for x in unknowns}, Derivation(("stationary point",), checks=(check,))
+    exact, limits = _through(found, objective, margins, unknowns, region) if len(found) == len(cases) else ({}, [])
+    if exact and others:
+        # The formula may end where a root, a multiplier or a slack vanishes, and a rival minimum lies further out.
+        outer = region.without(unknowns)
+        near = list(Zeros(Field(outer)).beside(limits))
+        far = ({s: 2 * value for s, value in case.items()} for case in near)
+        beyond = [*near, *(case for case in far if all(holds(c, case) for c in outer.conditions()))]
+        if more := [(case, minimum) for case in beyond if (minimum := search.least(case))]:
+            exact, _ = _through(found := [*found, *more], objective, margins, unknowns, region)
+    if exact:
+        check = f"confirmed as the least value that a numerical search finds, in {len(found)} case(s)"
+        return exact, Derivation(("stationary point",), checks=(check,))
     if others:
         raise DerivationError(f"the minimum has no closed form in {', '.join(map(str, others))}; give numbers for them")
     route = f"numerical search from several starts, then Newton's method to {TOLERANCE:g}"
     return dict(zip(unknowns, map(sympy.Float, found[0][1].point), strict=True)), Derivation((route,))
+
+
+def _through(
+    found: Sequence[tuple[Point, _Minimum]],
+    objective: Expr,
+    margins: list[Expr],
+    unknowns: Sequence[Symbol],
+    region: Region,
+) -> tuple[dict[Symbol, Expr], list[Expr]]:
+    """One formula for all these minima, if any, and the functions at whose zeros it may cease to hold."""
+    active = found[0][1].multipliers.keys()
+    if any(minimum.multipliers.keys() != active for _, minimum in found):
+        return {}, []
+    multipliers = [sympy.Dummy(f"multiplier{k}") for k in active]
+    lagrangian = objective - sympy.Add(*(m * margins[k] for m, k in zip(multipliers, active, strict=True)))
+    variables = [*unknowns, *multipliers]
+    rows = [(case, map(sympy.Float, (*minimum.point, *minimum.multipliers.values()))) for case, minimum in found]
+    seen = Witnesses([evaluator({**case, **dict(zip(variables, row, strict=True))}, 30) for case, row in rows])
+    if not (solved := eliminate([derivative(lagrangian, x) for x in variables], variables, region, seen)):
+        return {}, []
+    exact = {x: solved[x].expr for x in unknowns}
+    slacks = (margin.xreplace(exact) for k, margin in enumerate(margins) if k not in active)
+    return exact, [*turns(*exact.values()), *(solved[m].expr for m in multipliers), *slacks]
 
 
 def _compiled(rows: list[list[Expr]], arguments: tuple[Symbol, ...], region: Region) -> Callable[..., Any]:
@@ -82,7 +110,7 @@ class _Search:
         self, functions: list[Expr], equal: list[bool], unknowns: Sequence[Symbol], others: list[Symbol], region: Region
     ) -> None:
         self._equal, self._unknowns, self._region = np.array(equal, bool), unknowns, region
-        arguments = (*unknowns, *others)
+        self._functions, arguments = functions, (*unknowns, *others)
         slopes = [[derivative(f, x) for x in unknowns] for f in functions]
         bends = [[derivative(slope, x) for slope in row for x in unknowns] for row in slopes]
         # Apart, as the descents need no Hessian, and its entries are long and often need more digits.
@@ -94,7 +122,11 @@ class _Search:
         self._case = [*map(float, case.values())]
         self._table = lru_cache(maxsize=64)(lambda *x: self._first(*x, *self._case))
         region = self._region.at(case)
-        starts = scattered(region, _STARTS, _SPREADS)
+        starts = near = list(scattered(region, _STARTS, _SPREADS))
+        for function in self._functions:
+            starts = starts + [
+                start for start in centred(near, [function.xreplace(case)], region) if start not in starts
+            ]
         with np.errstate(all="ignore"):
             points = [np.array([float(start[x]) for x in self._unknowns]) for start in starts]
             scale = min([1, *(np.abs(self._at(x)[1][0]) @ abs(x) or 1 for x in points[:1])])  # of the objective

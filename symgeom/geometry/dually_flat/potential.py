@@ -19,6 +19,7 @@ from symgeom.algebra.quantity import Notation, Quantity
 from symgeom.algebra.sampling import Point
 from symgeom.algebra.scope import Symbols
 from symgeom.algebra.tensors import Tensor
+from symgeom.algebra.zeros import Zeros
 from symgeom.deadlines import reads
 from symgeom.errors import InputError
 from symgeom.formula import Derived, Formula
@@ -55,16 +56,17 @@ class Potential(DuallyFlat):
     ) -> None:
         self.psi = self._declare(coordinates, constants, where, name, [psi]).expression(psi)
         self.eta = numbered(("eta", "theta"), self.dimension, self._declared())
-        convexity.check_real(self.psi, self.region)
+        convexity.check_real(self.psi, zeros := Zeros(self._field))
         try:
             pivots = self._pivots()
         except ZeroDivisionError:
             raise InputError("the potential is nowhere finite") from None
         terms = map(self._field, summands(self.psi, self.coordinates))
         if not degeneracy.is_positive(pivots) and not all(degeneracy.is_convex(f, self.coordinates) for f in terms):
-            convexity.check_hessian(self._formula(METRIC, Derived(self._hessian())))
+            convexity.check_hessian(self._formula(METRIC, Derived(self._hessian())), zeros.beside(pivots or ()))
         convexity.check_chords(self.psi, self.coordinates, self.region)
-        convexity.check_smooth(list(self.dual_coordinates()), self.coordinates, self.region)
+        convexity.check_poles(self.psi, self.coordinates, zeros)
+        convexity.check_smooth(list(self.dual_coordinates()), self.coordinates, zeros)
 
     @staticmethod
     def known_convex(
