@@ -78,7 +78,7 @@ def test_a_distant_flaw_is_refused(psi, cause):
 
 
 def test_a_pole_in_a_constant_and_a_removable_one_are_accepted():
-    assert Potential("x^2/a^2", ["x"], ["a"]).metric().at(x=1, a=2).expr[0] == sympy.S.Half
+    assert Potential("x^2/a^2", ["x"], ["a"]).metric().at(x=1, a=2)[0] == sympy.S.Half
     slope = Potential("log((exp(x - 50) - 1)/(x - 50))", ["x"]).dual_coordinates().expr[0]
     assert float(slope.subs("x", 51)) == pytest.approx(1 / (np.e - 1))
 
