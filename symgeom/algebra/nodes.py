@@ -112,6 +112,8 @@ class Node(Expr):
     def _eval_is_zero(self) -> None:
         return None
 
+    _eval_is_algebraic = _eval_is_zero  # SymPy calls it for the sign of any number that evaluates to about 0
+
     def _eval_derivative(self, symbol: Symbol) -> Expr | None:
         (factor, density), support = self.parts, self.support
         if symbol in support:

@@ -194,3 +194,9 @@ def test_both_normal_tails_in_one_factor():
     assert value(integral_node(exp(-(x**2)) / sqrt(1 - sympy.erf(x) ** 2), {x: REALS})) == pytest.approx(
         math.pi**1.5 / 2
     )
+
+
+def test_sympy_may_ask_the_sign_of_an_integral_that_is_zero():
+    node = integral_node(x * exp(-(x**4)), {x: REALS})
+    assert node.is_algebraic is None and not node.is_positive and not node.is_negative
+    assert not integral_node((1 - 3 * x**2) / (1 + x**2) ** 3, {x: REALS}).is_extended_positive
