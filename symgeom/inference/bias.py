@@ -11,7 +11,7 @@ from symgeom.algebra.tensors import Tensor, contract
 from symgeom.errors import InputError
 from symgeom.formula import Derived, Formula
 from symgeom.geometry.manifold import StatisticalManifold
-from symgeom.inference.results import joined, manifold, with_density, with_size
+from symgeom.inference.results import joined, manifold, off_the_edges, with_density, with_size
 from symgeom.models.model import Model
 from symgeom.progress import tracked
 
@@ -43,13 +43,14 @@ def mle_bias(model: StatisticalManifold) -> Formula:
     [0, -3*sigma/4]
     """
     bias = first_order_bias(model)
-    return model._formula(MLE_BIAS, bias)
+    return off_the_edges(model, model._formula(MLE_BIAS, bias))
 
 
 def corrected(model: StatisticalManifold, parameters: tuple[Symbol, ...], bias: Derived) -> Formula:
     size, field = with_size(model, model.region)
     found = joined(Tensor.of(field, parameters) - bias.tensor.map(field, field) * (1 / size), bias)
-    return found.formula(_CORRECTED, (*model.coordinates, *model.constants, size), accented(parameters, "tilde"))
+    arguments = (*model.coordinates, *model.constants, size)
+    return off_the_edges(model, found.formula(_CORRECTED, arguments, accented(parameters, "tilde")))
 
 
 @tracked

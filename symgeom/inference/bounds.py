@@ -3,12 +3,14 @@
 Equation numbers are those of Amari and Nagaoka, Methods of Information Geometry (2000).
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import sympy
-from sympy import Expr, Symbol
+from sympy import Dummy, Expr, Symbol
 
+from symgeom.algebra.field import Field
 from symgeom.algebra.matrices import block, inverse, sandwich
 from symgeom.algebra.quantity import Notation
 from symgeom.algebra.tensors import Tensor, contract, symmetric
@@ -16,7 +18,7 @@ from symgeom.errors import DivergenceError, InputError
 from symgeom.expectation.exponential import with_indicators
 from symgeom.expectation.law import Law
 from symgeom.formula import Derived, Formula
-from symgeom.geometry.decision import Decision, decide
+from symgeom.geometry.decision import Decision, Obstacle, decide
 from symgeom.geometry.manifold import StatisticalManifold
 from symgeom.geometry.notation import numbers
 from symgeom.inference.moments import covariance, expectations
@@ -132,6 +134,16 @@ def locally_unbiased_estimator(model: Model, function: Any = None) -> Formula:
     return _estimator(model, _UNBIASED, found, function, model.coordinates + model.constants + model.variables)
 
 
+def _changes(model: Model, values: Tensor) -> Iterator[Obstacle]:
+    """With no slope it may still jump, at a kink or between the parts of the domain."""
+    name, region = "the change of the locally unbiased estimator with the parameters", values.field.region
+    yield name, (slopes := values.gradient(model.coordinates))
+    if not any(slopes.entries()) and any(entry.atoms_with(*model.coordinates) for entry in values.entries()):
+        others = {u: Dummy(u.name) for u in model.coordinates}
+        both = Field(region.joined(region.renamed(others)))
+        yield name, Tensor.of(both, [entry.expr - entry.expr.xreplace(others) for entry in values.entries()])
+
+
 @tracked
 def efficient_estimator(model: Model, function: Any = None) -> Decision:
     """Whether an unbiased estimator attains the Cramér-Rao bound everywhere (Theorem 3.12).
@@ -143,8 +155,7 @@ def efficient_estimator(model: Model, function: Any = None) -> Decision:
     entries = found.tensor.entries()
     listed = law.outcomes and any(entry.atoms_with(*model.coordinates) for entry in entries)  # where x² may be x
     values = Tensor.of(law.field, law.values([entry.expr for entry in entries])) if listed else found.tensor
-    obstacle = "the change of the locally unbiased estimator with the parameters", values.gradient(model.coordinates)
-    decision = decide("an efficient estimator exists", [obstacle], found.conditions)
+    decision = decide("an efficient estimator exists", _changes(model, values), found.conditions)
     if decision.status != "proved":
         return decision
     if listed:

@@ -16,7 +16,7 @@ from symgeom.algebra.tensors import Tensor, contract, symmetric
 from symgeom.formula import Derived, Formula
 from symgeom.inference.curvature import curvature_directions, normals, read_order, squared_curvature
 from symgeom.inference.jets import multi_factorial, multi_indices
-from symgeom.inference.results import joined, with_density
+from symgeom.inference.results import joined, off_the_edges, with_density
 from symgeom.inference.statistics import averaged
 from symgeom.models.model import Model
 from symgeom.progress import tracked
@@ -65,7 +65,8 @@ def second_order_mse(model: Model) -> Formula:
     5*sigma**2/4
     """
     turning, bending = common_terms(model)
-    return model._formula(SECOND_ORDER, joined(turning.tensor + bending.tensor * 2, turning, bending))
+    error = joined(turning.tensor + bending.tensor * 2, turning, bending)
+    return off_the_edges(model, model._formula(SECOND_ORDER, error))
 
 
 @tracked
@@ -94,7 +95,7 @@ def information_loss(model: Model, order: int = 1) -> Formula:
             if (inner := found.inner(tuple(sorted((a, *i))), tuple(sorted((b, *j)))))
         )
 
-    return model._formula(LOSS, joined(model._symmetric(2, component), found.source))
+    return off_the_edges(model, model._formula(LOSS, joined(model._symmetric(2, component), found.source)))
 
 
 @tracked

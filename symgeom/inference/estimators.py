@@ -21,7 +21,7 @@ from symgeom.inference.bias import corrected
 from symgeom.inference.curvature import squared_curvature
 from symgeom.inference.efficiency import LOSS, SECOND_ORDER, TERMS, Terms, common_terms, squared_form
 from symgeom.inference.moments import covariance, expectations, normal_covariance
-from symgeom.inference.results import inverse_metric, joined, positions, with_density
+from symgeom.inference.results import inverse_metric, joined, off_the_edges, positions, with_density
 from symgeom.models.model import Model
 
 _INFLUENCE = Notation("influence_function", "Influence function", r"\mathrm{IF}", "^")
@@ -169,7 +169,8 @@ class Estimator(Immutable):
 
     def _result(self, kind: Notation, tensor: Tensor, *sources: Derived) -> Formula:
         arguments = self.model.coordinates + self.model.constants
-        return joined(tensor, self._solver(), *sources).formula(kind, arguments, self.parameters)
+        found = joined(tensor, self._solver(), *sources)
+        return off_the_edges(self.model, found.formula(kind, arguments, self.parameters))
 
     def influence_function(self) -> Formula:
         """Its sample mean is the estimator's error, to first order (4.33). The variables are the last arguments."""

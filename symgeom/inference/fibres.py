@@ -37,8 +37,14 @@ def conditional_density(model: Model, statistic: Any) -> Formula:
     """r = p(x)/q(F(x)) of (2.12), where q is the density of the statistic F. The variables are the last arguments."""
     law = with_density(model)._law
     y, value = Dummy("y"), read_statistic(law, statistic)
-    q = image(law, value, y).density
-    return model._of_variables(_CONDITIONAL, law.density / q.xreplace({y: value}))
+    r = law.density / image(law, value, y).density.xreplace({y: value})
+    if law.outcomes:  # the parameters may cancel only case by case
+        shares = [law.field(value_at(r, cell, law.region)) for cell in law.cells]
+        if not any(share.expr.has_free(*law.parameters) for share in shares):
+            pairs = [((value.xreplace(cell),), share.expr) for cell, share in zip(law.cells, shares, strict=True)]
+            is_level = len(dict(pairs)) == len(set(pairs))  # the statistic alone tells the share
+            r = tabulated(dict(pairs), (y,))[0].xreplace({y: value}) if is_level else _on_cells(law, shares)
+    return model._of_variables(_CONDITIONAL, r)
 
 
 @tracked

@@ -1,9 +1,10 @@
 """What the results of inference share: their arguments, their conditions, and the symbols of a sample."""
 
 from collections.abc import Iterable, Mapping, Set
+from dataclasses import replace
 from typing import Any
 
-from sympy import Eq, Expr, MatrixBase, Piecewise, S, Symbol
+from sympy import And, Basic, Eq, Expr, Ge, Gt, Le, Lt, MatrixBase, Piecewise, S, Symbol
 
 from symgeom.algebra.conditions import all_of
 from symgeom.algebra.derivation import Derivation
@@ -15,7 +16,7 @@ from symgeom.algebra.tensors import Tensor
 from symgeom.errors import InputError
 from symgeom.expectation.law import Law
 from symgeom.expectation.pieces import switches, with_moduli
-from symgeom.formula import Derived
+from symgeom.formula import Derived, Formula
 from symgeom.geometry.manifold import StatisticalManifold
 from symgeom.models.model import Model
 
@@ -37,6 +38,18 @@ def joined(tensor: Tensor, *sources: Derived) -> Derived:
     """The tensor, which holds where all of its sources do."""
     conditions = all_of(tensor.field, [source.conditions for source in sources])
     return Derived(tensor, conditions, sum((source.derivation for source in sources), Derivation()))
+
+
+def off_the_edges(model: StatisticalManifold, result: Formula) -> Formula:
+    """On a closed edge an estimate sticks half of the time, and no expansion in 1/N holds."""
+    strict = {Ge: Gt, Le: Lt}
+
+    def is_closed(part: Basic) -> bool:
+        return type(part) in strict and part.has_free(*model.coordinates)
+
+    closed = And(*(condition for condition in model.region.conditions() if condition.find(is_closed)))
+    inside = closed.replace(is_closed, lambda edge: strict[type(edge)](*edge.args))
+    return replace(result, quantity=replace(result.quantity, conditions=result.conditions & inside))
 
 
 def inverse_metric(model: StatisticalManifold) -> Derived:

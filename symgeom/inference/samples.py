@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import sympy
-from sympy import Symbol
+from sympy import Expr, Symbol
+from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.domains import described
 from symgeom.algebra.memory import remembered
@@ -15,7 +16,9 @@ from symgeom.errors import InputError, NotRegularError
 from symgeom.formula import Derived, Formula
 from symgeom.geometry.notation import numbers
 from symgeom.inference.fitting import data as reading
+from symgeom.inference.fitting.domain import TOUCHING, last_digit
 from symgeom.inference.fitting.estimate import fit
+from symgeom.inference.fitting.parts import smooth_parts
 from symgeom.inference.results import with_density
 from symgeom.models.model import Model
 from symgeom.numerics.double import Array
@@ -23,6 +26,7 @@ from symgeom.progress import tracked
 
 _STATISTICS = Notation("statistics", "Sufficient statistics", "F", "_")
 
+_ROUNDING = 1e-15
 _SINGULAR = 1e-12  # the least eigenvalue of the scores' correlations, where rounding may hide a 0
 
 
@@ -91,32 +95,52 @@ def hypothesis_tests(model: Model, data: Any, null: Mapping[Any, Any], **constan
         raise NotRegularError(f"the model is not regular at {described(fixed, 9)}, or cannot give these data there")
     chosen = [model.parameters.index(p) for p in fixed]
     step = whole.estimates[chosen] - list(fixed.values())
+    inverse = np.linalg.inv(g / scale) / scale
+    scoring = inverse[chosen] @ slope  # of the efficient score: another parameter's is not 0 if that lies on an edge
     values = (
         step @ np.linalg.solve(whole.covariance[np.ix_(chosen, chosen)], step),
         2 * (whole.log_likelihood - log_density(*point, *columns).sum()),
-        slope @ np.linalg.solve(whole.size * g, slope),
+        scoring @ np.linalg.solve(inverse[np.ix_(chosen, chosen)], scoring) / whole.size,
     )
     # On an edge the estimate falls beyond it half of the time, which the score at the hypothesis does not feel.
     freedoms = (len(fixed), len(fixed) - edges), (len(fixed), len(fixed) - edges), (len(fixed),)
-    wald, ratio, rao = (_test(max(float(value), 0), n) for value, n in zip(values, freedoms, strict=True))
+    # An estimate on the hypothesis has a mass of its own, so rounding may not decide whether a statistic is 0.
+    is_null = (abs(step) <= TOUCHING * last_digit(abs(whole.estimates) + whole.standard_errors)[chosen]).all()
+    wald, ratio, rao = (
+        Test(0.0, 1.0) if is_null and len(n) > 1 else _test(max(float(value), 0), n)
+        for value, n in zip(values, freedoms, strict=True)
+    )
     return Tests(wald, ratio, rao, len(fixed))
 
 
 def _test(statistic: float, freedoms: tuple[int, ...]) -> Test:
-    """Against the even mixture of these χ² laws."""
+    """Against the even mixture of these χ² laws, for an estimate off the hypothesis."""
     from scipy.special import chdtrc
 
-    return Test(statistic, float(np.mean([chdtrc(n, statistic) if n else statistic == 0 for n in freedoms])))
+    return Test(statistic, float(np.mean([chdtrc(n, statistic) if n else 0 for n in freedoms])))
 
 
 def _edges(model: Model, given: Mapping[Symbol, float], fixed: Mapping[Symbol, float]) -> int:
     """Of the domain, on which the hypothesis lies."""
-    values, count = dict(sympy.Dict(given)), 0
-    for condition in model.region.conditions():
-        if condition.xreplace(values) is sympy.false:
-            raise InputError(f"the hypothesis {described(fixed, 9)} is outside the domain, which needs {condition}")
-        if isinstance(condition, sympy.Ge | sympy.Le) and condition.has_free(*fixed):
-            count += bool((condition.lhs - condition.rhs).xreplace(values).is_zero)
-    if count > 1:
+    values, touched = dict(sympy.Dict(given)), []
+    for part in smooth_parts(model.region, model.parameters):
+        edges = {c: c.gts - c.lts for c in part.conditions() if c.has_free(*fixed) and _touches(c, values)}
+        if all(c in edges or c.xreplace(values) is not sympy.false for c in part.conditions()):
+            touched.append(set(edges.values()))
+    if not touched:
+        conditions = model.region.conditions()
+        needed = next((c for c in conditions if c.xreplace(values) is sympy.false), sympy.And(*conditions))
+        raise InputError(f"the hypothesis {described(fixed, 9)} is outside the domain, which needs {needed}")
+    if not all(touched):
+        return 0
+    if len(set().union(*touched)) > 1:
         raise NotRegularError(f"{described(fixed, 9)} is a corner of the domain, where no χ² law holds")
-    return count
+    return 1
+
+
+def _touches(condition: Boolean, values: Mapping[Symbol, Expr]) -> bool:
+    """Whether it is a closed edge, and an equality up to rounding."""
+    if not isinstance(condition, sympy.Ge | sympy.Le):
+        return False
+    terms = [term.xreplace(values) for term in sympy.Add.make_args(condition.gts - condition.lts)]
+    return all(term.is_number for term in terms) and bool(abs(sum(terms)) <= _ROUNDING * sum(map(abs, terms)))

@@ -193,3 +193,10 @@ def test_the_shift_of_a_categorical_law_is_that_of_adding_half_a_count():
     assert list(shift) == [
         sympy.limit(N * ((N * x + Rational(1, 2)) / (N + Rational(5, 2)) - x), N, sympy.oo) for x in p
     ]
+
+
+@pytest.mark.parametrize(("domain", "prior"), [("(0, oo)", 1), ("R", "Piecewise((1, u > 0), (0, True))")])
+def test_no_expansion_beside_the_end_of_the_prior(domain, prior):
+    model = sg.Model("1/(pi (1 + (x - u)^2))", ["x"], {"u": domain})
+    with pytest.raises(sg.EstimationError, match="ends within"):
+        projected_bayes_estimator(model, prior, [0.01, 0.02, 0.5, -0.4])

@@ -7,7 +7,7 @@ from scipy import optimize, stats
 
 import symgeom as sg
 from symgeom import families, inference
-from tests.inference.examples import same, signal
+from tests.inference.examples import normal_around, same, signal
 
 POSITIVE = "(0, oo)"
 PUBLISHED = {
@@ -79,3 +79,11 @@ def test_grouped_data_take_no_repeated_derivatives():
     assert float(families.Normal().grouped([-1, 0, 1, 2]).metric()[0, 0].subs({"mu": 0, "sigma": 1})) == pytest.approx(
         information
     )
+
+
+def test_no_expansion_is_given_on_a_closed_end():
+    """There the MLE is max(0, mean), whose bias is 1/√(2πN)."""
+    model = normal_around("u", domain="[0, oo)")
+    folded = inference.Estimator.from_formula(model, "|m|", {"m": "x0"})
+    for result, inside in ((inference.mle_bias(model), 0), (folded.variance(), 1)):
+        assert result.compile()([0, 1]).ravel() == pytest.approx([np.nan, inside], nan_ok=True)

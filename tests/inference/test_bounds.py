@@ -128,3 +128,7 @@ def test_a_function_brings_its_symbols_and_conditions():
 def test_the_share_of_a_step_is_efficient():
     model = sg.Model("Piecewise((w, x < 1), (1 - w, True))", {"x": "(0, 2)"}, {"w": "(0, 1)"})
     assert inference.efficient_estimator(model).value.compile()([0.5, 1.5]).ravel().tolist() == [1, 0]
+
+
+def test_an_estimator_that_jumps_with_the_parameter_is_none():
+    assert not inference.efficient_estimator(normal_around("u"), "|u|")  # sign(u) x

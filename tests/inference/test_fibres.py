@@ -55,3 +55,18 @@ def test_the_equations_of_an_estimator_vanish_on_its_estimating_submanifold():  
     assert abs(equations(2 * u, m, m**2 + s**2)[0]) > 0.1
     moment = inference.EstimatingFunction(signal(), "x^2 - 2 u^2").equations()
     assert moment.compile()(3, 1, 18)[0] == 0
+
+
+def test_given_a_sufficient_statistic_no_parameter_is_left():
+    given = inference.conditional_density(families.Bernoulli().copies(3), "x_1 + x_2 + x_3")
+    assert "p" not in map(str, given.expr.free_symbols)
+    assert given.compile()(0.3, [0, 1, 1, 1], [0, 0, 1, 1], [0, 0, 0, 1]) == pytest.approx([1, 1 / 3, 1 / 3, 1])
+    drawn = inference.conditional_density(families.Binomial().fixed(n=2).copies(2), "x_1 + x_2")
+    assert drawn.compile()(0.3, [0, 1, 2], [2, 1, 0]) == pytest.approx(stats.hypergeom(4, 2, 2).pmf([0, 1, 2]))
+
+
+def test_errors_in_variables_and_an_independent_nuisance():
+    line = sg.Model("exp(-((x - z)^2 + (y - t z)^2)/2)/(2 pi)", ["x", "y"], ["t", "z"])
+    assert same(inference.information_score(line, "t"), ["z (y - t x)/(1 + t^2)"])
+    apart = sg.Model("exp(-(x - t)^2/2 - z) z^y/(sqrt(2 pi) y!)", {"x": "R", "y": "{0..oo}"}, {"t": "R", "z": P})
+    assert same(inference.information_score(apart, "t"), ["x - t"])

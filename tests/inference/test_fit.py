@@ -262,3 +262,30 @@ def test_the_formula_of_an_estimate_whose_search_meets_a_wall():
 def test_a_median_beyond_the_domain(data):
     laplace = sg.Model("exp(-|x - m|/s)/(2 s)", {"x": "R"}, {"m": "[0, oo)", "s": "(0, oo)"})
     assert fit(laplace, data).estimates == pytest.approx([0, np.mean(np.abs(data))])
+
+
+@pytest.mark.parametrize(
+    ("where", "observed", "nearest"),
+    [
+        ("|a| + |b| <= 1", [3.1, 0.3], [1, 0]),
+        ("max(a, b) <= 1", [3, 2], [1, 1]),
+        ("|a| <= b", [3.1, 0.3], [1.7, 1.7]),
+        ("|a| <= b", [0.1, -3], [0, 0]),
+        ("a >= 0 or b >= 0", [-3.1, -0.3], [-3.1, 0]),
+        ("|a| |b| <= 1", [-1.5, 1.5], [-1, 1]),
+        ("min(a, b) >= 500", [3, 2], [500, 500]),
+    ],
+)
+def test_a_maximum_in_a_union_of_smooth_parts(where, observed, nearest):
+    model = sg.Model("exp(-((x - a)^2 + (y - b)^2)/2)/(2 pi)", ["x", "y"], ["a", "b"], where=where)
+    assert fit(model, [observed]).estimates == pytest.approx(nearest, abs=1e-7)
+
+
+def test_a_domain_with_a_gap():
+    model = sg.Model("exp(-(x - m)^2/2)/sqrt(2 pi)", ["x"], {"m": "(-oo, -1) U [1, oo)"})
+    found = fit(model, [0.1, 0.3])
+    assert found["m"] == pytest.approx(1)
+    with pytest.raises(sg.NotRegularError, match="edge"):
+        _ = found.bias
+    with pytest.raises(sg.EstimationError, match="m → -1"):
+        fit(model, [-0.1, -0.3])

@@ -123,3 +123,26 @@ def test_a_hypothesis_on_the_edge_has_a_one_sided_p_value():
     quadrant = normal_around("u", "v", parameters="u v", domain="[0, oo)")
     with pytest.raises(sg.NotRegularError, match="corner"):
         inference.hypothesis_tests(quadrant, np.c_[x, x], {"u": 0, "v": 0})
+
+
+NORMAL = "exp(-(x - m)^2/(2 s^2))/(sqrt(2 pi) s)"
+
+
+@pytest.mark.parametrize(("domain", "edge"), [("[0, oo)", 0), ("(-oo, -9] U [1/10, oo)", 0.1), ("[0, s]", 0)])
+def test_an_estimate_on_the_hypothesis_is_no_evidence_against_it(domain, edge):
+    model = sg.Model(NORMAL, ["x"], {"m": domain, "s": "(0, oo)"})
+    assert inference.hypothesis_tests(model, [-1, -2, 0.5], {"m": edge})[:2] == ((0, 1), (0, 1))
+    x = np.array([-1, 2, 1])
+    tail = stats.chi2(1).sf(3 * np.log(np.mean((x - edge) ** 2) / x.var())) / 2
+    assert inference.hypothesis_tests(model, x, {"m": edge}).likelihood_ratio.p_value == pytest.approx(tail)
+
+
+def test_the_score_of_a_nuisance_parameter_on_its_edge_is_no_evidence():
+    x, model = np.array([3, 4, 3.5]), sg.Model(NORMAL, ["x"], {"m": "R", "s": "[1, oo)"})
+    assert inference.hypothesis_tests(model, x, {"m": 3.2}).score.statistic == pytest.approx(3 * 0.3**2)
+
+
+def test_the_tip_of_a_condition_with_moduli_is_a_corner():
+    model = sg.Model(NORMAL, ["x"], {"m": "R", "s": "(0, oo)"}, where="|m| + s <= 2")
+    with pytest.raises(sg.NotRegularError, match="corner"):
+        inference.hypothesis_tests(model, [0, 1], {"m": 0, "s": 2})

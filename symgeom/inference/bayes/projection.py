@@ -96,6 +96,15 @@ def _expanded(found: Fit, shift: Formula) -> Array:
             f"the expansion of the projected Bayes estimator would be off by about {error:.2g} standard errors: "
             f"{found.size} observations are too few for this prior; `posterior` needs no expansion"
         )
+    # An edge at this distance moves the posterior mean by as much.
+    names, reach = found.model.parameters, _MOST_ERROR * (found.covariance / found.standard_errors).T
+    for near in (found.estimates + side * row for row in reach for side in (1, -1)):
+        place = dict(sympy.Dict(dict(zip(names, near, strict=True)) | dict(found.constants)))
+        if not found._is_inside(near) or shift.conditions.xreplace(place) is sympy.false:
+            raise EstimationError(
+                f"the domain or the prior ends within {_MOST_ERROR} standard errors of the MLE, where the projected "
+                "Bayes estimator has no expansion; `posterior` needs none"
+            )
     return point
 
 

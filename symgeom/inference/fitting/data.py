@@ -109,7 +109,7 @@ def read_constants(law: Law, given: Mapping[str, Any]) -> dict[Symbol, np.float6
         raise InputError(f"the constant {missing[0]} needs a value: pass {argument_names(missing)[0]}=...")
     values = {symbol: values[symbol] for symbol in region.domains}
     for condition in _demands(region, list(values)):
-        if not _test(tuple(values), condition)(*values.values())[0]:
+        if not condition.has_free(*law.parameters) and not _test(tuple(values), condition)(*values.values())[0]:
             raise InputError(f"{described(values, 9)} is outside the domain, which needs {_wording(condition)}")
     return values
 

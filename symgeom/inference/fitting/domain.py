@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import sympy
-from sympy import S
+from sympy import S, Symbol
 
 from symgeom.algebra.calculus import derivative
 from symgeom.algebra.domains import Interval, Region
-from symgeom.expectation.law import Law
 from symgeom.inference.fitting.kernels import Kernel, kernel
 from symgeom.numerics.double import Array
 
@@ -24,12 +23,12 @@ class Edges(NamedTuple):
 
 
 class Constraints:
-    """The code for a model's domain: bounds that are numbers, and walls, which tie parameters together."""
+    """The code for a smooth part of a domain: bounds that are numbers, and walls, which tie parameters together."""
 
-    def __init__(self, law: Law) -> None:
-        parameters, region = law.parameters, law.field.region
+    def __init__(self, region: Region, parameters: Sequence[Symbol]) -> None:
         constants = [symbol for symbol in region.domains if symbol not in parameters]
         arguments, ends, conditions = (*parameters, *constants), [], list(region.where)
+        conditions += [b for c in constants for b in region.domains[c].bounds(c) if b.has_free(*parameters)]
         self.closed: list[bool] = []  # for each end
         for parameter in parameters:
             domain = region.domains[parameter]
@@ -86,7 +85,8 @@ class Domain:
         if not self._constraints.closed_walls:
             return Edges(ends, [])
         before, after = self.margins(first), self.margins(last)
-        is_near = after[:, 0] < np.maximum(1e-3 * before[:, 0], TOUCHING * rounding(after, last))
+        travel = abs(after[:, 1:]) @ abs(last - first)  # the only measure of a wall on which the path began
+        is_near = after[:, 0] < np.maximum(1e-3 * before[:, 0] + 1e-6 * travel, TOUCHING * rounding(after, last))
         return Edges(ends, [n for n in self._constraints.closed_walls if is_near[n]])
 
     def is_interior(self, point: Array) -> bool:

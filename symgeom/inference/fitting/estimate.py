@@ -23,6 +23,7 @@ from symgeom.inference.fitting.edges import face_at, on_an_edge
 from symgeom.inference.fitting.failure import diagnosis, impossibility
 from symgeom.inference.fitting.kinks import kinks, over_kinks
 from symgeom.inference.fitting.likelihood import Expansion, Likelihood
+from symgeom.inference.fitting.parts import smooth_parts
 from symgeom.inference.fitting.search import explore, guesses, ranked_starts, refined
 from symgeom.models.model import Model
 from symgeom.numerics.double import Array
@@ -95,9 +96,7 @@ class Fit:
         return point
 
     def _is_inside(self, point: Array) -> bool:
-        return Domain(_fitter(self.model).constraints, list(map(np.float64, self.constants.values()))).is_interior(
-            point
-        )
+        return any(domain.is_interior(point) for domain in _fitter(self.model).domains(self.constants))
 
     def __repr__(self) -> str:
         try:
@@ -128,20 +127,20 @@ def fit(model: Model, data: Any, start: Mapping[Any, Any] | Sequence[Any] | None
     sample = reading.read_sample(model._law, data, values)
     fitter = _fitter(model)
     with np.errstate(all="ignore"):
-        domain = Domain(fitter.constraints, list(values.values()))
-        top = fitter.maximum(domain, sample, _read_start(model.parameters, start, domain))
+        domains = fitter.domains(values)
+        top = fitter.maximum(domains, sample, _read_start(model.parameters, start, domains))
     return Fit(model, fitter.wrapped(top.point, sample), float(top.value * sample.width), sample.width, values)
 
 
-def _read_start(parameters: Sequence[Symbol], start: Any, domain: Domain) -> dict[int, float]:
+def _read_start(parameters: Sequence[Symbol], start: Any, domains: Sequence[Domain]) -> dict[int, float]:
     if start is not None and not isinstance(start, Mapping):
         if len(start := reading.real_array(start, "the start").ravel()) != len(parameters):
             raise InputError(f"the start needs a value for each of {', '.join(map(str, parameters))}")
         start = dict(zip(parameters, start, strict=True))
     values = reading.read_numbers(parameters, start or {}, "parameter")
     point = np.array([values.get(p, np.nan) for p in parameters])
-    if ((point <= domain.lower) | (point >= domain.upper)).any() or not (
-        np.isnan(point).any() or domain.contains(point)
+    if ((point <= domains[0].lower) | (point >= domains[0].upper)).any() or not (
+        np.isnan(point).any() or any(domain.contains(point) for domain in domains)
     ):
         raise InputError(f"the start {described(values, 9)} is not inside the domain")
     return {parameters.index(p): x for p, x in values.items()}
@@ -156,7 +155,7 @@ class _Fitter:
             model.metric()
         elif law.moves:
             regularity(law.weight, law.support, law.parameters, law.field, 2)
-        self.constraints = Constraints(law)
+        self._parts = [Constraints(part, law.parameters) for part in smooth_parts(law.field.region, law.parameters)]
         self._kinks = list(kinks(law)) if law.moves else []
         turned = ((n, law.density.xreplace({p: p + 2 * sympy.pi})) for n, p in enumerate(law.parameters))
         self._angles = [
@@ -171,7 +170,26 @@ class _Fitter:
     def _separated(self) -> Expansion | None:
         return Expansion.in_statistics(self._law, form) if (form := self._law.exponential) else None
 
-    def maximum(self, domain: Domain, data: Sample, given: Mapping[int, float]) -> Climb:
+    def domains(self, constants: Mapping[Symbol, float]) -> list[Domain]:
+        return [Domain(part, list(map(np.float64, constants.values()))) for part in self._parts]
+
+    def maximum(self, domains: Sequence[Domain], data: Sample, given: Mapping[int, float]) -> Climb:
+        """The highest of all the parts of the domain; of equal ones, that nearest to what was given."""
+        ends = [end for domain in domains if (end := self._climbed(domain, data, given)) and end[1].value > -np.inf]
+        if not ends:
+            raise impossibility(self._law, domains[0], data)
+        best = max(top.value for _, top in ends)
+        whole, top = min(
+            (end for end in ends if end[1].value >= best - 1e-12 * (1 + abs(best))),
+            key=lambda end: (not end[1].is_maximum, sum(abs(end[1].point[n] - x) for n, x in given.items())),
+        )
+        if not top.is_maximum:
+            raise EstimationError(diagnosis(whole, top))
+        if whole.domain.is_interior(top.point):
+            return top
+        return top._replace(trail=[face_at(whole, top.point).exactly(top.point)])
+
+    def _climbed(self, domain: Domain, data: Sample, given: Mapping[int, float]) -> tuple[Likelihood, Climb] | None:
         # Sorted data also make the branches at a kink predictable.
         is_tallied = len(data.columns) == 1 and (self._kinks or reading.is_discrete(self._law))
         sample = data.tallied() if is_tallied else data
@@ -179,24 +197,18 @@ class _Fitter:
             whole = Likelihood(self._separated, domain, sample)
             climbs = self._climbs(whole, _starts(whole, given), data.width)
             if climbs and (top := highest(climbs)).is_maximum and top.blur < _SHARP:
-                return top
+                return whole, top
         whole = Likelihood(self._as_typed, domain, sample)
         few = sample if self._as_typed.needs_one_pass else sample.summary(_QUANTILES)
         summary = whole if few is sample else Likelihood(self._as_typed, domain, few)
         if not len(starts := _starts(summary, given)):
-            raise impossibility(self._law, domain, data)
+            return None
         if self._kinks:
             top = over_kinks(whole, summary, starts[0], self._kinks)
         else:
             climbs = self._climbs(summary, starts, data.width)
             top = highest(climbs) if summary is whole else refined(whole, climbs)
-        if top.value == -np.inf:
-            raise impossibility(self._law, domain, data)
-        if not (top := on_an_edge(whole, top)).is_maximum:
-            raise EstimationError(diagnosis(whole, top))
-        return (
-            top if domain.is_interior(top.point) else top._replace(trail=[face_at(whole, top.point).exactly(top.point)])
-        )
+        return whole, on_an_edge(whole, top)
 
     def _climbs(self, likelihood: Likelihood, starts: Array, size: int) -> list[Climb]:
         """A full exponential family's likelihood is concave in the natural parameters, so one maximum is all."""

@@ -64,6 +64,9 @@ def ranked_starts(likelihood: Likelihood, choices: list[Array]) -> Array:
         points = np.array([own[(share * len(own)).astype(int)] for own, share in zip(choices, shares, strict=True)]).T
         if np.isfinite(values := likelihood.values(points)).any():
             break
+    else:  # the walls may be far from the data
+        points = np.array([likelihood.domain.entered(point, np.arange(len(point))) for point in points[:100]])
+        values = likelihood.values(points)
     for _ in range(2 * len(choices) - 2):
         top = values.max()
         moved = _varied(points[values.argmax()], choices)
