@@ -289,3 +289,11 @@ def test_a_domain_with_a_gap():
         _ = found.bias
     with pytest.raises(sg.EstimationError, match="m → -1"):
         fit(model, [-0.1, -0.3])
+
+
+def test_a_climb_slides_along_several_walls_at_once():
+    """The nearest point of the lasso's ball is a soft threshold of the observation."""
+    density = "exp(-((x - a)^2 + (y - b)^2 + (z - c)^2)/2)/sqrt(2 pi)^3"
+    model = sg.Model(density, "x y z", "a b c", where="|a| + |b| + |c| <= 1")
+    assert fit(model, [[-1.1, -0.2, -0.7]]).estimates == pytest.approx([-0.7, 0, -0.3], abs=1e-7)
+    assert fit(model, [[3.2, -1.7, -0.6]]).estimates == pytest.approx([1, 0, 0], abs=1e-7)

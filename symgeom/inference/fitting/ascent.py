@@ -144,14 +144,12 @@ def _paths(
     """Each with whether it is Newton's. A valley may be straight in the logarithms or in the parameters themselves."""
     domain, gradient = likelihood.domain, here.jet.gradient
     below, above = 1 / (here.point - domain.lower)[free], 1 / (domain.upper - here.point)[free]
-    walls = likelihood.margins(here.point) if domain.walls else ()
+    walls = likelihood.margins(here.point) if domain.walls else np.zeros((0, 0))
 
     def path(inverse: Array, is_newton: bool, bend: int) -> tuple[bool, _Path]:
         step = inverse @ gradient
-        for margin, *slope in walls:  # slide along a wall, which would otherwise stop the climb for good
-            normal = np.array(slope)[free]
-            if (excess := normal @ step + 0.9 * margin) < 0:
-                step, is_newton = step - inverse @ normal * excess / (normal @ inverse @ normal), False
+        if len(walls) and ((excess := -walls[:, 1 + free] @ step - 0.9 * walls[:, 0]) > 0).any():
+            step, is_newton = step + _deflection(inverse, walls[:, 1 + free], excess), False
         return is_newton, _Path(step, bend * below, bend * above)
 
     if below.any() or above.any():
@@ -160,6 +158,25 @@ def _paths(
     yield path(inverse, is_definite, 0)
     if not is_definite:
         yield path(_inverse(likelihood.empirical_information(here.point)[free][:, free])[0], False, 1)
+
+
+def _deflection(inverse: Array, normals: Array, excess: Array) -> Array:
+    """The least change of a step that adds its excess to each margin, so that it slides along all walls at once.
+
+    That is a problem of least distance, in the norm of the information (Lawson and Hanson).
+    """
+    from scipy.optimize import nnls
+
+    try:
+        root = np.linalg.cholesky(inverse)
+        rows = np.column_stack([normals @ root, excess])
+        rows = rows[np.isfinite(rows).all(axis=1) & rows[:, :-1].any(axis=1)]
+        rows /= np.linalg.norm(rows[:, :-1], axis=1, keepdims=True)
+        rows[:, -1] /= (unit := rows[:, -1].max())
+        rest = rows.T @ nnls(rows.T, np.eye(len(root) + 1)[-1])[0]
+    except (np.linalg.LinAlgError, ValueError, RuntimeError):  # the line search then shortens the step
+        return np.zeros(len(inverse))
+    return root @ rest[:-1] * unit / (1 - rest[-1])
 
 
 def _along(likelihood: Surface, here: _Place, free: Array, path: _Path) -> tuple[_Place | None, bool]:
