@@ -214,7 +214,8 @@ class Estimation(Geometry, Bounds):
         if not self._state.support_turns():
             for (x, observable), y in product(zip(self.coordinates, self._optimal(), strict=True), self.coordinates):
                 yield f"the derivative in {y} of the optimal observable for {x}", observable.diff(y).parts()
-            return
+            if not any(part.atoms_with(*self.coordinates) for f in self._optimal() for part in f.parts().entries()):
+                return  # or else they may still jump, at a kink
         for x, (p, q) in zip(self.coordinates, self._on_two_supports(), strict=True):
             first, second = (self._seen_from(end, self._state.support()) for end in "pq")
             yield f"the change of the optimal observable for {x}", (p @ second - first @ q).parts()

@@ -1,9 +1,10 @@
 """The dual structure of a generalised covariance: section 7.3 of Amari and Nagaoka."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
-from sympy import Basic, Expr, Symbol
+from sympy import And, Basic, Expr, Ne, Symbol
 
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.linear import row_reduce
@@ -195,6 +196,7 @@ class Geometry(Connected, Quantum):
         """The L with ∂ρ = ρL."""
         return self._tangential(_RLD, self._state.right_score, direction)
 
+    @remembered
     def _commuting(self, i: int) -> Operator:
         """The eigenvalues move and the eigenspaces do not, so it is the polynomial in ρ that is nearest to ∂ρ."""
         rho, powers = self._state.rho, [Operator.identity(self._field, self.size)]
@@ -203,13 +205,21 @@ class Geometry(Connected, Quantum):
         echelon = row_reduce([[a.inner(b) for b in (*powers, self._state.tangent(i))] for a in powers], len(powers))
         return Operator.combination((row[-1] for row in echelon.rows), [powers[k] for k in echelon.pivots])
 
+    def _part(self, kind: Notation, operator: Callable[[int], Operator], direction: Any) -> Formula:
+        """Where eigenvalues meet in a cone, the limit depends on the approach."""
+        found = self._tangential(kind, operator, direction)
+        parts = (part for i in range(self.dimension) for part in self._commuting(i).parts().entries())
+        gaps = {prime.expr for part in parts for prime, _ in part.denominator}
+        apart = And(*(Ne(gap, 0) for gap in gaps if len(gap.free_symbols) > 1))
+        return replace(found, quantity=replace(found.quantity, conditions=apart))
+
     def commuting_part(self, direction: Any = None) -> Formula:
         """The part of ∂ρ that changes the eigenvalues (7.20)."""
-        return self._tangential(_COMMUTING, self._commuting, direction)
+        return self._part(_COMMUTING, self._commuting, direction)
 
     def unitary_part(self, direction: Any = None) -> Formula:
         """The rest of ∂ρ, which is a commutator with ρ (7.18)."""
-        return self._tangential(_UNITARY, lambda i: self._state.tangent(i) - self._commuting(i), direction)
+        return self._part(_UNITARY, lambda i: self._state.tangent(i) - self._commuting(i), direction)
 
     def transport(self, alpha: Any = 1) -> Formula:
         """At [j, i], component j at q of ∂_i at p after e-transport (7.73), or for α = -1 m-transport (7.68).

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
 import sympy
 from sympy import Expr
 
+from symgeom.algebra.centring import centred
 from symgeom.algebra.complexes import Complex, real_margins, split
 from symgeom.algebra.conditions import positive
 from symgeom.algebra.domains import REALS, Interval, Region, described
@@ -137,7 +138,8 @@ def read_state(region: Region, given: Any, size: int | None = None) -> Operator:
             raise InputError(f"{subject} is off by {float(error):.1e}; write numbers exactly, as '1/3' or '1/sqrt(2)'")
         raise InputError(f"{subject} is {quoted(rho.trace().expr)}, not 1")
     margins = spectrum_of(rho).margins() if entries.ndim == 2 else []
-    narrower = _narrowed(field, margins, "the state is not positive: it has a negative eigenvalue", open_ended)
+    fault = "the state is not positive: it has a negative eigenvalue"
+    narrower = _narrowed(field, margins, fault, open_ended, entries.flat)
     return rho if narrower is field else operator_of(narrower, entries, "the state")
 
 
@@ -172,13 +174,17 @@ def check_positive(operator: Operator, name: str) -> None:
     _narrowed(operator.field, spectrum_of(operator).margins(), f"{name} has a negative eigenvalue", False)
 
 
-def _narrowed(field: Field, margins: Sequence[Element], fault: str, open_ended: bool) -> Field:
+def _narrowed(
+    field: Field, margins: Sequence[Element], fault: str, open_ended: bool, typed: Iterable[Expr] = ()
+) -> Field:
     """The field on the part of its region where the margins are positive.
 
     The region is cut only if it is `open_ended`, and then only by what the caller's bounds do not contradict.
+    The entries as they were `typed` show where else to look.
     """
     doubtful = [margin for margin in margins if margin.sign != 1]
     points = list(scattered(field.region, _POINTS, _SPREADS)) if doubtful else []
+    points += [p for p in centred(points, typed, field.region) if p not in points]
     conditions = []
     for margin in doubtful:
         condition, symbols = positive(margin), margin.free_symbols
@@ -191,7 +197,11 @@ def _narrowed(field: Field, margins: Sequence[Element], fault: str, open_ended: 
     if not conditions:
         return field
     region = field.region.extended(where=conditions)
-    inside = (p for p in _candidates(field.region) if all(holds(condition, p) for condition in region.conditions()))
+    inside = (
+        p
+        for p in chain(points, _candidates(field.region))
+        if all(holds(condition, p) for condition in region.conditions())
+    )
     if points and next(inside, None) is None and next(sample(region, 1), None) is None:
         raise InputError(f"{fault} at every point that was tried")
     return Field(region)

@@ -6,7 +6,7 @@ import pytest
 import scipy.linalg
 import sympy
 
-from symgeom import InputError, inference
+from symgeom import DivergenceError, InputError, inference
 from symgeom.quantum import ExponentialFamily, QuantumModel, QuasiClassicalFamily, Qubit
 from tests.quantum import numeric
 from tests.quantum.numeric import SX, SZ
@@ -142,3 +142,21 @@ def test_the_factor_between_states_of_a_quasiclassical_model():
 def test_the_bound_of_inference_is_that_of_the_sld_for_any_kind():
     line = Qubit(kind="bures").fixed("z", y=0)
     assert inference.cramer_rao_bound(line).at(x="1/2", z=0)[0, 0] == sympy.Rational(3, 4)
+
+
+def test_an_observable_that_jumps_with_the_parameter_is_no_estimator():
+    assert not QuantumModel([["(1 + |t|)/2", 0], [0, "(1 - |t|)/2"]], {"t": "(-1, 1)"}).has_efficient_estimator()
+
+
+def test_the_parts_of_a_tangent_have_no_value_at_the_centre_of_the_ball():
+    part = Qubit().unitary_part("x")
+    assert part.at(x=0, y=0, z="1/2") == sympy.Matrix([[0, 1], [1, 0]]) / 2
+    with pytest.raises(DivergenceError, match="needs"):
+        part.at(x=0, y=0, z=0)
+
+
+def test_positivity_is_tested_far_from_the_origin():
+    model = QuantumModel([["1/2", "exp(-(t - 50)^2)"], ["exp(-(t - 50)^2)", "1/2"]], ["t"])
+    assert float(model.metric().at(t=51)[0]) == pytest.approx(16 / (np.e**2 - 4))  # r'²/(1 - r²) for r = 2/e
+    with pytest.raises(InputError, match="outside the domain"):
+        model.metric().at(t=50.1)
