@@ -20,7 +20,7 @@ from symgeom.algebra.inversion import preimages
 from symgeom.algebra.limits import value_at
 from symgeom.algebra.precise import evaluator, floats, real_part
 from symgeom.algebra.sampling import Point, sample
-from symgeom.algebra.zeros import Zeros, margins, quick_sign as quick_sign, switches, turns
+from symgeom.algebra.zeros import Zeros, margins, quick_sign, switches, turns
 
 Map = Mapping[Symbol, Expr]
 Values = Callable[[Expr], complex]

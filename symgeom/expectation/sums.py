@@ -1,10 +1,13 @@
 """Sums over integers: term by term when they are few, and otherwise as power series."""
 
+from collections.abc import Iterable
 from functools import cache
 
 import sympy
 from sympy import Expr, S, Symbol, oo
+from sympy.logic.boolalg import Boolean
 
+from symgeom.algebra.conditions import all_of, positive
 from symgeom.algebra.derivation import by
 from symgeom.algebra.domains import UNIT, Integers, Points, gap, listed
 from symgeom.algebra.field import Field
@@ -57,8 +60,20 @@ def _added_up(density: Expr, summands: list[Expr], x: Symbol, points: tuple[Expr
             terms = (mass * at(f, point) for point, mass in masses.items())  # a mass often cancels a divisor
             found.append(Outcome(field.sum(terms), derivation=by("finite sum")))
         except ZeroDivisionError:
-            found.append(Outcome(None, sympy.false))
+            needs = _for_powers_of_zero(f, x, masses, field)
+            if needs is sympy.true or needs is sympy.false:
+                found.append(Outcome(None, sympy.false))
+            else:
+                (narrow,) = _added_up(density, [f], x, points, Field(field.region.assuming(needs)))
+                found.append(total(field, [narrow, Outcome(field.zero, needs)]))
     return found
+
+
+def _for_powers_of_zero(f: Expr, x: Symbol, points: Iterable[Expr], field: Field) -> Boolean:
+    """That their exponents are positive."""
+    powers = ((power, {x: point}) for power in f.atoms(sympy.Pow) for point in points)
+    exponents = (power.exp.xreplace(at) for power, at in powers if power.base.xreplace(at) == 0)
+    return all_of(field, (positive(field(exponent)) for exponent in exponents))
 
 
 class _Series:

@@ -11,12 +11,12 @@ from symgeom.algebra.domains import REALS, Interval, Region
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.identity import seems_zero
-from symgeom.algebra.image import quick_sign
 from symgeom.algebra.linear import Echelon, Rows, row_reduce
 from symgeom.algebra.new_symbols import numbered
 from symgeom.algebra.quantity import Notation
 from symgeom.algebra.scope import Scope
 from symgeom.algebra.tensors import Tensor
+from symgeom.algebra.zeros import quick_sign
 from symgeom.errors import InputError, NotRegularError
 from symgeom.expectation.exponential import coefficient_matrix, in_cases, point_indicators, with_indicators
 from symgeom.expectation.jumps import KINKS

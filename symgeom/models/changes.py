@@ -40,7 +40,7 @@ def transformed(law: Law, statistic: Any, variable: str | Symbol) -> Law:
 def _image(law: Law, statistic: Expr, y: Symbol) -> Law:
     from symgeom.models.statistics import image
 
-    found = image(law, statistic, stand_in := sympy.Dummy("y"))  # y may have the name of an old variable
+    found = image(law, statistic, stand_in := sympy.Dummy("y") if y in law.variables else y)
     return found.renamed({stand_in: y}, found.field.region)
 
 

@@ -211,7 +211,8 @@ class Densities(StatisticalManifold):
         if found.value.has(*UNEVALUATED) or (comparison.reverse if reverse else comparison).dominated is not true:
             return True
         there = found.conditions.xreplace({order: S(end)}) if order.is_Symbol else found.conditions
-        return field.sign.decide(there) is not true
+        unreachable = (tie for tie in there.atoms(Eq) if tie.has(S.ComplexInfinity))
+        return field.sign.decide(there.xreplace(dict.fromkeys(unreachable, false))) is not true
 
     def pythagorean_defect(self, alpha: Any) -> Formula:
         """D(p‖r) - D(p‖q) - D(q‖r) + c D(p‖q) D(q‖r) for D = D^(α), with the coordinates of r after those of q.

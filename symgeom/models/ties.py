@@ -2,7 +2,6 @@
 
 import cmath
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import chain, combinations
 from typing import get_args

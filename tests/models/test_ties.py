@@ -130,3 +130,10 @@ def test_an_edge_in_a_parameter_that_bounds_another():
     model = sg.Model.from_unnormalized("exp(b x - a sqrt(1 + x^2))", {"x": "R"}, {"a": "R+", "b": "(-a, a)"})
     expected = quad(lambda x: density(x, 3, 1) ** 2 / density(x, 2, 0), [-inf, 0, inf]) - 1
     assert model.chi_square_divergence().at(a_p=3.0, b_p=1, a_q=2, b_q=0) == pytest.approx(expected)
+
+
+def test_a_symbolic_moment_of_a_law_that_takes_the_value_zero():
+    moment = families.Categorical(2).moment("r")
+    assert [moment.at(p_1="1/2", p_2="1/4", r=r) for r in (0, 3)] == [1, sympy.Rational(1, 2) + 2]
+    with pytest.raises(DivergenceError):
+        moment.at(p_1="1/2", p_2="1/4", r=-1)

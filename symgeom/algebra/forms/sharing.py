@@ -9,8 +9,8 @@ from sympy import Dummy, Expr, Mul, Pow, Rational, exp
 from symgeom.algebra.forms.naming import named, negated, with_sign_changed
 from symgeom.algebra.forms.planner import Planner
 from symgeom.algebra.fractions import Element
-from symgeom.algebra.image import quick_sign
 from symgeom.algebra.memory import remembered
+from symgeom.algebra.zeros import quick_sign
 
 _LONG = 4.0  # the cost of a sum from which a reader looks for it again, as for a ψ′(a) - 1
 _COMPARED = 6  # elements that are planned to learn how a shared factor reads
