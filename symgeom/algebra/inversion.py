@@ -48,7 +48,7 @@ def preimages(expr: Expr, unknown: Symbol, value: Expr) -> list[Expr]:
     elif expr.is_Pow:
         if value.is_number and expr.exp.is_Rational and expr.exp.q > _LONGEST_ROOT and abs(value) not in (0, 1):
             return []  # SymPy would work this power out
-        root = value if value == 0 and not expr.exp.is_number else value ** (1 / expr.exp)
+        root = value ** (1 / expr.exp)
         values = [root, -root] if expr.exp.is_even and root != 0 else [root]
         if expr.exp.is_odd and expr.exp != -1:
             values.append(-((-value) ** (1 / expr.exp)))

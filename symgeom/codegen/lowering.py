@@ -171,7 +171,13 @@ def _is_inside(region: Region, quantity: Quantity, translate: Translator) -> Nod
             checks.append(x <= translate(domain.upper))
         if isinstance(domain, Integers):
             checks.append(graph.call("eq", x, apply("floor", x)))
-    return graph.all([*checks, *(translate(closure(condition.to_nnf(False))) for condition in region.where)])
+    return graph.all([*checks, *(translate(_as_gaps(closure(c.to_nnf(False)))) for c in region.where)])
+
+
+def _as_gaps(condition: Boolean) -> Boolean:
+    """Two exponentials that overflow would pass for equal, while their difference is NaN."""
+    races = (part for part in condition.atoms(sympy.Ge, sympy.Le) if all(side.has(sympy.exp) for side in part.args))
+    return condition.xreplace({part: sympy.Ge(part.gts - part.lts, 0, evaluate=False) for part in races})
 
 
 def _anchors(region: Region, quantity: Quantity) -> tuple[tuple[float, ...], ...]:

@@ -42,7 +42,10 @@ def pieces(exprs: tuple[Expr, ...], x: Symbol, domain: Domain, outer: Region) ->
             continue
         sign = 1 if isinstance(switch, sympy.Eq | sympy.Ne) and isinstance(domain, Interval) else field(trigger).sign
         if sign is None:
-            roots = _roots(trigger, x, field)
+            try:
+                roots = _roots(trigger, x, field)
+            except ZeroDivisionError:  # as at the zero of x^r, which is one only if r > 0
+                roots = None
             if isinstance(domain, Integers) and not all(r.expr.is_number or (2 * r).is_integer for r in roots or ()):
                 roots = None
             if parts := next(filter(None, (_cut(domain, root) for root in roots or ())), None):

@@ -97,6 +97,13 @@ class Multiprecision:
         return [self.number(float(value)) for value in helper(*map(np.float64, arguments))]
 
 
+def _hyper(context: Any, count: Any, *rest: Any) -> Any:
+    """With vast parameters, as on the way to a limit, a series converges soon or never."""
+    *parameters, z = rest
+    limits = {"maxterms": 1000, "maxprec": 2 * context.prec} if any(abs(a) > 1e12 for a in parameters) else {}
+    return context.hyper(parameters[: int(count)], parameters[int(count) :], z, **limits)
+
+
 _PERIODIC_OR_EXPONENTIAL = ("exp", "expm1", "sinh", "cosh", "tanh", "sin", "cos", "tan")
 
 _RENAMED: dict[str, Callable[..., Any]] = {
@@ -111,7 +118,7 @@ _RENAMED: dict[str, Callable[..., Any]] = {
     "lowergamma": lambda c, a, x: c.gammainc(a, 0, x),
     "hurwitz": lambda c, s, a: c.zeta(s, a),
     "lambert_w": lambda c, x, branch: c.lambertw(x, int(branch)),
-    "hyper": lambda c, p, *rest: c.hyper(rest[: int(p)], rest[int(p) : -1], rest[-1]),
+    "hyper": _hyper,
 }
 
 

@@ -8,7 +8,7 @@ import pytest
 from scipy import integrate, stats
 from sympy import Rational, gamma, log, loggamma, pi, sin, sqrt, symbols, tan, tanh
 
-from symgeom import families
+from symgeom import Model, families
 from symgeom.codegen.module import compile_function
 from tests.codegen.formulas import scalar
 
@@ -91,3 +91,9 @@ def test_a_sum_in_an_integrand_that_is_infinite_at_an_end():
     p, q = stats.foldnorm(1, scale=1), stats.foldnorm(2 / 1.5, scale=1.5)  # of the root, which has the same divergences
     kl = families.Normal().transformed("x^2").kl().compile()
     assert kl(1, 1, 2, 1.5) == pytest.approx(expectation(p, lambda t: p.logpdf(t) - q.logpdf(t), 0, 12))
+
+
+def test_exponentials_that_overflow_do_not_pass_a_test_of_the_domain():
+    where = "exp(2 t^2 + 5000) > 4 exp(200 t)"  # which fails within 0.83 of t = 50
+    metric = Model("exp(-(x - t)^2/2)/sqrt(2 pi)", ["x"], ["t"], where=where).metric().compile()
+    assert metric(3.0) == 1 and np.isnan(metric(50.1))
