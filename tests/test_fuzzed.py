@@ -11,6 +11,7 @@ from symgeom.algebra.field import Field
 from symgeom.algebra.text.names import shortened
 from symgeom.errors import DerivationError, InputError
 from symgeom.quantum import QuantumModel
+from symgeom.systems import SpectralModel
 
 PARAMETERS = {"a": "(0, 1)", "m": "(0, oo)"}
 x = sympy.Symbol("x")
@@ -154,3 +155,10 @@ def test_an_outcome_whose_factorial_is_vast():
 def test_what_is_no_model_ends_in_an_error_of_ours(build):
     with pytest.raises(sg.SymgeomError):
         build()
+
+
+def test_domains_in_which_samples_find_no_real_point():
+    with pytest.raises(DerivationError, match="no point of the domain"):
+        SpectralModel("a/(1 - 2 a cos(x) + a^2)", "x", {"a": "(0, 1)", "m": "(root(2, 3), atan(a))"})
+    potential = sg.Potential("(a + s) exp(x)", {"x": "R"}, PARAMETERS | {"s": "{acoth(m), 5}"})
+    assert potential.metric().at(x=0, a="1/2", s=5)[0, 0] == sympy.Rational(11, 2)

@@ -14,10 +14,10 @@ from symgeom.algebra.identity import seems_zero
 from symgeom.algebra.kinks import KINKS
 from symgeom.algebra.limits import value_at
 from symgeom.algebra.nodes import integral_node
-from symgeom.algebra.sampling import sample
+from symgeom.algebra.sampling import some_point
 from symgeom.algebra.trees import NOT_FINITE
 from symgeom.algebra.unknowns import shielded
-from symgeom.errors import DerivationError, DivergenceError
+from symgeom.errors import DivergenceError
 
 _CANDIDATES = 300
 
@@ -81,8 +81,7 @@ def _inner_point(region: Region, coordinates: Sequence[Symbol]) -> dict[Symbol, 
         point[x] = sympy.Add(*ends) / max(len(ends), 1) + shift
     if not any(condition.has_free(*coordinates) for condition in (*region.where, *point.values())):
         return point
-    if (drawn := next(sample(region, 1), None)) is None:
-        raise DerivationError("no point of the domain is found to integrate from")
+    drawn = some_point(region)
     return {x: drawn[x] for x in coordinates}
 
 

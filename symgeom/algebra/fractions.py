@@ -5,7 +5,7 @@ An element is a polynomial over a factored denominator, so cancelling takes tria
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from typing import TYPE_CHECKING, Any
 
 from flint import fmpq
@@ -154,12 +154,10 @@ class Element:
 
         return target.product([apply(self.numerator), *(apply(prime) ** -power for prime, power in self.denominator)])
 
-    def subs(self, values: dict[Symbol, Expr]) -> Element:
-        """Raises ZeroDivisionError at a singularity, even a removable one."""
-        return self.mapped(
-            self.field,
-            lambda atom: self.field(composed(atom, values) if self.field._symbols[atom] & values.keys() else atom),
-        )
+    def subs(self, values: Mapping[Symbol, Expr], field: Field | None = None) -> Element:
+        """In this field, or by default its own. Raises ZeroDivisionError at a singularity, even a removable one."""
+        target, symbols = field or self.field, self.field._symbols
+        return self.mapped(target, lambda a: target(composed(a, values) if symbols[a] & values.keys() else a))
 
     # Structure
 

@@ -20,7 +20,7 @@ from symgeom.algebra.inversion import preimages
 from symgeom.algebra.limits import value_at
 from symgeom.algebra.precise import evaluator, floats, real_part
 from symgeom.algebra.sampling import Point, sample
-from symgeom.algebra.zeros import Zeros, margins, quick_sign, switches, turns
+from symgeom.algebra.zeros import Zeros, breaks, margins, quick_sign, turns
 
 Map = Mapping[Symbol, Expr]
 Values = Callable[[Expr], complex]
@@ -56,7 +56,7 @@ class Witnesses:
         self._forward, self._zeros = forward, Zeros(Field(region))
         points = [*sample(region, 2), *list(sample(region, 8, spread=2))[2:]]
         self._add(centred(points, forward.values(), region))
-        self.surround(switches(forward.values()))
+        self.surround(breaks(forward.values()))
         return self
 
     def _add(self, points: Iterable[Point]) -> None:

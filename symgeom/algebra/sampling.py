@@ -1,6 +1,5 @@
 """Seeded points of a region, and the value of an expression at one."""
 
-import cmath
 import math
 import operator
 import random
@@ -75,6 +74,12 @@ def sample(
             yield point
         else:
             failures += 1
+
+
+def some_point(region: Region) -> Point:
+    if (point := next(sample(region, 1), None)) is None:
+        raise DerivationError("no point of the domain is found; it may be empty")
+    return point
 
 
 def scattered(region: Region, each: int, spreads: Iterable[float]) -> Iterator[Point]:
@@ -189,7 +194,7 @@ def _real_ends(ends: tuple[Expr, ...]) -> list[float] | None:
 def _draw(domain: Domain, point: Point, generator: random.Random, spread: float, drift: _Drift | None) -> Expr | None:
     if isinstance(domain, Points):
         value = _at(generator.choice(domain.values), point)
-        return value if value.is_Rational or cmath.isfinite(approximate(value, {}, 15)) else None
+        return value if value.is_Rational or approximate(value, {}, 15).is_real else None
     ends = tuple(bound if bound.is_Number else _at(bound, point) for bound in (domain.lower, domain.upper))
     if (floats := _real_ends(ends)) is None:
         return None

@@ -16,6 +16,7 @@ from symgeom.algebra.domains import Interval
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.inversion import preimages
+from symgeom.algebra.kinks import switches
 from symgeom.algebra.precise import evaluator, floats, real_part
 from symgeom.algebra.sampling import Point, holds, sample
 from symgeom.algebra.trees import subtrees
@@ -25,7 +26,6 @@ _LINES = 3  # symbols of a function along which its zeros are sought
 _LARGEST = 60  # its terms, and its degree
 _DIGITS = 60
 _HAIR = Rational(1, 10**45)  # a zero nearer than this to the boundary is on it
-_SWITCHES = (sympy.Abs, sympy.sign, sympy.Heaviside, sympy.atan2)
 _ELEMENTARY = (sympy.exp, sympy.log, sympy.atan, sympy.erf, sympy.Abs, sympy.sign)
 
 
@@ -51,15 +51,15 @@ def margins(expr: sympy.Basic) -> Iterator[Expr]:
             yield from (part.args[0] + 1 / S.Exp1, part.args[0])[: len(part.args)]
 
 
-def switches(expressions: Iterable[sympy.Basic]) -> list[Expr]:
-    """At whose zeros these have a kink or a jump."""
-    parts = (part for part in subtrees(expressions) if isinstance(part, (*_SWITCHES, sympy.Rel)))
-    return list(sympy.ordered({part.lhs - part.rhs if part.is_Relational else part.args[0] for part in parts}))
+def breaks(expressions: Iterable[sympy.Basic]) -> list[Expr]:
+    """At whose zeros these have a kink or a jump, or cross a branch cut."""
+    parts = list(subtrees(expressions))
+    return list(sympy.ordered({*switches(parts), *(part.args[0] for part in parts if isinstance(part, sympy.atan2))}))
 
 
 def turns(*expressions: sympy.Basic) -> list[Expr]:
     """At whose zeros these may stop being real, finite or smooth, or pass to another branch."""
-    return [*margins(sympy.Tuple(*expressions)), *switches(expressions)]
+    return [*margins(sympy.Tuple(*expressions)), *breaks(expressions)]
 
 
 class Zeros:

@@ -104,9 +104,8 @@ def _reaches(outcome: Outcome, switch: Expr) -> bool:
     tie = next(({symbol: symbol - switch / slope} for symbol, slope in slopes if slope.is_Rational), None)
     if outcome.value is None or tie is None:
         return False
-    field = Field(outcome.value.field.region.assuming(outcome.conditions))
-    try:  # atom by atom, since SymPy takes 0 · 0^t for 0
-        outcome.value.mapped(field, lambda atom: field(atom.xreplace(tie)))
+    try:
+        outcome.value.subs(tie, Field(outcome.value.field.region.assuming(outcome.conditions)))
     except ZeroDivisionError:
         return False
     return True

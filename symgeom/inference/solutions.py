@@ -16,7 +16,7 @@ from symgeom.algebra.matrices import leading_minors
 from symgeom.algebra.new_symbols import accented
 from symgeom.algebra.precise import evaluator, real_part
 from symgeom.algebra.quantity import Notation
-from symgeom.algebra.sampling import Point, approximate, holds, sample
+from symgeom.algebra.sampling import Point, approximate, holds, sample, some_point
 from symgeom.algebra.solving import eliminate
 from symgeom.algebra.tensors import Tensor
 from symgeom.algebra.trees import UNEVALUATED
@@ -77,7 +77,7 @@ def _is_a_minimum(observed: Observed, values: dict[Symbol, Expr], gradient: list
 def _where_beaten(observed: Observed, values: dict[Symbol, Expr], objective: Expr) -> Iterator[Point]:
     """Observed points at which another point of the model does better than the root."""
     model = observed.model
-    constants = {c: next(sample(model.region, 1))[c] for c in model.constants}
+    constants = {c: some_point(model.region)[c] for c in model.constants}
     rivals = [{**constants, **point} for point in sample(model.region.at(constants), 4 * _POINTS, spread=2)]
     for means in _observed_points(observed, constants, rivals[:_POINTS]):
         at = evaluator({**constants, **means}, _DIGITS)

@@ -16,7 +16,7 @@ from symgeom.algebra.inversion import preimages
 from symgeom.algebra.limits import value_at
 from symgeom.algebra.nodes import integral_node
 from symgeom.algebra.precise import evaluator, real_part
-from symgeom.algebra.sampling import sample
+from symgeom.algebra.sampling import some_point
 from symgeom.errors import DerivationError
 from symgeom.expectation.iterated import integrate
 from symgeom.expectation.law import Law
@@ -177,7 +177,7 @@ def _changed(piece: Piece, x: Symbol, y: Symbol, outer: Region) -> Expr:
 
 def _inverse(statistic: Expr, x: Symbol, y: Symbol, region: Region) -> Expr:
     """The branch that is right on the whole region."""
-    field, point = Field(region), next(sample(region, 1))
+    field, point = Field(region), some_point(region)
     for candidate in preimages(statistic, x, y):
         miss = field(back := candidate.xreplace({y: statistic})) - x
         is_real = not math.isnan(real_part(evaluator(point, 60)(back)))  # the normal form takes ∛(u³) for u

@@ -9,7 +9,7 @@ from symgeom.algebra.calculus import derivative
 from symgeom.algebra.domains import Integers, Interval
 from symgeom.algebra.identity import seems_zero
 from symgeom.algebra.linear import row_reduce
-from symgeom.algebra.sampling import holds, sample
+from symgeom.algebra.sampling import holds, some_point
 from symgeom.expectation.law import Law
 
 _LATTICE = 2500  # outcomes among which two with the same statistics are sought
@@ -33,9 +33,7 @@ def by_the_score(law: Law, statistics: Sequence[Expr]) -> bool | None:
 
 def _by_outcomes(law: Law, statistics: Sequence[Expr]) -> bool | None:
     """Two outcomes with the same statistics and different scores refute it; a full list without such two proves it."""
-    fixed = (
-        {} if law.outcomes else {s: v for s, v in next(sample(law.field.region, 1)).items() if s not in law.parameters}
-    )
+    fixed = {} if law.outcomes else {s: v for s, v in some_point(law.field.region).items() if s not in law.parameters}
     outcomes = law.outcomes or _corner(law, fixed)
     seen: dict[tuple[Expr, ...], list[Expr]] = {}
     for point in ({**fixed, **outcome} for outcome in outcomes):

@@ -164,8 +164,8 @@ def _are_alike(general: Boolean, special: Boolean, tie: Tie, field: Field) -> bo
 
 def _comes_to(value: Element, special: Scalar, tie: Tie, field: Field) -> bool:
     there = Field(_region_at(field.region, tie).assuming(special.conditions))
-    try:  # atom by atom, since SymPy takes 0 · 0^t for 0
-        return seems_zero(value.mapped(there, lambda atom: there(atom.xreplace(tie))) - there(special.value))
+    try:
+        return seems_zero(value.subs(tie, there) - there(special.value))
     except ZeroDivisionError:
         return False
 

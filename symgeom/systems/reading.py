@@ -11,7 +11,7 @@ from sympy import Abs, Expr, I, Mul, Rational, S, Symbol, oo, pi
 from symgeom.algebra.centring import centred
 from symgeom.algebra.domains import REALS, Interval, Region, described
 from symgeom.algebra.precise import evaluator
-from symgeom.algebra.sampling import Point, sample
+from symgeom.algebra.sampling import Point, sample, some_point
 from symgeom.algebra.scope import Scope, Symbols
 from symgeom.algebra.text.names import quoted
 from symgeom.errors import InputError
@@ -91,7 +91,7 @@ def checked(expr: Expr, w: Symbol, region: Region, halves: list[Expr]) -> Spectr
     spectrum = Spectrum(expr, w, region)
     doubtful = Mul(*(factor for factor in Mul.make_args(expr) if not _is_plainly_positive(factor, spectrum)))
     batches = (islice(sample(region, 6 * n, spread=2 * n - 1), 6 * n - 6, None) for n in (1, 2, 3))
-    points = [*chain.from_iterable(batches)] if doubtful.free_symbols - {w} else [{}]
+    points = [*chain.from_iterable(batches)] or [some_point(region)] if doubtful.free_symbols - {w} else [{}]
     points += [point for point in centred(points, [doubtful], region) if point not in points] if points[0] else []
     # Each point takes both ends, and its share of the rest.
     shares = min(len(points), 4)

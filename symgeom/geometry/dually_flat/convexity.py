@@ -15,7 +15,7 @@ from symgeom.algebra.domains import Interval, Region, described
 from symgeom.algebra.functions import OrderDerivative
 from symgeom.algebra.precise import evaluator, floats, real_part
 from symgeom.algebra.sampling import Point, holds, sample, scattered
-from symgeom.algebra.zeros import Zeros, margins, switches
+from symgeom.algebra.zeros import Zeros, breaks, margins
 from symgeom.errors import CodeGenerationError, DerivationError, InputError
 from symgeom.formula import Formula
 
@@ -68,7 +68,7 @@ def check_chords(psi: Expr, coordinates: Sequence[Symbol], region: Region) -> No
 
 def check_smooth(gradient: Sequence[Expr], coordinates: Sequence[Symbol], zeros: Zeros) -> None:
     """A kink has a whole set of slopes, so that η is no coordinate, and the formula for φ fails there."""
-    region, kinks = zeros.field.region, switches(gradient)
+    region, kinks = zeros.field.region, breaks(gradient)
     scatter = _scattered(region, 6) if kinks else []
     for switch in kinks:
         points = [*zeros.beside([switch]), *scatter]
