@@ -4,6 +4,7 @@ import cmath
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import product
 from math import log10, prod
 
 import sympy
@@ -174,7 +175,7 @@ def _range(new: Symbol, function: Expr, unknowns: list[Symbol], region: Region, 
 def _narrowed(image: Region, margin: Expr, forward: Map, witnesses: Witnesses) -> Region:
     """With the sign of a margin that never vanishes on the image. Then no factor of it does, and each has one sign."""
     field = Field(Region(image.domains))
-    whole = field(margin)
+    whole = _without_false_poles(field(margin), list(forward))
     primes = [prime for prime, _ in whole.factors()[1] if prime.atoms_with(*forward)]
     witnesses.surround(prime.expr for prime in primes if not quick_sign(prime))
     if not all(witnesses.sign(prime.expr) for prime in primes):
@@ -182,6 +183,8 @@ def _narrowed(image: Region, margin: Expr, forward: Map, witnesses: Witnesses) -
     for prime in primes:
         is_modulus = isinstance(prime.expr.as_base_exp()[0], sympy.Abs)  # which may well vanish under a root
         if is_modulus or prime.sign is not None or not (sign := witnesses.sign(prime.expr)):
+            continue
+        if _surd_prevails(prime * sign, list(forward)):
             continue
         own = [new for new in forward if new in prime.free_symbols]
         for root in preimages(prime.expr, own[0], S.Zero) if len(own) == 1 else ():
@@ -192,6 +195,32 @@ def _narrowed(image: Region, margin: Expr, forward: Map, witnesses: Witnesses) -
                     image = image.extended({own[0]: replace(image.domains[own[0]], **{end: field(root).expr})})
         image = image.extended(where=[positive(prime * sign)])
     return image
+
+
+def _without_false_poles(margin: Element, symbols: list[Symbol]) -> Element:
+    """A positive multiple of it that is not 0/0 where (√(y² + 1) - 1)/y is: there a strict inequality would fail."""
+    field = margin.field
+    surds = (field(atom) for atom in margin.atoms_with(*symbols) if field.is_square_root(atom))
+    for surd, (pole, power) in product(surds, margin.separate(*symbols)[1]):
+        at_pole = pole * field.sum(c * part for c, part in (surd**2 / pole).summands() if part.denominator)
+        if at_pole.atoms_with(*symbols) or quick_sign(at_pole) != 1 or surd.sign != 1:
+            continue
+        for left in range(power, 0, -1):
+            if dict((lifted := margin * (field.sqrt(at_pole) + surd)).denominator).get(pole, 0) < left:
+                margin = lifted
+    return margin
+
+
+def _surd_prevails(margin: Element, symbols: list[Symbol]) -> bool:
+    """Proves c + y + √(y² + 1) positive by taking off a c > 0: the constant term, or what completes the square."""
+    for surd in filter(margin.field.is_square_root, margin.atoms_with(*symbols)):
+        rest = margin.coefficients(surd)[0]
+        linear = [y for y in symbols if rest.atoms_with(y) == [y] and len(rest.coefficients(y)) == 2]
+        completions = ((margin * (2 * rest - margin)).diff(y) / (2 * rest.diff(y)) for y in linear[:1])
+        for spare in (rest.separate(*symbols)[0].get(()), *completions) if linear else ():
+            if spare and not spare.atoms_with(*symbols) and quick_sign(spare) == 1 and (margin - spare).sign == 1:
+                return True
+    return False
 
 
 def _is_infinite(expr: Expr, field: Field) -> bool:

@@ -146,6 +146,10 @@ def _centre(prime: Element, symbols: list[Symbol], base: Point) -> Iterator[Poin
 
 
 def _roots(line: Expr, x: Symbol, start: Expr) -> Iterator[Rational]:
+    # A sampled m^s is a root of high degree of an integer with thousands of digits, which SymPy cannot handle.
+    long = [a for a in line.atoms(sympy.Pow) if a.is_number and a.exp.is_Rational and a.exp.q > _LARGEST]
+    values = zip(long, floats(long, {}, _DIGITS), strict=True)
+    line = line.xreplace({power: Rational(value) for power, value in values if value.is_Float})
     if line.is_polynomial(x) and (polynomial := sympy.Poly(line, x)).domain in (sympy.ZZ, sympy.QQ):
         found = polynomial.real_roots(radicals=False) if polynomial.degree() <= _LARGEST else []
         yield from (root if root.is_Rational else Rational(root.evalf(_DIGITS)) for root in found)

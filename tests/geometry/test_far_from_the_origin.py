@@ -40,6 +40,35 @@ def test_the_dual_holds_on_both_sides(psi, domains, constants, points):
         assert complex(potential.dual_potential().expr.subs(there)) == pytest.approx(float(phi))
 
 
+@pytest.mark.parametrize(
+    ("psi", "domains", "constants", "where"),
+    [
+        ("-log(x - a) - log(b - x)", ["x"], ["a", "b"], ["a < x", "x < b"]),
+        ("-log(x - a) - 2 log(b - x) + 3x", ["x"], ["a", "b"], ["a < x", "x < b"]),
+        ("-log(1 - x^2 - y^2)", dict.fromkeys(XY, "(-1, 1)"), None, ["x^2 + y^2 < 1"]),
+        ("-log(1 - x^2 - x y - y^2)", dict.fromkeys(XY, "(-2, 2)"), None, ["x^2 + x y + y^2 < 1"]),
+    ],
+)
+def test_a_barrier_of_a_bounded_region_has_every_slope(psi, domains, constants, where):
+    assert Potential(psi, domains, constants, where=where).dual_domain() is sympy.true
+
+
+def test_the_dual_domain_of_a_cut_disc_holds_the_centre():
+    disc = Potential("-log(1 - x^2 - y^2)", XY, where=["x^2 + y^2 < 1", "x > -1/2"])
+    for point in [(0, 0), (0, 0.9), (-0.49, 0.5), (-0.51, 0.5), (-0.51, 0), (0.9, 0)]:
+        slopes = [2 * x / (1 - np.dot(point, point)) for x in point]
+        assert bool(disc.dual_domain().subs(zip(disc.eta, slopes, strict=True))) == (point[0] > -0.5)
+
+
+def test_a_sampled_power_may_have_thousands_of_digits():
+    positive = dict.fromkeys(["m", "s"], "(0, oo)")
+    potential = Potential("-m^s log(1 - x) + x log(x + max(m, 12))", {"x": "(0, 1)"}, positive)
+    expected = mpmath.diff(lambda x: -8 * mpmath.log(1 - x) + x * mpmath.log(x + 12), 0.5, 2)
+    assert float(potential.metric().at(x=0.5, m=2, s=3)[0]) == pytest.approx(float(expected))
+    with pytest.raises(InputError, match="not convex"):
+        Potential("-m^s log(1 - x) - x log(x + max(m, 12))", {"x": "(0, 1)"}, positive)
+
+
 def test_the_tools_reach_the_other_half():
     quartic = Potential("(x + 2)^4", ["x"])
     assert complex(quartic.centroid([[-4], [-3]], None, "left").expr[0]) == pytest.approx(-2 - 4.5 ** (1 / 3))
