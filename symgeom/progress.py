@@ -65,7 +65,8 @@ def working(step: str) -> Iterator[None]:
 
 
 def current_step() -> str:
-    return _steps[-1] if _steps else "reading"
+    """The innermost that says what is being done, as "from table" does not."""
+    return next((step for step in reversed(_steps) if step.partition(" ")[0].endswith("ing")), "reading")
 
 
 def _tick(write: Callable[[str], None], done: threading.Event) -> None:

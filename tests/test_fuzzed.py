@@ -162,3 +162,8 @@ def test_domains_in_which_samples_find_no_real_point():
         SpectralModel("a/(1 - 2 a cos(x) + a^2)", "x", {"a": "(0, 1)", "m": "(root(2, 3), atan(a))"})
     potential = sg.Potential("(a + s) exp(x)", {"x": "R"}, PARAMETERS | {"s": "{acoth(m), 5}"})
     assert potential.metric().at(x=0, a="1/2", s=5)[0, 0] == sympy.Rational(11, 2)
+
+
+def test_a_short_sum_whose_common_denominator_would_swell():
+    with pytest.raises(InputError, match="not normalised"):
+        sg.Model("binomial(4, x) log(1 + pi)^x/(1 + log(x + binomial(12, a) + pi))^4", {"x": "{0..4}"}, PARAMETERS)

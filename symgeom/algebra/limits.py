@@ -183,6 +183,11 @@ def _one_sided(expr: Expr, symbol: Symbol, value: Expr, side: int, region: Regio
         powers = (p.exp for p in near.atoms(sympy.Pow) if composed(p.base, {step: S.Zero}) in (0, *NOT_FINITE))
         if any(power.free_symbols - {step} and not power.has_free(step) and not field(power).sign for power in powers):
             return S.NaN  # SymPy would choose a sign for the exponent
+        orders = (
+            a for a, z in (call.args for call in near.atoms(sympy.uppergamma)) if composed(z, {step: S.Zero}) == 0
+        )
+        if any(a.free_symbols and field(a).sign != 1 for a in orders):
+            return S.NaN  # SymPy would take Γ(a, 0) to be finite
         real = {s: Dummy(real=True, positive=field(s).sign == 1 or None) for s in near.free_symbols - {step}}
         try:
             plain = near.xreplace(real).replace(sympy.beta, lambda *ab: sympy.beta(*ab).rewrite(sympy.gamma))

@@ -23,7 +23,7 @@ _FUNCTIONS: dict[type, Callable[..., Any]] = {
     sympy.besseli: lambda order, x: x if x == mpmath.inf else mpmath.besseli(order, x),
     sympy.besselk: lambda order, x: 1 / x if x == mpmath.inf else mpmath.besselk(order, x),
     sympy.lowergamma: lambda a, x: mpmath.gammainc(a, 0, x),  # SymPy would unroll the recurrence at an integer
-    sympy.uppergamma: mpmath.gammainc,
+    sympy.uppergamma: lambda a, x: mpmath.inf if x == 0 >= a.real else mpmath.gammainc(a, x),
     sympy.Add: lambda *terms: mpmath.fsum(terms),
     sympy.Mul: lambda *factors: mpmath.fprod(factors),
     sympy.Pow: operator.pow,

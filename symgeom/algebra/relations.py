@@ -83,6 +83,8 @@ def uppergamma(field: Field, a: Element, z: Element) -> Element:
     """By Γ(a + 1, z) = a Γ(a, z) + z^a exp(-z)."""
     base, n = _shifted(a, positive=False)
     if not z:
+        if a.sign == -1:
+            raise ZeroDivisionError("an incomplete gamma function at its pole")
         return gamma(field, a)
     value = field.call(sympy.uppergamma, base, z) if base else field.call(sympy.expint, 1, z)
     for step in _steps(base, n)[:: 1 if n > 0 else -1]:

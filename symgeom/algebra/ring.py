@@ -101,7 +101,8 @@ class Ring:
         for top, bottom in parts:
             for key, power in common.items():
                 if missing := power - bottom.get(key, 0):
-                    top = top * self._primes[key]._top ** missing
+                    top = top * swell.raised(self._primes[key]._top, missing)
+                    swell.check_terms(len(top))
             total = top if total is None else total + top
         return self._cancelled(self._reduced(total), common)
 

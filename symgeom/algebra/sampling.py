@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import sympy
 from flint import arb, fmpq
+from mpmath.libmp import NoConvergence
 from sympy import Expr, Rational, Symbol
 
 from symgeom.algebra.domains import REALS, UNIT, Domain, Integers, Points, Region
@@ -95,7 +96,7 @@ def holds(condition: sympy.Basic, point: Point) -> bool:
                 return _ORDERS[type(condition)](left, right)
     try:
         return _at(condition, point) is sympy.true
-    except (TypeError, ValueError):  # SymPy's answers to comparing a number that is not real, or a pole
+    except (TypeError, ValueError, NoConvergence):  # the answers to a number that is not real, a pole, a slow series
         return False
 
 

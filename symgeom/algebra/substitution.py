@@ -96,9 +96,16 @@ def _rebuilt(node: Basic, args: tuple[Basic, ...]) -> Basic:
         # If the end and a pole arrive together, the value depends on the way there.
         is_open = any(map(_is_gamma_pole, args[1])) and series_has_pole(node.ap, *args[1:])
         return S.NaN if is_open else hyper(*args)
+    if node.is_Mul and any(part.is_Pow and part.base == 0 for part in args) and any(map(_may_be_a_pole, args)):
+        return S.NaN
     found = node.func(*args)
     is_unknown = isinstance(node, sympy.Function) and found.func is node.func and not {*args}.isdisjoint(NOT_FINITE)
     return S.NaN if is_unknown else found
+
+
+def _may_be_a_pole(part: Basic) -> bool:
+    """As Γ(-a, 0) is, for the same a that make 0^a vanish."""
+    return any(call.args[-1] == 0 and call.free_symbols for call in part.atoms(*_POLES))
 
 
 def _is_pole(node: Basic, args: tuple[Basic, ...]) -> bool:

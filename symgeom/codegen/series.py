@@ -55,6 +55,8 @@ def _zeros(divisors: list[Expr], x: Symbol) -> list[Rational]:
 
 
 def _is_singular(call: Expr, x: Symbol, centre: Rational) -> bool:
+    if isinstance(call, sympy.hyper) and sympy.Tuple(call.ap, call.bq).has(x):  # its series would take many seconds
+        return True
     is_branch_point = call.is_Pow and call.base.xreplace({x: centre}) == 0
     return bool(is_branch_point or call.xreplace({x: centre}).has(*NOT_FINITE) or has_kink_at(call, {x: centre}))
 

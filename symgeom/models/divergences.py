@@ -3,11 +3,12 @@
 Equation numbers are those of Amari and Nagaoka, Methods of Information Geometry (2000).
 """
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from sympy import Eq, Expr, S, Symbol, false, log, true
+from sympy import Eq, Expr, Ge, Le, S, Symbol, false, log
 
 from symgeom.algebra.conditions import all_of
 from symgeom.algebra.domains import Region
@@ -199,20 +200,25 @@ class Densities(StatisticalManifold):
         found = self._excess(other, (1 - value) / 2)
         found = found.then(4 * found.value / (1 - value**2))
         for end in (-1, 1):
-            if self._misses_kl(other, found, value, end, reverse=end == 1):
-                found = found.unless(Eq(value, end), self._kl(other, reverse=end == 1), self._frame(other).field)
+            found = self._with_kl(other, found, value, end, end == 1, self._kl)
         return formula_in_blocks(self._frame(other), ALPHA, found)
 
-    def _misses_kl(self, other: Any, found: Scalar, order: Expr, end: int, reverse: bool = False) -> bool:
-        """Whether the formula for a symbolic order lacks the KL divergence as its limit where the order is `end`."""
+    def _with_kl(
+        self, other: Any, found: Scalar, order: Expr, end: int, reverse: bool, kl: Callable[[Any, bool], Scalar]
+    ) -> Scalar:
+        """For a symbolic order, with the KL divergence where that is `end`: as a limit if it is one, or as a case."""
         comparison, field = self._comparison(other), self._frame(other).field
         if order.is_number or found.conditions is false or field.sign.decide(Eq(order, end)) is false:
-            return False
-        if found.value.has(*UNEVALUATED) or (comparison.reverse if reverse else comparison).dominated is not true:
-            return True
-        there = found.conditions.xreplace({order: S(end)}) if order.is_Symbol else found.conditions
-        unreachable = (tie for tie in there.atoms(Eq) if tie.has(S.ComplexInfinity))
-        return field.sign.decide(there.xreplace(dict.fromkeys(unreachable, false))) is not true
+            return found
+        if order.is_Symbol and not found.value.has(*UNEVALUATED):
+            there = {order: S(end)}
+            tight = (c for c in found.conditions.atoms(Ge, Le) if (c.gts - c.lts).xreplace(there) == 0)
+            opened = found.conditions.xreplace({condition: condition.strict for condition in tight})
+            reached = opened.xreplace(there)
+            reached = reached.xreplace({tie: false for tie in reached.atoms(Eq) if tie.has(S.ComplexInfinity)})
+            if all_of(field, [reached]) == (comparison.reverse if reverse else comparison).dominated:
+                return replace(found, conditions=opened)
+        return found.unless(Eq(order, end), kl(other, reverse), field)
 
     def pythagorean_defect(self, alpha: Any) -> Formula:
         """D(p‖r) - D(p‖q) - D(q‖r) + c D(p‖q) D(q‖r) for D = D^(α), with the coordinates of r after those of q.
@@ -240,8 +246,7 @@ class Densities(StatisticalManifold):
         found = self._relative_entropy(other, False) if value == 1 else self._affinity(other, value)
         if value != 1:
             found = found.logarithm(1 / (value - 1))
-        if self._misses_kl(other, found, value, 1):
-            found = found.unless(Eq(value, 1), self._relative_entropy(other, False), frame.field)
+        found = self._with_kl(other, found, value, 1, False, self._relative_entropy)
         formula = formula_in_blocks(frame, RENYI, found, vanishes=self._mass == 1)
         return replace(formula, quantity=replace(formula.quantity, is_signed=frame.field(value).sign != 1))
 

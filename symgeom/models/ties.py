@@ -2,6 +2,7 @@
 
 import cmath
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import chain, combinations
 from typing import get_args
@@ -19,7 +20,7 @@ from symgeom.algebra.identity import seems_zero
 from symgeom.algebra.inversion import preimages
 from symgeom.algebra.limits import value_at
 from symgeom.algebra.precise import evaluator
-from symgeom.algebra.sampling import approximate, holds, sample
+from symgeom.algebra.sampling import Point, approximate, holds, sample
 from symgeom.algebra.trees import UNEVALUATED
 from symgeom.deadlines import within
 from symgeom.errors import DerivationError
@@ -29,7 +30,7 @@ from symgeom.models.scalar import INFINITE, Scalar
 Tie = Mapping[Symbol, Expr]
 
 DEEPEST = 2  # ties within ties
-_SECONDS = 0.3  # for one value
+_SECONDS, _SECONDS_FOR_A_LIMIT = 0.3, 2.0
 _MANY_EDGES = 4
 _POINTS, _SPREADS, _ATTEMPTS, _DIGITS = 6, (1.0, 3.5), 60, 50
 _APPROACH = [Rational(1, 10**digits) for digits in (6, 12, 18)]
@@ -61,7 +62,8 @@ def tied(law: Law, tie: Tie) -> Law:
     """With these values put in, as a limit if need be."""
     there = _region_at(law.field.region, tie)
     outer = Region({**law.field.region.domains, **there.domains}, there.where)
-    return law.substituted(tie, tuple(s for s in law.parameters if s not in tie), outer)
+    parameters = tuple(symbol for symbol in law.parameters if symbol not in tie)
+    return within(_SECONDS_FOR_A_LIMIT, lambda: law.substituted(tie, parameters, outer))
 
 
 def _region_at(region: Region, tie: Tie) -> Region:
@@ -74,7 +76,8 @@ def _region_at(region: Region, tie: Tie) -> Region:
 def at_tie(f: Expr, tie: Tie, region: Region) -> Expr:
     """An integrand, which may be infinite in some of its cases."""
     direct = f.xreplace(tie)
-    return value_at(f, tie, region) if direct.has(S.NaN, S.ComplexInfinity) else direct
+    is_open = direct.has(S.NaN, S.ComplexInfinity)
+    return within(_SECONDS_FOR_A_LIMIT, lambda: value_at(f, tie, region)) if is_open else direct
 
 
 def forced_zero(conditions: Boolean, field: Field) -> Element | None:
@@ -97,7 +100,7 @@ def with_edges(general: Scalar, field: Field, symbols: Sequence[Symbol], find: C
     for edge, ties in edges:
         try:
             found = [(tie, find(tie)) for tie in ties]
-        except ZeroDivisionError:  # nothing is defined there
+        except (ZeroDivisionError, DerivationError):  # nothing is defined there, or no limit of the density is found
             continue
         rest = general.conditions.xreplace({edge: sympy.true})
         is_closed = all(_are_alike(rest, special.conditions, tie, field) for tie, special in found)
@@ -107,7 +110,8 @@ def with_edges(general: Scalar, field: Field, symbols: Sequence[Symbol], find: C
         for tie, special in (pair for pair in found if pair[1].conditions is not sympy.false):
             derivation += special.derivation
             further += [] if is_closed else [equations(tie) & special.conditions]
-            cases += [] if is_closed and _comes_to(value, special, tie, field) else [(special.value, equations(tie))]
+            if not (is_closed and _comes_to(value, edge, special, tie, field)):
+                cases.append((special.value, equations(tie)))
     if conditions == general.conditions and not further:
         return general
     return Scalar(sympy.Piecewise(*cases, (value.expr, True)), sympy.Or(conditions, *further), derivation)
@@ -130,25 +134,34 @@ def _edges(general: Scalar, field: Field, symbols: Sequence[Symbol]) -> Iterator
 
 def _may_stay_finite(value: Expr, edge: Boolean, rest: Boolean | None, tie: Tie, region: Region) -> bool:
     """On the way to some points of the edge where the rest of the conditions hold; without them, to any one."""
-    ((symbol, end),) = tie.items()
-    there = _region_at(region.assuming(sympy.true if rest is None else rest), tie)
-    free = sympy.Tuple(value, edge, *there.where).free_symbols - {symbol}
     count, spreads = (1, _SPREADS[:1]) if rest is None else (_POINTS, _SPREADS)
-    draws = (sample(there, count, free=free, spread=spread, attempts=_ATTEMPTS) for spread in spreads)
-    for point in chain.from_iterable(draws):
-        if not (start := approximate(end, point, _DIGITS)).is_real:
-            continue
-        paths = ([{**point, symbol: Rational(start) + side * step} for step in _APPROACH] for side in (1, -1))
-        for path in (path for path in paths if holds(edge, path[-1])):
-            if value.has(*UNEVALUATED):
-                return True
-            try:
-                far, near, nearest = [within(_SECONDS, partial(evaluator(place, _DIGITS), value)) for place in path]
-            except DerivationError:  # as a special function whose order grows without end
-                return True
-            if not (cmath.isinf(nearest) or abs(nearest - near) > 0.9 * abs(near - far) + 1e-12 * abs(far)):
-                return True
+    there = region.assuming(sympy.true if rest is None else rest)
+    for _, path in (found for spread in spreads for found in _approaches(value, edge, tie, there, count, spread)):
+        far, near, nearest = _along(value, path)
+        if not (cmath.isinf(nearest) or abs(nearest - near) > 0.9 * abs(near - far) + 1e-12 * abs(far)):
+            return True
     return False
+
+
+def _approaches(
+    value: Expr, edge: Boolean, tie: Tie, region: Region, count: int, spread: float = 1.0
+) -> Iterator[tuple[Point, list[Point]]]:
+    """Points of the edge, each with some that come ever closer to it from within."""
+    ((symbol, end),) = tie.items()
+    there = _region_at(region, tie)
+    free = sympy.Tuple(value, edge, *there.where).free_symbols - {symbol}
+    for point in sample(there, count, free=free, spread=spread, attempts=_ATTEMPTS):
+        if (start := approximate(end, point, _DIGITS)).is_real:
+            paths = ([{**point, symbol: Rational(start) + side * step} for step in _APPROACH] for side in (1, -1))
+            yield from ((point, path) for path in paths if holds(edge, path[-1]))
+
+
+def _along(value: Expr, path: list[Point]) -> list[complex]:
+    """NaN for an integral, and for what takes long, as a special function whose order grows without end does."""
+    with suppress(DerivationError):
+        if not value.has(*UNEVALUATED):
+            return [within(_SECONDS, partial(evaluator(point, _DIGITS), value)) for point in path]
+    return [cmath.nan] * len(path)
 
 
 def _are_alike(general: Boolean, special: Boolean, tie: Tie, field: Field) -> bool:
@@ -162,12 +175,16 @@ def _are_alike(general: Boolean, special: Boolean, tie: Tie, field: Field) -> bo
     return special is not sympy.false and plain(general.xreplace(tie)) == plain(special)
 
 
-def _comes_to(value: Element, special: Scalar, tie: Tie, field: Field) -> bool:
-    there = Field(_region_at(field.region, tie).assuming(special.conditions))
-    try:
-        return seems_zero(value.subs(tie, there) - there(special.value))
-    except ZeroDivisionError:
-        return False
+def _comes_to(value: Element, edge: Boolean, special: Scalar, tie: Tie, field: Field) -> bool:
+    """At the tie or as a limit. Then it gets no case of its own, whose derivative across the edge would be 0."""
+    region = field.region.assuming(special.conditions)
+    there = Field(_region_at(region, tie))
+    with suppress(ZeroDivisionError):
+        if seems_zero(value.subs(tie, there) - there(special.value)):
+            return True
+    ways = _approaches(value.expr, edge, tie, region, 3)
+    ends = [(*_along(value.expr, path[-1:]), *_along(special.value, [point])) for point, path in ways]
+    return bool(ends) and all(cmath.isclose(*pair, rel_tol=1e-4, abs_tol=1e-12) for pair in ends)
 
 
 def expectation(law: Law, f: Expr, depth: int = DEEPEST) -> Scalar:

@@ -114,7 +114,7 @@ _RENAMED: dict[str, Callable[..., Any]] = {
     "dawson": lambda c, x: c.sqrt(c.pi) / 2 * c.erfi(x) * c.exp(-c.fmul(x, x, exact=True)),
     "erfcx": lambda c, x: c.erfc(x) * c.exp(c.fmul(x, x, exact=True)),
     "scaled_ei": lambda c, x: c.ei(x) * c.exp(-x),
-    "uppergamma": lambda c, a, x: c.gammainc(a, x),
+    "uppergamma": lambda c, a, x: c.inf if x == 0 >= a else c.gammainc(a, x),  # mpmath would give Γ(a)
     "lowergamma": lambda c, a, x: c.gammainc(a, 0, x),
     "hurwitz": lambda c, s, a: c.zeta(s, a),
     "lambert_w": lambda c, x, branch: c.lambertw(x, int(branch)),

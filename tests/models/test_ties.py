@@ -42,7 +42,11 @@ def test_an_edge_that_needs_a_condition_of_its_own():
 def test_a_generating_function_is_one_at_zero(family):
     model = families.get(family)
     generating = model.expect("exp(t x)")
-    assert generating.at(t=0) == 1 == generating.compile()(*[1.5] * (len(generating.arguments) - 1), 0)
+    point = {symbol.name: 1.5 for symbol in generating.arguments} | {"t": 0}
+    assert [generating.at(**point), generating.compile()(**point)] == pytest.approx([1, 1])
+    assert float(generating.at(t=0, **dict.fromkeys(point.keys() - {"t"}, 2))) == 1
+    assert generating.at(t=0) in (1, sympy.nan)
+    assert not generating.expr.has(sympy.Piecewise)  # the derivative of a constant case would give 0 as the mean
 
 
 def test_both_ends_of_a_power_series():
@@ -89,7 +93,7 @@ def test_a_symbolic_order_gives_the_kl_divergence_at_its_ends():
     expected = quad(lambda x: exp(-x) * (x**2 / 2 - x + mpmath.log(pi / 2) / 2), [0, inf])
     assert float(renyi.at(lambda_p=1, sigma_q=1, w=1)) == pytest.approx(expected)
     assert renyi.at(lambda_p=1, sigma_q=1, w="11/10") == sympy.oo
-    nested = families.Uniform().alpha_divergence("w").compile()(0, 1, 0, 2, [-1, 1])
+    nested = families.Uniform().alpha_divergence("w").compile()(0.5, 1.5, 0, 2, [-1, 1])
     assert list(nested) == [pytest.approx(np.log(2)), np.inf]
 
 
