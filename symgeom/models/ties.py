@@ -145,7 +145,7 @@ def _may_stay_finite(value: Expr, edge: Boolean, rest: Boolean | None, tie: Tie,
 
 def _approaches(
     value: Expr, edge: Boolean, tie: Tie, region: Region, count: int, spread: float = 1.0
-) -> Iterator[tuple[Point, list[Point]]]:
+) -> Iterator[tuple[Point, Sequence[Point]]]:
     """Points of the edge, each with some that come ever closer to it from within."""
     ((symbol, end),) = tie.items()
     there = _region_at(region, tie)
@@ -156,7 +156,7 @@ def _approaches(
             yield from ((point, path) for path in paths if holds(edge, path[-1]))
 
 
-def _along(value: Expr, path: list[Point]) -> list[complex]:
+def _along(value: Expr, path: Sequence[Point]) -> list[complex]:
     """NaN for an integral, and for what takes long, as a special function whose order grows without end does."""
     with suppress(DerivationError):
         if not value.has(*UNEVALUATED):
