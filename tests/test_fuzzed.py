@@ -167,3 +167,8 @@ def test_domains_in_which_samples_find_no_real_point():
 def test_a_short_sum_whose_common_denominator_would_swell():
     with pytest.raises(InputError, match="not normalised"):
         sg.Model("binomial(4, x) log(1 + pi)^x/(1 + log(x + binomial(12, a) + pi))^4", {"x": "{0..4}"}, PARAMETERS)
+
+
+def test_a_hypergeometric_parameter_that_grows_with_the_variable():
+    with pytest.raises((InputError, DerivationError), match=r"not normalised|could not be confirmed"):
+        sg.Model("m exp(-m hyp1f1(x, pi, x))", {"x": "(0, oo)"}, PARAMETERS)

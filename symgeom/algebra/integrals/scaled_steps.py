@@ -25,6 +25,8 @@ from symgeom.algebra.trees import UNEVALUATED
 
 Scaled = tuple[Operand, Operand]  # m and e
 
+_VAST = 1e5
+
 
 class Lowering(Tape):
     """Lowers the subexpressions of `roots`; a subclass says what a variable is."""
@@ -186,8 +188,8 @@ class Lowering(Tape):
         if isinstance(expr, sympy.polygamma) and args[0].is_Integer and args[0] >= 0:
             return self.own("polygamma_of", float(args[0]), self.value(args[1]))
         if isinstance(expr, sympy.hyper) and (len(expr.ap), len(expr.bq)) in HYPERGEOMETRIC:
-            arguments = map(self.value, (*expr.ap, *expr.bq, expr.argument))
-            return self.scipy(HYPERGEOMETRIC[len(expr.ap), len(expr.bq)], *arguments)
+            parameters = map(self._unless_vast, (*expr.ap, *expr.bq))
+            return self.scipy(HYPERGEOMETRIC[len(expr.ap), len(expr.bq)], *parameters, self.value(expr.argument))
         if isinstance(expr, sympy.expint) and args[0].is_Integer and args[0] >= 0:
             return self.scipy("expn", *map(self.value, args))
         if isinstance(expr, sympy.LambertW) and len(args) == 1:
@@ -197,6 +199,13 @@ class Lowering(Tape):
         if isinstance(expr, UNEVALUATED):
             raise NotImplementedError("its integrand holds another integral or sum, which depends on its variable")
         raise NotImplementedError(f"{kind.__name__} of a variable cannot be evaluated on arrays")
+
+    def _unless_vast(self, parameter: Expr) -> Operand:
+        """SciPy's recurrences take a step for each unit of a parameter, and cannot be interrupted."""
+        value = self.value(parameter)
+        if self.last(parameter) < 0:
+            return value
+        return self.numpy("where", self.call("<", abs(value), _VAST), value, math.nan)
 
     def _select(self, expr: sympy.Piecewise, values: Sequence[Operand]) -> Operand:
         chosen: Operand = math.nan
