@@ -3,6 +3,7 @@
 A timer's signal stops the work as Ctrl-C does. So they hold only in the main thread, and not on Windows.
 """
 
+import gc
 import math
 import os
 import signal
@@ -24,6 +25,7 @@ SETTING = "SYMGEOM_READING_SECONDS"
 _READING_SECONDS = 20
 _USUAL_SYMBOLS = 5  # with more, the time allowed grows in proportion
 _TICK = 0.1
+_BRIEF = 5  # seconds of a limit that one collection of garbage could use up, and so must wait for
 
 
 @dataclass
@@ -46,8 +48,11 @@ def within(seconds: float, work: Callable[[], Result], advice: str = "") -> Resu
     if not _has_timer():
         return work()
     depth, deadline = len(_deadlines), _Deadline(time.thread_time(), seconds)
+    pauses = seconds < _BRIEF and gc.isenabled()
     try:
         try:
+            if pauses:
+                gc.disable()
             _deadlines.append(deadline)
             if not depth:
                 signal.setitimer(signal.ITIMER_VIRTUAL, _TICK, _TICK)
@@ -56,6 +61,8 @@ def within(seconds: float, work: Callable[[], Result], advice: str = "") -> Resu
             del _deadlines[depth:]
             if not depth:
                 signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+            if pauses:
+                gc.enable()
     except _Overdue:
         if not deadline.missed_at:
             raise

@@ -1,5 +1,6 @@
 """Work that would never end is given up. No test here depends on how fast the machine is."""
 
+import gc
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -54,6 +55,10 @@ def test_work_that_swallows_the_interruption_has_no_result():
 
     with pytest.raises(DerivationError):
         within(0.01, careless)
+
+
+def test_no_collection_of_garbage_uses_up_a_brief_limit():
+    assert not within(4, gc.isenabled) and within(600, gc.isenabled) and gc.isenabled()
 
 
 def test_ctrl_c_is_not_taken_for_the_limit():
