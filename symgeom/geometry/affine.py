@@ -108,11 +108,16 @@ def solutions(guesses: list[Element], christoffel: Tensor, form: Tensor, at: Seq
     found: list[Element] = []
     for weights in relations([*map(gap, guesses)], at):
         wider = [*found, field.dot((weight, guesses[i]) for i, weight in weights.items())]
-        if rank([[u, *(u.diff(x) for x in at)] for u in wider]) == len(wider):
+        if rank(jets(wider, at)) == len(wider):
             found = wider
         if len(found) > len(at):
             return found
     return None
+
+
+def jets(functions: list[Element], at: Sequence[Symbol]) -> list[list[Element]]:
+    """A row for each: its value and its gradient."""
+    return [[u, *(u.diff(x) for x in at)] for u in functions]
 
 
 def _dual(theta: Tensor, metric: Tensor, psi: Element | None, guesses: list[Element], at: Sequence[Symbol]) -> Tensor:

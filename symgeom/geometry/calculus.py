@@ -144,7 +144,7 @@ class Calculus(Core):
             if (symbol := Scope.of(self.region).expression(given)) not in self.coordinates:
                 raise InputError(f"{symbol} is neither a coordinate nor a vector")
             given = [int(symbol == other) for other in self.coordinates]
-        return self._tensor(given, "^")[0]
+        return self._vector(given, "a plane")
 
 
 def _symbol(tensor: Any) -> str:

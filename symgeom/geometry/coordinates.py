@@ -68,7 +68,7 @@ class Embedding:
             raise InputError(
                 f"{len(formulas)} formulas are given for the {len(old)} coordinates {', '.join(map(str, old))}"
             )
-        kept = {symbol: domain for symbol, domain in region.domains.items() if symbol not in old}
+        kept = region.without(old).domains
         scope = Scope({"coordinates": new, "kept": kept, "constants": constants}, where, given=formulas)
         values = {symbol: scope.expression(formula) for symbol, formula in zip(old, formulas, strict=True)}
         field = Field(scope.region)

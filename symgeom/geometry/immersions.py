@@ -7,7 +7,7 @@ from typing import Any
 import sympy
 
 from symgeom.algebra.identity import seems_zero
-from symgeom.algebra.matrices import inverse, transposed
+from symgeom.algebra.matrices import block, inverse, transposed
 from symgeom.algebra.memory import remembered
 from symgeom.algebra.quantity import Notation
 from symgeom.algebra.scope import Symbols
@@ -117,10 +117,12 @@ class AffineDistribution(Connected):
     def _at(self, end: str, tensor: Tensor) -> Tensor:
         return carried(tensor, getattr(self._pair(), end), self._pair().field)
 
+    def _tangential(self, tensor: Tensor) -> Tensor:
+        """Of a tensor along the frame."""
+        return block(tensor, *[range(self.dimension)] * len(tensor.shape))
+
     def _of_two_points(self, kind: Notation, tensor: Tensor, **details: Any) -> Formula:
-        """From the tangential entries of a tensor along the frame."""
-        own = Tensor(tensor.field, (self.dimension,) * len(tensor.shape), tensor.__getitem__)
-        return Derived(own).formula(kind, self._pair().arguments, self.coordinates, **details)
+        return Derived(self._tangential(tensor)).formula(kind, self._pair().arguments, self.coordinates, **details)
 
     def _pairing(self, frame: str, conormal: str) -> Tensor:
         return contract("ax,x->a", self._at(frame, self._frame), self._at(conormal, self._conormal()))
@@ -180,8 +182,7 @@ class AffineImmersion(AffineDistribution):
 
     def dual_geodesic_direction(self) -> Formula:
         """The tangential part b of v(p) - v(q) at q, which is to ∇* what `geodesic_direction` is to ∇."""
-        pairing = self._pairing("q", "p")
-        covector = Tensor(pairing.field, (self.dimension,), pairing.__getitem__) * -1
+        covector = self._tangential(self._pairing("q", "p")) * -1
         return self._of_two_points(_DUAL_DIRECTION, tensors.along(covector, 0, self._at("q", self._inverse())))
 
     def kurose_relation(self) -> Decision:

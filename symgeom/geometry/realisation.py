@@ -21,7 +21,7 @@ from symgeom.algebra.tensors import Tensor, contract
 from symgeom.errors import DerivationError, InputError
 from symgeom.formula import Formula
 from symgeom.geometry import notation
-from symgeom.geometry.affine import candidates, solutions
+from symgeom.geometry.affine import candidates, jets, solutions
 from symgeom.geometry.dually_flat.minimum import minimiser
 from symgeom.geometry.entries import read_array
 from symgeom.geometry.flattening import not_found
@@ -69,7 +69,7 @@ def _hypersurface(manifold: StatisticalManifold, alpha: Expr) -> tuple[Tensor, T
     seeded = [(power_solutions(g, gamma, form, at), side, gamma, form) for side, gamma, form in equations]
     seeds, side, gamma, form = max(seeded, key=lambda entry: len(entry[0]))
     found = _basis(seeds, g, gamma, form, [*map(field, manifold._hints())], at)
-    frame = matrices.inverse(Tensor.of(field, [[u, *(u.diff(x) for x in at)] for u in found]))
+    frame = matrices.inverse(Tensor.of(field, jets(found, at)))
     transversal = Tensor.of(field, frame.rows()[0])
     if constant is not None:
         c = field(constant.expr)

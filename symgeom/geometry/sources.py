@@ -79,8 +79,7 @@ class FromDivergence(StatisticalManifold):
         if isinstance(divergence, Formula):
             self._derivation = divergence.derivation
             region, own, divergence, conditions = declared_by(divergence, coordinates)
-            shared = {symbol: domain for symbol, domain in region.domains.items() if symbol not in own}
-            coordinates, constants = {x: region.domains[x] for x in own}, constants or shared
+            coordinates, constants = {x: region.domains[x] for x in own}, constants or region.without(own).domains
             where = [*region.where, *(where if isinstance(where, list | tuple) else [where])]
         self._declare(coordinates or {}, constants, where, name, [divergence])
         self._conditions = all_of(self._field, [conditions])

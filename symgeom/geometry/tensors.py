@@ -10,6 +10,7 @@ from operator import neg
 from sympy import S, Symbol
 
 from symgeom.algebra.fractions import Element
+from symgeom.algebra.matrices import transposed
 from symgeom.algebra.quantity import Index, Symmetry
 from symgeom.algebra.tensors import Tensor, contract, symmetric
 
@@ -31,7 +32,7 @@ def decomposed(connection: Tensor, metric: Tensor, coordinates: Sequence[Symbol]
     """T and K in Γ = Γ^(Levi-Civita) + K - T/2, by (3.2); K is None if neither Γ nor its dual has torsion."""
     skewness = contract("jki->ijk", metric.gradient(coordinates)) - connection - contract("ikj->ijk", connection)
     skewness = skewness.having(symmetric(1, 2))
-    if all((part - contract("jik->ijk", part)).is_zero for part in (connection, skewness)):
+    if all(alternated(part).is_zero for part in (connection, skewness)):
         return skewness.having(symmetric(0, 1, 2)), None
     return skewness, (connection + skewness * S.Half - levi_civita(metric, coordinates)).having((Symmetry(1, 2, -1),))
 
@@ -126,8 +127,7 @@ def wedge(form: Tensor, operator: Tensor) -> Tensor:
 
 def pulled_back(tensor: Tensor, jacobian: Tensor) -> Tensor:
     """A tensor with lower indices in new coordinates; jacobian[i, a] is ∂old_i/∂new_a."""
-    others = "jklmn"[: len(tensor.shape) - 1]
     result = tensor
-    for _ in tensor.shape:
-        result = contract(f"ia,i{others}->{others}a", jacobian, result)
+    for axis in range(len(tensor.shape)):
+        result = along(result, axis, transposed(jacobian))
     return result.having(tensor.symmetries)

@@ -53,6 +53,7 @@ def test_sectional_curvature():
         (lambda: POLAR.raise_index([1, 2], indices="^"), "already upper"),
         (lambda: POLAR.contract(POLAR.metric(), 0, 2), "no axis"),
         (lambda: POLAR.sectional_curvature(plane=["r", [2, 0]]), "parallel"),
+        (lambda: POLAR.sectional_curvature(plane=["r", POLAR.lower_index([0, 1], indices="^")]), "one upper index"),
         (lambda: sg.families.Categorical(3).sectional_curvature(), "needs a plane"),
     ],
 )

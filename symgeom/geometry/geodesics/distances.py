@@ -52,7 +52,7 @@ def _isometry(manifold: Core, pair: Pair) -> tuple[str, Expr | None]:
     if curvature.atoms_with(*at) or not curvature:
         return "", None
     if n == 2 and curvature.sign != 1:
-        ends = (end for x in at for end in vars(region.domains[x]).values())
+        ends = (end for x in at for end in _range(x, region))
         is_box = not sympy.Tuple(*region.where, *ends).has_free(*at)
         return "the hyperbolic plane", _hyperbolic(g, curvature, pair) if is_box else None
     return "a sphere", _spherical(g, manifold._christoffel(S.Zero), curvature, pair)
@@ -119,9 +119,13 @@ def _unbounded(function: Element, x: Symbol) -> list[bool]:
 
 def _limits(function: Element, x: Symbol) -> dict[Expr, Expr]:
     region = function.field.region
+    return {end: value_at(function.expr, {x: end}, region) for end in _range(x, region)}
+
+
+def _range(x: Symbol, region: Region) -> tuple[Expr, Expr]:
     domain = region.domains[x]
     assert isinstance(domain, Interval)
-    return {end: value_at(function.expr, {x: end}, region) for end in (domain.lower, domain.upper)}
+    return domain.lower, domain.upper
 
 
 def _spherical(g: Tensor, christoffel: Tensor, curvature: Element, pair: Pair) -> Expr | None:
@@ -169,7 +173,7 @@ def _is_whole(p: list[Element], at: Sequence[Symbol]) -> bool:
         return implied or {prime for prime, _ in margin.factors()[1]} <= faces
 
     def ends_on_a_face(x: Symbol) -> bool:
-        if not any(getattr(end, "is_infinite", False) for end in vars(field.region.domains[x]).values()):
+        if not any(end.is_infinite for end in _range(x, field.region)):
             return True
         limits = [_limits(entry, x) for entry in p]
         return all(any(limit[end] == 0 for limit in limits) for end in limits[0] if end.is_infinite)
