@@ -11,11 +11,12 @@ from symgeom.algebra.tensors import Tensor, contract
 from symgeom.errors import InputError
 from symgeom.formula import Derived, Formula
 from symgeom.geometry.manifold import StatisticalManifold
-from symgeom.inference.results import joined, manifold, off_the_edges, with_density, with_size
+from symgeom.inference.reading import manifold, with_density
+from symgeom.inference.results import joined, off_the_edges, with_size
 from symgeom.models.model import Model
 from symgeom.progress import tracked
 
-MLE_BIAS = Notation("mle_bias", "Bias of the MLE, times the sample size", "b", "^")
+_MLE_BIAS = Notation("mle_bias", "Bias of the MLE, times the sample size", "b", "^")
 _CORRECTED = Notation("bias_corrected", "Bias-corrected estimator", "", "^")
 _ADJUSTMENT = Notation("firth_adjustment", "Firth's adjustment of the score", "A", "_")
 _ADJUSTED = Notation("firth_score", "Firth's adjusted score", r"\tilde{\ell}", "_")
@@ -29,7 +30,7 @@ def _adjustment(model: StatisticalManifold) -> Derived:
     return model._depending(trace * S.Half, S.NegativeOne)
 
 
-def first_order_bias(model: StatisticalManifold) -> Derived:
+def _first_order_bias(model: StatisticalManifold) -> Derived:
     adjustment = _adjustment(model)
     return joined(contract("ab,b->a", model._inverse(), adjustment.tensor) * -1, adjustment)
 
@@ -42,8 +43,7 @@ def mle_bias(model: StatisticalManifold) -> Formula:
     >>> mle_bias(Normal()).expr
     [0, -3*sigma/4]
     """
-    bias = first_order_bias(model)
-    return off_the_edges(model, model._formula(MLE_BIAS, bias))
+    return off_the_edges(model, manifold(model)._formula(_MLE_BIAS, _first_order_bias(model)))
 
 
 def corrected(model: StatisticalManifold, parameters: tuple[Symbol, ...], bias: Derived) -> Formula:
@@ -56,15 +56,13 @@ def corrected(model: StatisticalManifold, parameters: tuple[Symbol, ...], bias: 
 @tracked
 def bias_corrected(model: StatisticalManifold) -> Formula:
     """u - b(u)/N (4.43): put in the maximum likelihood estimate for the parameters. N is the last argument."""
-    bias = first_order_bias(model)
-    return corrected(model, model.coordinates, bias)
+    return corrected(model, manifold(model).coordinates, _first_order_bias(model))
 
 
 @tracked
 def firth_adjustment(model: StatisticalManifold) -> Formula:
     """-g_ab b^b. Added to the score of the whole sample, it gives equations whose root has no bias of order 1/N."""
-    adjustment = _adjustment(model)
-    return model._formula(_ADJUSTMENT, adjustment)
+    return manifold(model)._formula(_ADJUSTMENT, _adjustment(model))
 
 
 @tracked

@@ -14,30 +14,22 @@ from symgeom.algebra.field import Field
 from symgeom.algebra.matrices import block, inverse, sandwich
 from symgeom.algebra.quantity import Notation
 from symgeom.algebra.tensors import Tensor, contract, symmetric
+from symgeom.algebra.zeros import breaks
 from symgeom.errors import DivergenceError, InputError
 from symgeom.expectation.exponential import with_indicators
-from symgeom.expectation.law import Law
 from symgeom.formula import Derived, Formula
 from symgeom.geometry.decision import Decision, Obstacle, decide
 from symgeom.geometry.manifold import StatisticalManifold
 from symgeom.geometry.notation import numbers
-from symgeom.inference.moments import covariance, expectations
-from symgeom.inference.results import (
-    formulas,
-    inverse_metric,
-    joined,
-    manifold,
-    positions,
-    random_variables,
-    several,
-    with_density,
-)
+from symgeom.inference.moments import covariance, expectations, tangent_covariance
+from symgeom.inference.reading import formulas, manifold, positions, random_variables, several, with_density
+from symgeom.inference.results import inverse_metric, joined
+from symgeom.inference.statistics import STAIRS, on_cells
 from symgeom.models.model import Model
-from symgeom.models.sources import tabulated
 from symgeom.progress import tracked
 
-CRAMER_RAO = Notation("cramer_rao_bound", "Cramér-Rao bound, times the sample size", "g", "^^", symmetric(0, 1))
-_FOR_A_FUNCTION = replace(CRAMER_RAO, symbol="B")
+_CRAMER_RAO = Notation("cramer_rao_bound", "Cramér-Rao bound, times the sample size", "g", "^^", symmetric(0, 1))
+_FOR_A_FUNCTION = replace(_CRAMER_RAO, symbol="B")
 _VARIANCE = Notation("variance", "Variance", "V", "^^", symmetric(0, 1))
 _BOUND = Notation("variance_bound", "Bound on the variance", "B", "^^", symmetric(0, 1))
 _EXPECTATION = Notation("alpha_expectation", "Alpha-expectation", r"\mathrm{E}[A]", "^")
@@ -57,14 +49,18 @@ def _shaped(kind: Notation, derived: Derived, given: Any, arguments: tuple[Symbo
 
 
 def _estimand(model: StatisticalManifold, function: Any) -> Derived:
-    """The parameters, or functions of them. One that is a `Formula`, such as a mean, holds under its conditions."""
+    """The parameters, or functions of them. They have no slope on a kink, nor beyond the conditions of a `Formula`."""
     values = model.coordinates if function is None else formulas(model.region, function, free=True)
     if strangers := sympy.Tuple(*values).free_symbols & {*model._declared()} - {*model.region.domains}:
         raise InputError(f"what is estimated is a function of the parameters, not of {min(map(str, strangers))}")
     if (unknown := sympy.Tuple(*values).free_symbols) and unknown.isdisjoint(model.region.domains):
         raise InputError(f"{min(map(str, unknown))} is none of the parameters {', '.join(map(str, model.coordinates))}")
     given = (f for f in (function, *(several(function) or ())) if isinstance(f, Formula))
-    return Derived(Tensor.of(model._field, values), sympy.And(*(f.conditions for f in given)))
+    tensor = Tensor.of(model._field, values)
+    atoms = sympy.Tuple(*(atom for entry in tensor.entries() for atom in entry.atoms))
+    kinks = [*breaks(atoms), *(step.args[0] - step for step in atoms.atoms(*STAIRS))]
+    smooth = (sympy.Ne(kink, 0) for kink in kinks if kink.has_free(*model.coordinates))
+    return Derived(tensor, sympy.And(*smooth, *(f.conditions for f in given)))
 
 
 @tracked
@@ -77,7 +73,7 @@ def cramer_rao_bound(model: StatisticalManifold, function: Any = None) -> Formul
     """
     bound = inverse_metric(manifold(model))
     if function is None:
-        return model._formula(CRAMER_RAO, bound)
+        return model._formula(_CRAMER_RAO, bound)
     values = _estimand(model, function)
     found = joined(sandwich(values.tensor.gradient(model.coordinates), bound.tensor), bound, values)
     return _shaped(_FOR_A_FUNCTION, found, function, model.coordinates + model.constants)
@@ -120,11 +116,9 @@ def _unbiased(model: Model, function: Any) -> Derived:
 
 
 def _estimator(model: Model, kind: Notation, found: Derived, function: Any, arguments: tuple[Symbol, ...]) -> Formula:
-    return (
-        found.formula(kind, arguments, model.coordinates)
-        if function is None
-        else _shaped(kind, found, function, arguments)
-    )
+    if function is None:
+        return found.formula(kind, arguments, model.coordinates)
+    return _shaped(kind, found, function, arguments)
 
 
 @tracked
@@ -159,20 +153,16 @@ def efficient_estimator(model: Model, function: Any = None) -> Decision:
     if decision.status != "proved":
         return decision
     if listed:
-        points = [tuple(point.values()) for point in law.cells]
-        tables = ({p: values[n, i].expr for n, p in enumerate(points)} for i in range(len(entries)))
-        found = replace(found, tensor=Tensor.of(law.whole, [tabulated(table, law.variables)[0] for table in tables]))
+        tables = [on_cells(law, column) for column in zip(*values.rows(), strict=True)]
+        found = replace(found, tensor=Tensor.of(law.whole, tables))
     return replace(decision, value=_estimator(model, _EFFICIENT, found, function, law.variables + model.constants))
 
 
 def _tilted(model: Model, given: Any, alpha: Any) -> list[Expr]:
     """A p^((α - 1)/2), whose ordinary variance is the α-variance of A."""
-    law = with_density(model)._law
-    return [a * _power(law, (model._read_alpha(alpha) - 1) / 2) for a in random_variables(law, given, free=True)]
-
-
-def _power(law: Law, exponent: Expr) -> Expr:
-    return sympy.exp(exponent * law.log_density) if exponent != 0 else sympy.S.One
+    law, exponent = with_density(model)._law, (model._read_alpha(alpha) - 1) / 2
+    tilt = sympy.exp(exponent * law.log_density) if exponent != 0 else 1
+    return [a * tilt for a in random_variables(law, given, free=True)]
 
 
 @tracked
@@ -182,16 +172,10 @@ def variance(model: Model, random_variable: Any, alpha: Any = 1) -> Formula:
     return _shaped(_VARIANCE, covariance(model, tilted), random_variable, model.coordinates + model.constants)
 
 
-def _projected(model: Model, tilted: list[Expr]) -> Derived:
-    bound = inverse_metric(model)
-    slopes = covariance(model, tilted, model._law.scores)
-    return joined(sandwich(slopes.tensor, bound.tensor), slopes, bound)
-
-
 @tracked
 def variance_bound(model: Model, random_variable: Any, alpha: Any = 1) -> Formula:
     """‖dE[A]‖², which `variance` is never below: (2.50), and (3.85) for another α."""
-    found = _projected(model, _tilted(model, random_variable, alpha))
+    found = tangent_covariance(model, _tilted(model, random_variable, alpha))
     return _shaped(_BOUND, found, random_variable, model.coordinates + model.constants)
 
 
@@ -199,7 +183,7 @@ def variance_bound(model: Model, random_variable: Any, alpha: Any = 1) -> Formul
 def attains_bound(model: Model, random_variable: Any, alpha: Any = 1) -> Decision:
     """Whether `variance` equals `variance_bound`, so that A less its mean is a tangent vector (2.51), (3.86)."""
     tilted = _tilted(model, random_variable, alpha)
-    bound, claim = _projected(model, tilted), "the variance attains its bound"
+    bound, claim = tangent_covariance(model, tilted), "the variance attains its bound"
     try:
         spread = covariance(model, tilted)
     except DivergenceError:

@@ -22,13 +22,14 @@ from symgeom.errors import InputError
 from symgeom.formula import Derived, Formula
 from symgeom.inference.jets import jet_covariance, multi_factorial, multi_indices
 from symgeom.inference.moments import covariance, expectations
-from symgeom.inference.results import inverse_metric, joined, with_density
+from symgeom.inference.reading import with_density
+from symgeom.inference.results import inverse_metric, joined
 from symgeom.inference.statistics import statistics_around
 from symgeom.models.model import Model
 from symgeom.models.products import Product
 from symgeom.progress import tracked
 
-EFRON = Notation("efron_curvature_squared", "Squared statistical curvature", r"\gamma_{\mathrm{Efron}}^{2}")
+_EFRON = Notation("efron_curvature_squared", "Squared statistical curvature", r"\gamma_{\mathrm{Efron}}^{2}")
 _SQUARED = Notation("embedding_curvature_squared", "Squared embedding curvature", "(H^{2})", "__", symmetric(0, 1))
 
 _HIGHEST_ORDER = 6
@@ -185,7 +186,7 @@ def efron_curvature_squared(model: Model) -> Formula:
     5/2
     """
     squared = squared_curvature(model)
-    return model._formula(EFRON, joined(contract("ab,ab->", model._inverse(), squared.tensor), squared))
+    return model._formula(_EFRON, joined(contract("ab,ab->", model._inverse(), squared.tensor), squared))
 
 
 def _local_statistics(model: Model, order: Any) -> tuple[list[Index], list[int], Rows]:

@@ -16,7 +16,8 @@ from symgeom.algebra.tensors import Tensor, contract, symmetric
 from symgeom.formula import Derived, Formula
 from symgeom.inference.curvature import curvature_directions, normals, read_order, squared_curvature
 from symgeom.inference.jets import multi_factorial, multi_indices
-from symgeom.inference.results import joined, off_the_edges, with_density
+from symgeom.inference.reading import with_density
+from symgeom.inference.results import joined, off_the_edges
 from symgeom.inference.statistics import averaged
 from symgeom.models.model import Model
 from symgeom.progress import tracked

@@ -22,7 +22,7 @@ from symgeom.formula import Derived, Formula
 from symgeom.inference.estimators import Estimator, Linear, Quadratic
 from symgeom.inference.likelihood import mle
 from symgeom.inference.moments import covariance
-from symgeom.inference.results import formulas
+from symgeom.inference.reading import formulas
 from symgeom.inference.solutions import estimate, is_least_at_the_truth, solved
 from symgeom.inference.statistics import Observed, is_table, statistics_around
 from symgeom.models.model import Model
@@ -38,11 +38,12 @@ class Equations(Estimator):
         check_unknowns(self, self._equations())
 
     def _equations(self) -> list[Expr]:
-        return self._given
+        objective = self._objective()
+        return self._given if objective is None else [derivative(objective, u) for u in self.parameters]
 
     @remembered
     def _sides(self) -> Tensor:
-        return Tensor.of(Field(self._observed.region), self._equations())
+        return self._in_means()[0]
 
     def _in_means(self) -> tuple[Tensor, Mapping[Symbol, Expr]]:
         return Tensor.of(Field(self._observed.region), self._equations()), self._observed.means
@@ -104,9 +105,6 @@ class Minimum(Equations):
             raise InputError("the objective must be one formula")
         return self._given[0]
 
-    def _equations(self) -> list[Expr]:
-        return [derivative(self._objective(), u) for u in self.parameters]
-
     @remembered
     def _linear(self) -> Linear:
         found = super()._linear()
@@ -146,9 +144,6 @@ class AlphaProjection(Equations):
             around, ends = family.natural_model(), [*there, *family.natural_parameters()]
         divergence = around.alpha_divergence(self._alpha)
         return divergence.expr.xreplace(dict(zip(divergence.arguments, ends, strict=False)))
-
-    def _equations(self) -> list[Expr]:
-        return [derivative(self._objective(), u) for u in self.parameters]
 
     def formula(self) -> Formula:
         is_mle = self._alpha == S.NegativeOne or len(self._statistics) == self.model.dimension

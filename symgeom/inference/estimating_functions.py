@@ -1,7 +1,7 @@
 """Estimators that solve Σ f(x_t; u) = 0 (Amari and Nagaoka, Methods of Information Geometry, section 4.8.2)."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from itertools import product
@@ -11,18 +11,24 @@ import sympy
 from sympy import Expr, S, Symbol
 
 from symgeom.algebra.calculus import derivative
+from symgeom.algebra.centring import centred
+from symgeom.algebra.domains import Region, described
 from symgeom.algebra.memory import remembered
+from symgeom.algebra.sampling import Point, sample
 from symgeom.algebra.scope import Scope, Symbols
 from symgeom.algebra.tensors import Tensor
+from symgeom.algebra.zeros import Zeros, breaks
 from symgeom.errors import DerivationError, NotRegularError
 from symgeom.expectation.check import Verdict
+from symgeom.expectation.law import Law
 from symgeom.formula import Derived, Formula
 from symgeom.geometry.decision import Decision
 from symgeom.inference.equations import check_unknowns
 from symgeom.inference.estimators import CONSISTENT, UNDETERMINED, Estimator, Linear, Quadratic
 from symgeom.inference.jets import has_moving_break
 from symgeom.inference.moments import covariance, expectations
-from symgeom.inference.results import joined, random_variables, with_density
+from symgeom.inference.reading import random_variables, with_density
+from symgeom.inference.results import joined
 from symgeom.inference.solutions import solved
 from symgeom.inference.statistics import Observed, sample_means
 from symgeom.models.model import Model
@@ -81,7 +87,13 @@ class EstimatingFunction(Estimator):
     @cached_property
     def _by_quadrature(self) -> Verdict:
         """For a mean with no closed form: one integral has no terms that could be seen to cancel."""
-        return self.model._law.verify([(f, S.Zero) for f in self._function], self._residual().conditions)
+        law, conditions = self.model._law, self._residual().conditions
+        verdict = law.verify([(f, S.Zero) for f in self._function], conditions)
+        for point in _remote_points(law.assuming(conditions), self._function) if verdict.status != "refuted" else ():
+            there = law.substituted(point, (), Region()).verify([(f.xreplace(point), S.Zero) for f in self._function])
+            if there.status == "refuted":
+                return there._replace(detail=f"{there.detail}, at {described(point, 6)}")
+        return verdict
 
     def _vanishing(self) -> Decision:
         if self._is_closed:
@@ -129,3 +141,11 @@ class EstimatingFunction(Estimator):
             raise DerivationError("this estimator is no function of finitely many sample means")
         observed = Observed(model, means, equations.field.region)
         return solved(observed, [equation.expr for equation in equations.entries()], self.parameters)
+
+
+def _remote_points(law: Law, functions: list[Expr]) -> Iterator[Point]:
+    """Values of the parameters and constants that samples may miss: beside a kink, and where a far function varies."""
+    parts, near = [*functions, law.density], list(sample(law.region, 2))
+    yield from Zeros(law.field).beside(b for b in breaks(parts) if not b.has_free(*law.variables))
+    for point in (point for point in centred(near, parts, law.region) if point not in near):
+        yield {symbol: point[symbol] for symbol in law.field.region.domains}

@@ -21,7 +21,8 @@ from symgeom.inference.bias import corrected
 from symgeom.inference.curvature import squared_curvature
 from symgeom.inference.efficiency import LOSS, SECOND_ORDER, TERMS, Terms, common_terms, squared_form
 from symgeom.inference.moments import covariance, expectations, normal_covariance
-from symgeom.inference.results import inverse_metric, joined, off_the_edges, positions, with_density
+from symgeom.inference.reading import positions, with_density
+from symgeom.inference.results import inverse_metric, joined, off_the_edges
 from symgeom.models.model import Model
 
 _INFLUENCE = Notation("influence_function", "Influence function", r"\mathrm{IF}", "^")

@@ -21,7 +21,9 @@ from symgeom.expectation.exponential import with_indicators
 from symgeom.expectation.law import Law
 from symgeom.formula import Derived, Formula
 from symgeom.inference.moments import covariance
-from symgeom.inference.results import joined, positions, with_density
+from symgeom.inference.reading import positions, with_density
+from symgeom.inference.results import joined
+from symgeom.inference.statistics import on_cells
 from symgeom.models.changes import read_statistic
 from symgeom.models.model import Model
 from symgeom.models.sources import tabulated
@@ -39,11 +41,11 @@ def conditional_density(model: Model, statistic: Any) -> Formula:
     y, value = Dummy("y"), read_statistic(law, statistic)
     r = law.density / image(law, value, y).density.xreplace({y: value})
     if law.outcomes:  # the parameters may cancel only case by case
-        shares = [law.field(value_at(r, cell, law.region)) for cell in law.cells]
+        shares = [share for (share,) in law.values([r])]
         if not any(share.expr.has_free(*law.parameters) for share in shares):
             pairs = [((value.xreplace(cell),), share.expr) for cell, share in zip(law.cells, shares, strict=True)]
             is_level = len(dict(pairs)) == len(set(pairs))  # the statistic alone tells the share
-            r = tabulated(dict(pairs), (y,))[0].xreplace({y: value}) if is_level else _on_cells(law, shares)
+            r = tabulated(dict(pairs), (y,))[0].xreplace({y: value}) if is_level else on_cells(law, shares)
     return model._of_variables(_CONDITIONAL, r)
 
 
@@ -63,9 +65,8 @@ def information_score(model: Model, of: Any) -> Formula:
         found = _orthogonal_to(model, fibre, scores)
     else:
         found = Derived(Tensor.of(law.whole, _given_the_statistic(model, interest, scores)))
-    return joined(found.tensor, found, metric).formula(
-        _SCORE, model.coordinates + model.constants + law.variables, interest
-    )
+    arguments = model.coordinates + model.constants + law.variables
+    return joined(found.tensor, found, metric).formula(_SCORE, arguments, interest)
 
 
 def _nuisance_fibre(law: Law, nuisance: Sequence[Symbol]) -> list[Expr] | None:
@@ -75,7 +76,7 @@ def _nuisance_fibre(law: Law, nuisance: Sequence[Symbol]) -> list[Expr] | None:
         columns = zip(*law.values([law.density, *slopes]), strict=True)
         masses = next(columns)
         changes = (change for column in columns for change in _coefficients(column, nuisance))
-        return [_on_cells(law, [h / p for h, p in zip(change, masses, strict=True)]) for change in changes]
+        return [on_cells(law, [h / p for h, p in zip(change, masses, strict=True)]) for change in changes]
     elements = [law.whole(with_indicators(slope)) for slope in slopes]
     parts = [part for f in elements for part in (*f.atoms, *(prime.expr for prime, _ in f.denominator))]
     if any(part.has_free(*nuisance) and part.has_free(*law.variables) for part in parts):
@@ -92,11 +93,6 @@ def _coefficients(vector: Sequence[Element], symbols: Sequence[Symbol]) -> Rows:
     return [[part.get(key, field.zero) for part in parts] for key in dict.fromkeys(k for part in parts for k in part)]
 
 
-def _on_cells(law: Law, values: Sequence[Element]) -> Expr:
-    table = {tuple(cell.values()): value.expr for cell, value in zip(law.cells, values, strict=True)}
-    return tabulated(table, law.variables)[0]
-
-
 def _orthogonal_to(model: Model, fibre: list[Expr], scores: list[Expr]) -> Derived:
     law, size = model._law, len(fibre)
     if not fibre:
@@ -108,7 +104,7 @@ def _orthogonal_to(model: Model, fibre: list[Expr], scores: list[Expr]) -> Deriv
         for a, score in enumerate(scores)
     ]
     if law.outcomes:
-        rests = [_on_cells(law, column) for column in zip(*law.values(rests), strict=True)]
+        rests = [on_cells(law, column) for column in zip(*law.values(rests), strict=True)]
     return joined(Tensor.of(law.whole, rests), gram)
 
 

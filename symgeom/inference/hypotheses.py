@@ -21,7 +21,8 @@ from symgeom.formula import Derived, Formula
 from symgeom.geometry.coordinates import carried
 from symgeom.geometry.manifold import StatisticalManifold
 from symgeom.inference.bounds import information_on
-from symgeom.inference.results import inverse_metric, manifold, with_density, with_size
+from symgeom.inference.reading import manifold, with_density
+from symgeom.inference.results import inverse_metric, with_size
 from symgeom.inference.statistics import sample_means
 from symgeom.models.model import Model
 from symgeom.progress import tracked
@@ -62,10 +63,8 @@ class _Frame:
     ) -> Formula:
         conditions = all_of(field, (source.conditions.xreplace(end) for end in (self.hat, self.null)))
         arguments = (*self.arguments, *means)
-        return Formula(
-            Quantity(kind, (), {(): self.size * value}, (), arguments, field.region, conditions, means=means),
-            source.derivation,
-        )
+        found = Quantity.written(kind, self.size * value, arguments, field.region, conditions=conditions, means=means)
+        return Formula(found, source.derivation)
 
 
 def _form(matrix: Tensor, vector: Tensor) -> Expr:

@@ -57,9 +57,9 @@ def jet_covariance(model: Model, order: int) -> Derived:
         i, j = pair
         if i >= size:
             return higher.tensor[i - size, j - size]
-        return (
-            g.tensor[pair] if j < size else gamma.tensor[*indices[j], i] if j < beyond else mixed.tensor[i, j - beyond]
-        )
+        if j < size:
+            return g.tensor[pair]
+        return gamma.tensor[*indices[j], i] if j < beyond else mixed.tensor[i, j - beyond]
 
     return joined(Tensor(model._field, (len(indices),) * 2, component, symmetric(0, 1)), gamma, higher, mixed)
 

@@ -13,7 +13,8 @@ from symgeom.algebra.quantity import Notation
 from symgeom.algebra.tensors import Tensor
 from symgeom.errors import DerivationError
 from symgeom.formula import Derived, Formula
-from symgeom.inference.results import inverse_metric, with_density
+from symgeom.inference.reading import with_density
+from symgeom.inference.results import inverse_metric
 from symgeom.inference.solutions import solved
 from symgeom.inference.statistics import Observed, averaged
 from symgeom.models.model import Model

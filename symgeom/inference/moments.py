@@ -47,8 +47,13 @@ def covariance(
     return joined(tensor, found)
 
 
+def tangent_covariance(model: Model, functions: Sequence[Expr], *, patient: bool = True) -> Derived:
+    """Of the projections of the functions on the scores."""
+    bound, slopes = inverse_metric(model), covariance(model, functions, model._law.scores, patient=patient)
+    return joined(sandwich(slopes.tensor, bound.tensor), slopes, bound)
+
+
 def normal_covariance(model: Model, functions: Sequence[Expr], *, patient: bool = True) -> Derived:
-    """Of the parts of the functions that are orthogonal to the scores."""
-    bound = inverse_metric(model)
-    spread, slopes = (covariance(model, functions, others, patient=patient) for others in (None, model._law.scores))
-    return joined(spread.tensor - sandwich(slopes.tensor, bound.tensor), spread, slopes, bound)
+    """Of what those projections leave."""
+    along, spread = tangent_covariance(model, functions, patient=patient), covariance(model, functions, patient=patient)
+    return joined(spread.tensor - along.tensor, spread, along)

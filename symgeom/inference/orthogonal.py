@@ -14,15 +14,16 @@ from symgeom.algebra.antiderivatives import potential_of
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.identity import seems_zero
-from symgeom.algebra.linear import row_reduce
+from symgeom.algebra.linear import rank
 from symgeom.algebra.matrices import block, inverse
 from symgeom.algebra.quantity import Notation
 from symgeom.algebra.roots import roots
 from symgeom.algebra.tensors import Tensor, contract
 from symgeom.errors import DerivationError, InputError
-from symgeom.formula import Derived, Formula
+from symgeom.formula import Formula
 from symgeom.geometry.manifold import StatisticalManifold
-from symgeom.inference.results import inverse_metric, joined, manifold, positions
+from symgeom.inference.reading import manifold, positions
+from symgeom.inference.results import inverse_metric, joined
 from symgeom.models.model import Model
 from symgeom.progress import tracked
 
@@ -54,10 +55,10 @@ def orthogonal_parameters(model: StatisticalManifold, of: Any) -> Formula:
     found: list[Element] = []
     for candidate in _candidates(model, flows, {x: g[i, i] for x, i in zip(nuisance, rest, strict=True)}):
         jacobian = [[f.diff(x) for x in nuisance] for f in (*found, candidate)]
-        if all(seems_zero(_along(flows, x, candidate)) for x in flows):
-            found += [candidate] * (len(row_reduce(jacobian, len(rest)).pivots) > len(found))
+        if all(seems_zero(_along(flows, x, candidate)) for x in flows) and rank(jacobian) > len(found):
+            found.append(candidate)
         if len(found) == len(rest):
-            result: Derived = joined(Tensor.of(field, _matched(found, nuisance)), source)
+            result = joined(Tensor.of(field, _matched(found, nuisance)), source)
             return result.formula(_ORTHOGONAL, model.coordinates + model.constants, tuple(nuisance))
     raise DerivationError("found no closed solution of the differential equations for orthogonal parameters")
 

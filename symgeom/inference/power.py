@@ -10,6 +10,7 @@ from typing import Any
 import sympy
 from sympy import Expr, S, Symbol, erfc, exp, pi, sqrt
 
+from symgeom.algebra.derivation import Derivation
 from symgeom.algebra.domains import REALS, UNIT, Region
 from symgeom.algebra.field import Field
 from symgeom.algebra.forms import compact
@@ -24,7 +25,8 @@ from symgeom.formula import Derived, Formula
 from symgeom.inference.curvature import curvature_directions, efron_curvature_squared
 from symgeom.inference.efficiency import squared_form
 from symgeom.inference.moments import covariance, normal_covariance
-from symgeom.inference.results import formulas, joined, with_density
+from symgeom.inference.reading import formulas, with_density
+from symgeom.inference.results import joined
 from symgeom.inference.statistics import Observed
 from symgeom.models.model import Model
 from symgeom.progress import tracked
@@ -78,13 +80,9 @@ class _Setting:
 
     def formula(self, kind: Notation, value: Expr, source: Derived | Formula | None = None) -> Formula:
         """As it is written, since the normal form would expand its squares."""
-        declared = tuple(self.region.domains)
-        arguments = (*declared, *sorted(value.free_symbols.difference(declared), key=str))
-        if source is None:
-            return Formula(Quantity(kind, (), {(): value}, (), arguments, self.region))
-        return Formula(
-            Quantity(kind, (), {(): value}, (), arguments, self.region, source.conditions), source.derivation
-        )
+        conditions, derivation = (S.true, Derivation()) if source is None else (source.conditions, source.derivation)
+        quantity = Quantity.written(kind, value, self.region.domains, self.region, conditions=conditions)
+        return Formula(quantity, derivation)
 
 
 @tracked

@@ -18,8 +18,9 @@ from symgeom.geometry.notation import numbers
 from symgeom.inference.fitting import data as reading
 from symgeom.inference.fitting.domain import TOUCHING, last_digit
 from symgeom.inference.fitting.estimate import fit
+from symgeom.inference.fitting.information import inverse_if_regular
 from symgeom.inference.fitting.parts import smooth_parts
-from symgeom.inference.results import with_density
+from symgeom.inference.reading import with_density
 from symgeom.models.model import Model
 from symgeom.numerics.double import Array
 from symgeom.progress import tracked
@@ -27,7 +28,6 @@ from symgeom.progress import tracked
 _STATISTICS = Notation("statistics", "Sufficient statistics", "F", "_")
 
 _ROUNDING = 1e-15
-_SINGULAR = 1e-12  # the least eigenvalue of the scores' correlations, where rounding may hide a 0
 
 
 class Test(NamedTuple):
@@ -75,27 +75,22 @@ def hypothesis_tests(model: Model, data: Any, null: Mapping[Any, Any], **constan
     """
     if not isinstance(null, Mapping) or not null:
         raise InputError("the hypothesis is a dict from parameters to their values")
-    fixed, whole = (
-        reading.read_numbers(with_density(model).parameters, null, "parameter"),
-        fit(model, data, **constants),
-    )
+    fixed = reading.read_numbers(with_density(model).parameters, null, "parameter")
+    whole = fit(model, data, **constants)
     given = fixed | dict(whole.constants)
     edges = _edges(model, given, fixed)
     if len(fixed) < model.dimension:
-        rest = fit(
-            _fixed(model, tuple(p.name for p in fixed)), data, None, **{s.name: value for s, value in given.items()}
-        )
+        held = _fixed(model, tuple(p.name for p in fixed))
+        rest = fit(held, data, None, **{s.name: value for s, value in given.items()})
         given |= dict(zip(rest.model.parameters, rest.estimates, strict=True))
     point = [given[symbol] for symbol in model.parameters + model.constants]
     columns = reading.read_sample(model._law, data, whole.constants).columns
     log_density, score, metric = _pieces(model)
-    slope, g = score(*point, *columns).sum(axis=0), metric(*point)
-    scale = np.sqrt(np.outer(g.diagonal(), g.diagonal()))
-    if not np.isfinite([*slope, *g.flat]).all() or not scale.all() or np.linalg.eigvalsh(g / scale)[0] < _SINGULAR:
+    slope, inverse = score(*point, *columns).sum(axis=0), inverse_if_regular(metric(*point))
+    if inverse is None or not np.isfinite(slope).all():
         raise NotRegularError(f"the model is not regular at {described(fixed, 9)}, or cannot give these data there")
     chosen = [model.parameters.index(p) for p in fixed]
     step = whole.estimates[chosen] - list(fixed.values())
-    inverse = np.linalg.inv(g / scale) / scale
     scoring = inverse[chosen] @ slope  # of the efficient score: another parameter's is not 0 if that lies on an edge
     values = (
         step @ np.linalg.solve(whole.covariance[np.ix_(chosen, chosen)], step),

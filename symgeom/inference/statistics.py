@@ -25,8 +25,10 @@ from symgeom.expectation.pieces import switches, trigger_of
 from symgeom.formula import Derived, Formula
 from symgeom.geometry.coordinates import put
 from symgeom.inference.moments import expectations
-from symgeom.inference.results import joined, random_variables, with_density
+from symgeom.inference.reading import random_variables, with_density
+from symgeom.inference.results import joined
 from symgeom.models.model import Model
+from symgeom.models.sources import tabulated
 
 STAIRS = (floor, ceiling)
 _NOT_SMOOTH = "the formula is singular, or has a kink, where the sample means have their expectations"
@@ -69,6 +71,11 @@ def _in_symbols(
     units = [target.one, *map(target, basis)]
     values = [target.dot(zip(units, map(target, column), strict=True)) for column in zip(*weights, strict=True)]
     return values, {name: in_cases(f, law.variables) for name, f in basis.items()}
+
+
+def on_cells(law: Law, values: Sequence[Element]) -> Expr:
+    table = {tuple(cell.values()): value.expr for cell, value in zip(law.cells, values, strict=True)}
+    return tabulated(table, law.variables)[0]
 
 
 def is_table(model: Model) -> bool:

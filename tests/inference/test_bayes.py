@@ -117,6 +117,14 @@ def test_posteriors_by_quadrature():
     assert uniform.expect("t").at() == pytest.approx(stats.pareto(3, scale=3).mean())
 
 
+def test_a_posterior_moment_that_does_not_exist():
+    found = posterior(families.Cauchy().fixed(s=1), 1, [3])  # the Cauchy law around 3
+    assert found.probability("mu < 4").at() == pytest.approx(stats.cauchy(3).cdf(4))
+    for f in ("mu", "mu^2"):
+        with pytest.raises(sg.DivergenceError, match="does not exist"):
+            found.expect(f)
+
+
 def test_normalizers():
     assert jeffreys_prior(families.Categorical(2)).normalizer().expr == 2 * pi
     assert jeffreys_prior(BERNOULLI).normalized().moment(2).expr == Rational(3, 8)

@@ -16,6 +16,16 @@ def test_cramer_rao_bound():
     assert same(moments, [["sigma^2", "2 mu sigma^2"], ["2 mu sigma^2", "4 mu^2 sigma^2 + 2 sigma^4"]])
 
 
+@pytest.mark.parametrize(
+    ("function", "slopes"), [("Min(u, 50)", [1, 0]), ("abs(u - 50)", [1, 1]), ("floor(u)", [0, 0])]
+)
+def test_no_bound_on_a_kink(function, slopes):
+    bound = inference.cramer_rao_bound(normal_around("u"), function)
+    assert bound.compile()([49.5, 50.5, 50]) == pytest.approx([*slopes, np.nan], nan_ok=True)
+    with pytest.raises(sg.SymgeomError, match="u = 50"):
+        bound.at(u=50)
+
+
 def test_efficient_information_and_score():
     gamma = families.Gamma()
     assert same(inference.efficient_information(gamma, "a"), [["trigamma(a) - 1/a"]])

@@ -254,3 +254,17 @@ def test_a_mean_that_diverges_is_not_consistent():
     decision = Estimator.from_formula(pareto, "m/(m - 1)", {"m": "x"}).is_consistent()
     assert decision.status == "undecided" and "a > 1" in decision.reason
     assert not EstimatingFunction(families.Cauchy(), "x - mu", of="mu").is_valid()
+
+
+@pytest.mark.parametrize("drift", ["Max(0, u - 50)", "exp(u - 100)"])
+def test_a_bias_far_from_the_origin_is_seen(drift, monkeypatch):
+    monkeypatch.setattr("symgeom.expectation.fallback.by_sympy", lambda fs, *_: [None] * len(fs))  # it fails slowly
+    f = sympy.lambdify(["x0", "u"], sympy.S(text := f"tanh(x0 - u) + {drift}"))
+    assert stats.norm(101).expect(lambda x: f(x, 101)) > 1
+    with pytest.raises(sg.InputError, match=r"consistent: refuted, .* at u = "):
+        EstimatingFunction(normal_around("u"), text).variance()
+
+
+def test_the_domain_of_an_mle_far_from_the_origin():
+    found = inference.mle(normal_around("tanh(u + 1000)")).compile()([-1.5, -0.9, 0.5, 1.5])[:, 0]
+    assert found == pytest.approx([np.nan, np.arctanh(-0.9) - 1000, np.arctanh(0.5) - 1000, np.nan], nan_ok=True)

@@ -28,8 +28,8 @@ from symgeom.inference.bayes.updates import (
     read_sample,
     update,
 )
-from symgeom.inference.fitting.data import Sample
-from symgeom.inference.results import with_density
+from symgeom.inference.fitting.data import Sample, moving_bounds
+from symgeom.inference.reading import with_density
 from symgeom.models.model import Model
 from symgeom.progress import tracked
 
@@ -48,20 +48,24 @@ class _Numeric(Model):
         return _Numeric, (self._law, self.name)
 
     def _expectation(self, kind: Notation, f: Expr, given: Boolean = sympy.true) -> Formula:
-        law = self._law
-        node = law.node(f)
-        declared = (*law.parameters, *self.constants)
-        arguments = (*declared, *sympy.ordered(node.free_symbols.difference(declared)))
-        quantity = Quantity(kind, (), {(): node}, (), arguments, law.field.region, given)
+        law, node = self._law, self._law.node(f)
+        if (
+            node.is_number
+            and not node.evalf().is_Float
+            and law.node(sympy.Abs(f, evaluate=False)).evalf() == S.Infinity
+        ):
+            raise DivergenceError(f"the expectation of {f} does not exist: that of its modulus diverges")
+        quantity = Quantity.written(kind, node, (*law.parameters, *self.constants), law.field.region, conditions=given)
         return Formula(quantity, by("unevaluated, for quadrature"))
 
 
 class Posterior(_Numeric):
     """A model whose variables are the parameters of `model`. What is not yet known of the data are its own symbols."""
 
-    def __init__(self, model: Model, law: Law, constants: Values, sums: Values) -> None:
+    def __init__(self, model: Model, law: Law, values: Values, sums: Values) -> None:
         super().__init__(law, "posterior")
-        self.model, self._constants, self.sums = model, constants, sums
+        self.model, self.sums = model, sums
+        self._constants = {c: values[c] for c in model.constants if c in values}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Posterior, (self.model, self._law, self._constants, self.sums)
@@ -69,8 +73,7 @@ class Posterior(_Numeric):
     def mixture(self) -> Model:
         """The mean of the model's density under the posterior: the law of a further observation."""
         law = self.model._law
-        inside = sympy.And(*(c for c in law.own_region.conditions() if c.has_free(*law.parameters)))
-        density = sympy.Piecewise((law.density, inside), (0, True)).xreplace(self._constants)
+        density = sympy.Piecewise((law.density, sympy.And(*moving_bounds(law))), (0, True)).xreplace(self._constants)
         return _Averaged(self._further(self._law.node(density)), self)
 
     def _further(self, density: Expr) -> Law:
@@ -118,8 +121,7 @@ class _Conjugate(Posterior):
         law = replace(law, density=law.density / compact(law.field(evidence.value))).assuming(evidence.conditions)
         self._source, self._values, self._general = source, values, Model._of(law)
         sums = {k: f for k, f in source.sums.items() if k not in values}
-        constants = {c: values[c] for c in source.model.constants if c in values}
-        super().__init__(source.model, _at(law, values), constants, sums)
+        super().__init__(source.model, _at(law, values), values, sums)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Conjugate, (self._source, self._values)
@@ -172,23 +174,20 @@ def posterior(model: Model, prior: Any = None, data: Any = None, **constants: An
     (k + 1)/N
     """
     prior = read_prior(with_density(model), prior)
-    values = read_constants(model, prior, constants, data is not None)
+    values = read_constants(prior, constants, data is not None)
     sample = None if data is None else read_sample(model, data, values)
     if not model._law.exponential:
         if sample is None:
             raise InputError("this is no exponential family, so its posterior needs the data themselves")
         return _by_quadrature(model, prior, *_log_likelihood(model, sample, values), data, values)
     source = update(model, prior)
-    if sample is not None:
-        values = source.observed(sample, values)
-    source.check(values)
+    values = source.checked(sample, values)
     if not source.evidence.value.has(sympy.Integral):
         return _Conjugate(source, values)
-    own = {c: values[c] for c in model.constants if c in values}
     if sample is not None:
         return _by_quadrature(model, prior, source.exponent.xreplace(values), [], data, values)
     law = replace(source.law, density=source.law.density / source.evidence.value).assuming(source.evidence.conditions)
-    return Posterior(model, _at(law, values), own, source.sums)
+    return Posterior(model, _at(law, values), values, source.sums)
 
 
 def _log_likelihood(model: Model, sample: Sample, constants: Values) -> tuple[Expr, list[Boolean]]:
@@ -203,9 +202,8 @@ def _log_likelihood(model: Model, sample: Sample, constants: Values) -> tuple[Ex
     points = [
         dict(zip(law.variables, map(sympy.Rational, x), strict=True)) | dict(constants) for x in tallied.columns.T
     ]
-    moving = [c for c in law.own_region.conditions() if c.has_free(*law.parameters)]
     terms = (int(count) * law.log_density.xreplace(point) for count, point in zip(tallied.counts, points, strict=True))
-    return sympy.Add(*terms), [c.xreplace(point) for c in moving for point in points]
+    return sympy.Add(*terms), [c.xreplace(point) for c in moving_bounds(law) for point in points]
 
 
 def _by_quadrature(
@@ -213,7 +211,6 @@ def _by_quadrature(
 ) -> Posterior:
     if model.dimension > 2:
         raise DerivationError("found no closed form for the posterior, and quadrature takes two parameters at most")
-    own = {c: values[c] for c in model.constants}
     outer = prior._law
     region = outer.region.at({s: x for s, x in values.items() if s in outer.region.domains}).extended(where=where)
     try:  # to keep the mass within the range of floats
@@ -229,4 +226,4 @@ def _by_quadrature(
         raise DivergenceError("the posterior is improper for these data: quadrature of its mass diverges")
     if not (total.is_Float and total > 0):
         raise DerivationError("quadrature did not find the mass of the posterior, which may be improper")
-    return Posterior(model, replace(law, density=law.density / total), own, {})
+    return Posterior(model, replace(law, density=law.density / total), values, {})

@@ -21,7 +21,7 @@ from symgeom.formula import Derived, Formula
 from symgeom.geometry.decision import Decision
 from symgeom.geometry.manifold import StatisticalManifold
 from symgeom.inference.bayes.masses import Mass, mass
-from symgeom.inference.results import manifold
+from symgeom.inference.reading import manifold
 from symgeom.models.mass import outermost_first
 from symgeom.models.model import Model
 from symgeom.progress import tracked
@@ -53,7 +53,7 @@ class Prior(Formula):
         found, field = self._mass(), self._law.field
         declared = tuple(field.region.domains)
         if found.value == S.Infinity:
-            return Formula(Quantity(_NORMALIZER, (), {(): S.Infinity}, (), declared, field.region), found.derivation)
+            return Formula(Quantity.written(_NORMALIZER, S.Infinity, declared, field.region), found.derivation)
         derived = Derived(Tensor.of(field, found.value), found.conditions, found.derivation)
         return derived.formula(_NORMALIZER, declared, otherwise=S.Infinity)
 

@@ -14,7 +14,7 @@ from symgeom.algebra.derivation import by
 from symgeom.algebra.domains import Region
 from symgeom.algebra.field import Field
 from symgeom.algebra.memory import remembered
-from symgeom.algebra.quantity import Index, Notation, Quantity
+from symgeom.algebra.quantity import Notation, Quantity
 from symgeom.algebra.tensors import Tensor, contract
 from symgeom.errors import DerivationError, DivergenceError, EstimationError
 from symgeom.expectation.law import recorded
@@ -23,7 +23,8 @@ from symgeom.inference.bayes.priors import Prior, read_prior
 from symgeom.inference.bayes.updates import Update, at_values, fitted, read_constants, read_sample, update
 from symgeom.inference.fitting.estimate import Fit
 from symgeom.inference.likelihood import mle
-from symgeom.inference.results import manifold, with_density, with_size
+from symgeom.inference.reading import manifold, with_density
+from symgeom.inference.results import with_size
 from symgeom.models.model import Model
 from symgeom.numerics.double import Array
 from symgeom.progress import tracked
@@ -62,23 +63,21 @@ def projected_bayes_estimator(
     [3/4]
     """
     prior = read_prior(with_density(model), prior)
-    values = read_constants(model, prior, constants, data is not None)
+    values = read_constants(prior, constants, data is not None)
     sample = None if data is None else read_sample(model, data, values)
-    source = update(model, prior) if model._law.exponential else None
-    if source and sample:
-        values = source.observed(sample, values)
-    if source:
-        source.check(values)
-    if source and (exact := _exact(source)):
-        return at_values(exact, values, source.law)
+    if model._law.exponential:
+        source = update(model, prior)
+        values = source.checked(sample, values)
+        if exact := _exact(source):
+            return at_values(exact, values, source.law)
     shift = at_values(
         projected_bayes_shift(model, prior), {s: x for s, x in values.items() if s in prior.arguments}, prior._law
     )
     derivation = by("expansion to order 1/N") + shift.derivation
     if sample:
         point = _expanded(fitted(model, data, values), shift)
-        components: dict[Index, Expr] = {(n,): sympy.Float(x) for n, x in enumerate(point) if x}
-        quantity = Quantity(_EXPANDED, shift.shape, components, model.coordinates, (), Region())
+        entries = [sympy.Float(x) or S.Zero for x in point]
+        quantity = Quantity.written(_EXPANDED, entries, (), Region(), model.coordinates)
         return ProjectedEstimator(quantity, derivation, "expansion")
     size, whole = with_size(model, shift.quantity.region)
     moved = Tensor.of(whole, [u + step / size for u, step in zip(model.coordinates, shift, strict=True)])

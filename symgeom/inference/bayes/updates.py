@@ -15,7 +15,6 @@ from symgeom.algebra.implicit import ImplicitRoot
 from symgeom.algebra.limits import value_at
 from symgeom.algebra.memory import remembered
 from symgeom.algebra.new_symbols import numbered, unused
-from symgeom.algebra.quantity import Quantity
 from symgeom.algebra.scope import Scope
 from symgeom.errors import DivergenceError, InputError
 from symgeom.expectation.law import Law
@@ -69,7 +68,7 @@ class Update:
             raise DivergenceError(f"the posterior is improper for every sample: {found.derivation.routes[0]}")
         return found
 
-    def observed(self, sample: Sample, constants: Values) -> dict[Symbol, Expr]:
+    def _observed(self, sample: Sample, constants: Values) -> dict[Symbol, Expr]:
         """The size and the sums. Each is added up exactly, since a variance is a small difference between them."""
         law, known = self.model._law, {c: constants[c] for c in self.model.constants}
         values: dict[Symbol, Expr] = {self.size: sympy.Integer(sample.width)}
@@ -81,9 +80,8 @@ class Update:
             if not (finite := np.isfinite(table).all(axis=0)).all():
                 raise reading.outside(law, sample.columns, int(finite.argmin()), f"as {statistic} is not finite there")
             fractions, exponents = np.frexp(table)
-            integers = (fractions * 2.0**53).astype(np.int64).astype(object) << (exponents - exponents.min()).astype(
-                object
-            )
+            shifts = (exponents - exponents.min()).astype(object)
+            integers = (fractions * 2.0**53).astype(np.int64).astype(object) << shifts
             unit = Rational(2) ** int(exponents.min() - 53)
             values[name] = sum(
                 c * unit ** sum(powers) * int(np.prod(integers ** np.array(powers, object)[:, None], axis=0).sum())
@@ -91,13 +89,14 @@ class Update:
             )
         return values | dict(constants)
 
-    def check(self, values: Values) -> None:
-        """That the posterior is proper at these values, as far as they and a closed form tell."""
-        found = self.evidence
+    def checked(self, sample: Sample | None, constants: Values) -> Values:
+        """The values that are known. The posterior is proper there, as far as they and a closed form tell."""
+        values, found = self._observed(sample, constants) if sample else constants, self.evidence
         if found.conditions.xreplace(values) is sympy.false:
             raise DivergenceError(f"the posterior is improper for these data, as it needs {found.conditions}")
         if not found.value.has(sympy.Integral) and number(found.value, values, self.law).is_finite is False:
             raise DivergenceError("the posterior is improper for these data: its mass is infinite")
+        return values
 
 
 def _range_of_sum(law: Law, statistic: Expr, size: Symbol) -> Interval:
@@ -119,13 +118,12 @@ def as_powers(exponent: Expr, law: Law) -> Expr:
     logs = [atom for atom in whole.atoms if isinstance(atom, sympy.log | sympy.loggamma)]
     factors = []
     for monomial, weight in whole.collect(logs).items():
-        if len(monomial) == 1 and monomial[0][1] == 1:
-            (argument,) = monomial[0][0].args
-            factors.append(
-                (argument if isinstance(monomial[0][0], sympy.log) else sympy.gamma(argument)) ** weight.expr
-            )
-        else:
-            factors.append(sympy.exp((weight * law.whole.monomial(monomial)).expr))
+        match monomial:
+            case [(call, 1)]:
+                base = call.args[0] if isinstance(call, sympy.log) else sympy.gamma(*call.args)
+                factors.append(base**weight.expr)
+            case _:
+                factors.append(sympy.exp((weight * law.whole.monomial(monomial)).expr))
     return sympy.Mul(*factors)
 
 
@@ -134,7 +132,7 @@ def update(model: Model, prior: Prior) -> Update:
     return Update(model, prior)
 
 
-def read_constants(model: Model, prior: Prior, given: Mapping[str, Any], every: bool) -> dict[Symbol, Expr]:
+def read_constants(prior: Prior, given: Mapping[str, Any], every: bool) -> Values:
     """Those of the model and of the prior, exactly."""
     region = prior._law.field.region
     named = reading.by_name(list(region.domains), given, "constant")
@@ -180,7 +178,7 @@ def _rounded(expr: Expr) -> Expr:
 
 def at_values(formula: Result, values: Values, law: Law) -> Result:
     """The formula of its other arguments."""
-    old: Quantity = formula.quantity
+    old = formula.quantity
     if (conditions := old.conditions.xreplace(values)) is sympy.false:
         raise DivergenceError(f"{old.notation.title}: not finite for these data, as it needs {old.conditions}")
     components = {index: number(expr, values, law) for index, expr in old.components.items()}

@@ -9,7 +9,7 @@ from symgeom.algebra.domains import described
 from symgeom.errors import EstimationError, SymgeomError
 from symgeom.expectation.law import Law
 from symgeom.inference.fitting.ascent import Climb
-from symgeom.inference.fitting.data import Sample, outside
+from symgeom.inference.fitting.data import Sample, constants_of, moving_bounds, outside
 from symgeom.inference.fitting.domain import Domain
 from symgeom.inference.fitting.kernels import kernel
 from symgeom.inference.fitting.likelihood import Likelihood
@@ -20,9 +20,8 @@ def impossibility(law: Law, domain: Domain, data: Sample) -> SymgeomError:
     """Why the likelihood is nowhere finite."""
     generator = np.random.default_rng(0)
     points = np.array([generator.choice(own, 2000) for own in guesses(domain, data, {})])
-    arguments = (*law.parameters, *law.field.region.without(law.parameters).domains, *law.variables)
-    inside = sympy.And(*(c for c in law.own_region.conditions() if c.has_free(*law.parameters)))
-    weight = sympy.Piecewise((law.log_density, inside), (sympy.nan, True))
+    arguments = (*law.parameters, *constants_of(law), *law.variables)
+    weight = sympy.Piecewise((law.log_density, sympy.And(*moving_bounds(law))), (sympy.nan, True))
     log_density = kernel(arguments, [weight], law.region, rescale=True)
     possible = np.zeros(data.width, bool)
     for point in points.T[domain.contains(points)][:50]:
@@ -63,9 +62,7 @@ def _limits(likelihood: Likelihood, climb: Climb) -> Iterator[str]:
             if np.isfinite(end):
                 arrives = abs(c - end) < 1e-3 * abs(a - end) and abs(c - end) < 0.5 * abs(b - end)
             elif np.isfinite(other):
-                arrives = abs(c - other) > 1e3 * abs(a - other) and abs(c - other) > min(
-                    2 * abs(b - other), 1e5 * abs(a - other)
-                )
+                arrives = abs(c - other) > np.clip(2 * abs(b - other), 1e3 * abs(a - other), 1e5 * abs(a - other))
             else:
                 arrives = sign * c > 1.2 * abs(b) and sign * (c - near) > 1e-3 * abs(c)
             if arrives:

@@ -8,6 +8,7 @@ import numpy as np
 from symgeom.expectation.law import Law
 from symgeom.expectation.pieces import switches, trigger_of
 from symgeom.inference.fitting.ascent import Climb, climb, highest
+from symgeom.inference.fitting.data import constants_of
 from symgeom.inference.fitting.domain import last_digit
 from symgeom.inference.fitting.edges import face_at, on_an_edge
 from symgeom.inference.fitting.kernels import Kernel, kernel
@@ -26,7 +27,7 @@ class Kink(NamedTuple):
 
 def kinks(law: Law) -> Iterator[Kink]:
     """Those that one parameter alone moves."""
-    arguments = (*law.variables, *(s for s in law.field.region.domains if s not in law.parameters))
+    arguments = (*law.variables, *constants_of(law))
     for switch in dict.fromkeys(s for x in law.variables for s in switches(law.density, x)):
         for prime, _ in law.whole(trigger_of(switch, law.whole)).factors()[1]:
             atoms = prime.atoms_with(*law.parameters)

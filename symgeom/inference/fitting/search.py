@@ -95,7 +95,7 @@ def _frequencies(likelihood: Likelihood, top: Array) -> Iterator[Array]:
 
 def explore(likelihood: Likelihood, starts: Array, size: int) -> list[Climb]:
     """From the first start, and from each other that a valley parts from every maximum found so far."""
-    n = starts.shape[1]
+    n, law = starts.shape[1], likelihood.expansion.law
     climbs: list[Climb] = []
 
     def challenge(start: Array) -> None:
@@ -107,10 +107,8 @@ def explore(likelihood: Likelihood, starts: Array, size: int) -> list[Climb]:
     if size <= _FEW or n > 2:  # a slope may lead past a peak without any valley
         for start in waiting[:: _RIVALS // 2]:
             challenge(start)
-    if len(components(likelihood.expansion.law.density, list(likelihood.expansion.law.variables))) > 1:
-        for start in starts[
-            1 :: 1 + len(starts) // (_RIVALS * n)
-        ]:  # a mixture has a peak for each way to share the data
+    if len(components(law.density, list(law.variables))) > 1:  # a mixture has a peak for each way to share the data
+        for start in starts[1 :: 1 + len(starts) // (_RIVALS * n)]:
             challenge(start)
     if size <= _FEW and highest(climbs).is_maximum:  # with heavy tails any observation may be a peak of a location
         observed = np.unique(likelihood.sample.columns)

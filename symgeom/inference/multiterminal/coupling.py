@@ -13,7 +13,7 @@ from symgeom.algebra.implicit import GradientEquations
 from symgeom.algebra.new_symbols import numbered
 from symgeom.errors import DerivationError
 from symgeom.geometry.dually_flat.finite import natural_parameters, softmax
-from symgeom.inference.multiterminal.tables import Cells, exactly, finished
+from symgeom.inference.multiterminal.cells import Cells, exactly, finished
 from symgeom.numerics.double import Array
 
 _EXACT = by("scaling of rows and columns")

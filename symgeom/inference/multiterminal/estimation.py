@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from itertools import product
-from math import comb
+from math import comb, prod
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -183,13 +183,8 @@ class ZeroRateEstimation(Immutable):
         if not isinstance(size, Integral) or size < 1:
             raise InputError(f"the size of the sample is a positive integer, not {size}")
         codes = first, second
-        if (
-            size > 64
-            or np.prod(
-                [float(k**size if code else comb(size + k - 1, size)) for code, k in zip(codes, shape, strict=True)]
-            )
-            > _MOST_SAMPLES
-        ):
+        counts = (k ** int(size) if code else comb(size + k - 1, size) for code, k in zip(codes, shape, strict=True))
+        if size > 64 or prod(counts) > _MOST_SAMPLES:
             raise InputError(f"a sample of size {size} has too many values to list")
         cells = {index: mass for index, cell in np.ndenumerate(self._table.cells) if (mass := field(cell))}
         samples: dict[tuple[Any, ...], Element] = {((), ()): field.one}

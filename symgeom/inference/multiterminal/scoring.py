@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from symgeom.errors import DerivationError, SingularMetricError
+from symgeom.inference.fitting.information import inverse_if_regular
 from symgeom.numerics.double import Array
 
 Jets = Callable[[Array], Array]  # the table and its derivative in each parameter; NaN outside the domain
@@ -33,25 +34,20 @@ def solve(jets: Jets, counts: list[Array], starts: list[Array]) -> tuple[Array, 
 
     def step(point: Array) -> tuple[Array, Array]:
         score, g, _ = projected(point)
-        return (np.linalg.solve(g, score) if _is_regular(g) else point * np.nan), score
+        return (point * np.nan if (inverse := inverse_if_regular(g)) is None else inverse @ score), score
 
     def is_interior(point: Array) -> bool:
         shifts = np.diag(_MARGIN * (1 + abs(point)))
         return all(np.isfinite(jets(point + shift)).all() for shift in (*shifts, *-shifts))
 
     with np.errstate(all="ignore"):
-        if not any(_is_regular(projected(start)[1]) for start in starts):
+        if all(inverse_if_regular(projected(start)[1]) is None for start in starts):
             raise SingularMetricError(UNDETERMINED)
         roots = [root for start in starts if (root := _rest(step, start)) is not None and is_interior(root)]
     if not roots:
         raise DerivationError("the estimating equations have no root inside the domain for these counts")
     best = max(roots, key=lambda root: projected(root)[2])
     return best, np.linalg.inv(size * projected(best)[1])
-
-
-def _is_regular(g: Array) -> bool:
-    scale = np.sqrt(np.diag(g))
-    return bool(np.isfinite(g).all() and scale.all() and np.linalg.eigvalsh(g / np.outer(scale, scale))[0] > 1e-12)
 
 
 def _rest(step: Callable[[Array], tuple[Array, Array]], point: Array) -> Array | None:

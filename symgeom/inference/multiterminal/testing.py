@@ -11,8 +11,9 @@ from symgeom.algebra.quantity import Notation
 from symgeom.errors import InputError
 from symgeom.formula import Formula
 from symgeom.geometry.pairs import Pair
+from symgeom.inference.multiterminal.cells import mean_log_ratio
 from symgeom.inference.multiterminal.coupling import coupling
-from symgeom.inference.multiterminal.tables import JointTable, mean_log_ratio, require_two_variables
+from symgeom.inference.multiterminal.tables import JointTable, require_two_variables
 from symgeom.models.model import Model
 
 _EXPONENT = Notation("zero_rate_exponent", "Zero-rate error exponent", r"\beta(0, 0)")
