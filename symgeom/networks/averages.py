@@ -131,22 +131,20 @@ class OverRows:
     def __init__(self, rows: dict[Row, Expr], field: Field, predictors: Predictors) -> None:
         self._rows, self._field, self._predictors = rows, field, predictors
         self._index = bound_name("i", predictors.field)
-        self._sums: dict[tuple[Element, Element], Element] = {}
 
     def __call__(self, functions: Sequence[Expr]) -> tuple[list[Outcome], Derivation]:
         field, derivation = self._field, by("sum over the design")
         sums = ([(field(c), self._sum(m, f)) for c, m, f in self._predictors.terms(whole)] for whole in functions)
         return [Outcome(field.dot(pairs), derivation=derivation) for pairs in sums], derivation
 
+    @remembered
     def _sum(self, monomial: Element, function: Element) -> Element:
-        if (monomial, function) not in self._sums:
-            term = monomial.expr * self._predictors.restored(function)
-            is_closed = self._is_short or (function == 1 and term.is_polynomial())
-            apart = set(self._rows) if is_closed else self._limits(term)
-            listed = tuple(row for row in self._rows if row not in apart)
-            parts = [self._at(term, row) * self._field(count) for row, count in self._rows.items() if row in apart]
-            self._sums[monomial, function] = self._field.sum([*parts, *([self._over(term, listed)] if listed else [])])
-        return self._sums[monomial, function]
+        term = monomial.expr * self._predictors.restored(function)
+        is_closed = self._is_short or (function == 1 and term.is_polynomial())
+        apart = set(self._rows) if is_closed else self._limits(term)
+        listed = tuple(row for row in self._rows if row not in apart)
+        parts = [self._at(term, row) * self._field(count) for row, count in self._rows.items() if row in apart]
+        return self._field.sum([*parts, *([self._over(term, listed)] if listed else [])])
 
     def _at(self, term: Expr, row: Row) -> Element:
         point = dict(zip(self._predictors.inputs, row, strict=True))

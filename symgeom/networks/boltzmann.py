@@ -19,9 +19,10 @@ from symgeom.algebra.quantity import Index, Notation, Quantity
 from symgeom.errors import InputError
 from symgeom.expectation.law import Law
 from symgeom.formula import Derived, Formula
-from symgeom.geometry import notation
 from symgeom.geometry.dually_flat.potential import Potential
-from symgeom.inference.multiterminal.tables import JointTable, finished
+from symgeom.geometry.notation import METRIC, SKEWNESS
+from symgeom.inference.multiterminal.cells import finished
+from symgeom.inference.multiterminal.tables import JointTable
 from symgeom.models.divergences import KL
 from symgeom.models.model import Model
 from symgeom.networks.conditional import ConditionalModel
@@ -55,10 +56,10 @@ class BoltzmannMachine(Model):
         self._statistics = {Symbol(f"w_{i}{'_' * (j > 9)}{j}"): x[i - 1] * x[j - 1] for i, j in self.links}
         self._statistics |= {Symbol(f"h_{i}"): -unit for i, unit in enumerate(x, 1)}
         self._energy = -sympy.Add(*(theta * statistic for theta, statistic in self._statistics.items()))
-        self._states = [dict(zip(x, state, strict=True)) for state in product((S.Zero, S.One), repeat=size)]
+        self._states = _states_of(x)
         self._weights = [sympy.exp(-self._energy.xreplace(state)) for state in self._states]
         self._partition = sympy.Add(*self._weights)
-        unseen = [{unit: state[unit] for unit in x[visible:]} for state in self._states[: 2**hidden]]
+        unseen = _states_of(x[visible:])
         density = sympy.Add(*(sympy.exp(-self._energy.xreplace(state)) for state in unseen)) / self._partition
         region = Region(dict.fromkeys(x[:visible], Integers(S.Zero, S.One)) | dict.fromkeys(self._statistics, REALS))
         self._adopt(Law(density, x[:visible], tuple(self._statistics), region), S.One, "Boltzmann machine")
@@ -72,20 +73,20 @@ class BoltzmannMachine(Model):
     def __reduce__(self) -> tuple[Any, ...]:
         return BoltzmannMachine, (self.visible, self.hidden, self.links)
 
-    def _written(self, kind: Notation, components: Mapping[Any, Expr], size: int, of_units: bool = False) -> Formula:
-        """As it stands. `size` is that of each axis."""
-        law, rank = self.complete()._law, len(next(iter(components)))
-        arguments, region = (self.coordinates + self.units, law.region) if of_units else (self.coordinates, self.region)
-        labels = {_STATIONARY: (), _TRANSITION: (), _FIRING: self.units}.get(kind, self.coordinates)
-        labels = labels or tuple(Symbol(f"{n:0{size.bit_length() - 1}b}") for n in range(size))
-        present = {index: value for index, value in components.items() if value != 0}
-        return Formula(Quantity(kind, (size,) * rank, present, labels, arguments, region), _SUMMED)
+    def _written(self, kind: Notation, components: Mapping[Index, Expr], labels: tuple[Symbol, ...]) -> Formula:
+        """A tensor as it stands."""
+        shape, present = (len(labels),) * kind.rank, {index: value for index, value in components.items() if value != 0}
+        return Formula(Quantity(kind, shape, present, labels, self.coordinates, self.region), _SUMMED)
+
+    def _of_units(self, kind: Notation, value: Expr | list[Expr]) -> Formula:
+        region = self.complete()._law.region
+        return Formula(Quantity.written(kind, value, self.coordinates + self.units, region, self.units), _SUMMED)
 
     # The dynamics
 
     def energy(self) -> Formula:
         """E(x) of (8.25); all the units are its last arguments."""
-        return self._written(_ENERGY, {(): self._energy}, 0, of_units=True)
+        return self._of_units(_ENERGY, self._energy)
 
     def _fields(self) -> list[Expr]:
         """u_i of (8.22)."""
@@ -93,8 +94,7 @@ class BoltzmannMachine(Model):
 
     def firing_probabilities(self) -> Formula:
         """That a unit is 1 after its update (8.23); all the units are its last arguments."""
-        chances = {(i,): 1 / (1 + sympy.exp(-u)) for i, u in enumerate(self._fields())}
-        return self._written(_FIRING, chances, len(self.units), of_units=True)
+        return self._of_units(_FIRING, [1 / (1 + sympy.exp(-u)) for u in self._fields()])
 
     def transition_matrix(self) -> Formula:
         """From the state of the row to that of the column, when one unit, chosen at random, is updated."""
@@ -104,7 +104,7 @@ class BoltzmannMachine(Model):
             gains = [(1 - 2 * state[x]) * u.xreplace(state) for x, u in zip(self.units, fields, strict=True)]
             entries |= {(n, n ^ (1 << size - 1 - i)): 1 / (1 + sympy.exp(-gain)) / size for i, gain in enumerate(gains)}
             entries[n, n] = sympy.Add(*(1 / (1 + sympy.exp(gain)) for gain in gains)) / size
-        return self._written(_TRANSITION, entries, len(self._states))
+        return self._written(_TRANSITION, entries, _state_names(size))
 
     @cached_property
     def _masses(self) -> list[Expr]:
@@ -114,8 +114,8 @@ class BoltzmannMachine(Model):
 
     def stationary_law(self) -> Formula:
         """The probability of each state of the visible units."""
-        chances = {(n,): mass / self._partition for n, mass in enumerate(self._masses)}
-        return self._written(_STATIONARY, chances, len(chances))
+        chances: dict[Index, Expr] = {(n,): mass / self._partition for n, mass in enumerate(self._masses)}
+        return self._written(_STATIONARY, chances, _state_names(self.visible))
 
     # The geometry
 
@@ -137,10 +137,10 @@ class BoltzmannMachine(Model):
         outputs = tuple(x for x in self.variables if x not in inputs)
         idle = {theta: S.Zero for theta, f in self._statistics.items() if f.free_symbols <= {*inputs}}
         weight = (self.density * self._partition).xreplace(idle)
-        states = (dict(zip(outputs, state, strict=True)) for state in product((S.Zero, S.One), repeat=len(outputs)))
         parameters, domains = tuple(x for x in self.coordinates if x not in idle), self._law.region.domains
         region = Region({symbol: domains[symbol] for symbol in (*outputs, *parameters, *inputs)})
-        family = Model._of(Law(weight / sympy.Add(*map(weight.xreplace, states)), outputs, parameters, region))
+        total = sympy.Add(*map(weight.xreplace, _states_of(outputs)))
+        family = Model._of(Law(weight / total, outputs, parameters, region))
         return ConditionalModel._composed(family, {}, parameters, inputs, family.region, self.name)
 
     @cached_property
@@ -191,14 +191,12 @@ class BoltzmannMachine(Model):
     @remembered
     def metric(self) -> Formula:
         """g_ij."""
-        return super().metric() if self._is_short else self._written(notation.METRIC, self._moments(2), self.dimension)
+        return super().metric() if self._is_short else self._written(METRIC, self._moments(2), self.coordinates)
 
     @remembered
     def skewness(self) -> Formula:
         """T_ijk."""
-        if self._is_short:
-            return super().skewness()
-        return self._written(notation.SKEWNESS, self._moments(3), self.dimension)
+        return super().skewness() if self._is_short else self._written(SKEWNESS, self._moments(3), self.coordinates)
 
     def kl(self, other: Any = None) -> Formula:
         """E_p[log(p/q)], of the visible units."""
@@ -302,6 +300,14 @@ class _LogPartition(Potential):
     def skewness(self) -> Formula:
         """T_ijk."""
         return self._machine.skewness()
+
+
+def _states_of(units: tuple[Symbol, ...]) -> list[dict[Symbol, Expr]]:
+    return [dict(zip(units, state, strict=True)) for state in product((S.Zero, S.One), repeat=len(units))]
+
+
+def _state_names(size: int) -> tuple[Symbol, ...]:
+    return tuple(Symbol(f"{n:0{size}b}") for n in range(2**size))
 
 
 def _size(visible: Any, hidden: Any) -> int:

@@ -40,14 +40,9 @@ class Joint(System):
             if isinstance(conditional.region.domains[x], Integers) and isinstance(domain, Interval):
                 raise InputError(f"the input {x} is an integer, and needs a discrete law")
         self._settle(conditional, law.region.renamed(shared))
-        outputs = conditional.support
-        region = q.own_region.joined(outputs).joined(self.region)
-        self._law = Law(
-            q.density * with_moduli(conditional.density, inputs),
-            q.variables + conditional.variables,
-            self.coordinates,
-            region,
-        )
+        region = q.own_region.joined(conditional.support).joined(self.region)
+        density = q.density * with_moduli(conditional.density, inputs)
+        self._law = Law(density, q.variables + conditional.variables, self.coordinates, region)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Joint, (self.conditional, self._given)

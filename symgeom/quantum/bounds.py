@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from symgeom.algebra.complexes import Complex
-from symgeom.algebra.identity import seems_zero
-from symgeom.algebra.linear import invert
+from symgeom.algebra.matrices import inverse, times
 from symgeom.algebra.quantity import Notation
 from symgeom.algebra.scope import Scope
 from symgeom.algebra.tensors import Tensor, contract, symmetric
@@ -40,7 +38,7 @@ class Bounds(Core):
 
     def rld_matrix(self) -> Formula:
         """The Hermitian matrix tr(∂_i ρ ρ⁻¹ ∂_j ρ). Its real part is the metric of kind "rld"."""
-        return operator_formula(_RLD_MATRIX, self._rld_matrix(), self.coordinates + self.constants, self.coordinates)
+        return operator_formula(_RLD_MATRIX, self._rld_matrix(), self._declared(), self.coordinates)
 
     def cramer_rao_bound(self) -> Formula:
         """The inverse of the SLD metric, which V is never below (7.92)."""
@@ -52,25 +50,17 @@ class Bounds(Core):
 
     def rld_bound(self, weight: Any = None) -> Formula:
         """tr(Q Re G⁻¹) + tr abs(Q Im G⁻¹) for the `rld_matrix` G."""
-        q, inverse = Operator.of(self._weight(weight)), _inverted(self._rld_matrix())
-        twist = q @ Operator(self._field, q.size, {ij: Complex.of(z.imag) for ij, z in inverse.entries.items()})
-        bound = q.inner(inverse) + Spectrum(twist @ twist * -1).sum_of_roots()
+        q, (real, imaginary) = self._weight(weight), _inverted(self._rld_matrix())
+        twist = Operator.of(times(q, imaginary))
+        bound = contract("ij,ji->", q, real)[()] + Spectrum(twist @ twist * -1).sum_of_roots()
         return self._from_metric(_RLD_BOUND, Tensor.of(self._field, bound))
 
 
-def _inverted(matrix: Operator) -> Operator:
-    """(A + iB)⁻¹ = (1 - iA⁻¹B)(A + BA⁻¹B)⁻¹, in real arithmetic."""
-    field, n = matrix.field, matrix.size
-
-    def real_inverse(real: Operator) -> Operator:
-        echelon = invert([[real[i, j].real for j in range(n)] for i in range(n)])
-        if len(echelon.pivots) < n or seems_zero(echelon.determinant):
-            raise SingularMetricError("the RLD matrix has no inverse: the parameters are redundant")
-        return Operator.of(Tensor.of(field, [row[n:] for row in echelon.rows]))
-
-    a, b = (
-        Operator(field, n, {ij: Complex.of(getattr(z, part)) for ij, z in matrix.entries.items()})
-        for part in ("real", "imag")
-    )
-    ratio = real_inverse(a) @ b
-    return (ratio.times_i() * -1).shifted(field.one) @ real_inverse(a + b @ ratio)
+def _inverted(matrix: Operator) -> tuple[Tensor, Tensor]:
+    """The real and the imaginary part of (A + iB)⁻¹ = (1 - iA⁻¹B)(A + BA⁻¹B)⁻¹."""
+    singular = SingularMetricError("the RLD matrix has no inverse: the parameters are redundant")
+    a = Tensor(matrix.field, (matrix.size,) * 2, lambda ij: matrix[ij].real)
+    b = Tensor(matrix.field, a.shape, lambda ij: matrix[ij].imag)
+    ratio = times(inverse(a, singular), b)
+    real = inverse(a + times(b, ratio), singular)
+    return real, times(ratio, real) * -1

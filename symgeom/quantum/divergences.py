@@ -70,11 +70,8 @@ class Divergences(Geometry):
     The arguments are the parameters with `_p`, those with `_q`, and the constants; beside a fixed state, this model's.
     """
 
-    def _constant_region(self) -> Region:
-        return self.region.without(self.coordinates)
-
     def _generator(self, f: Any) -> Lambda:
-        generator = read_generator(f, self._constant_region())
+        generator = read_generator(f, self._state.constant_region)
         self._check_constant(generator, "f")
         return generator
 
@@ -82,7 +79,7 @@ class Divergences(Geometry):
         if other is None or other is self:
             return StatePair(self._end("p"), self._end("q"), self._pair().twins)
         if not isinstance(other, Divergences):
-            fixed = read_state(self._constant_region(), other, self.size)
+            fixed = read_state(self._state.constant_region, other, self.size)
             return StatePair(self._state, State(fixed.map(self._field, self._field), ()))
         if other.size != self.size:
             raise InputError(f"states of size {self.size} and {other.size} cannot be compared")
@@ -118,24 +115,24 @@ class Divergences(Geometry):
         """The p_ij at [0, i, j] and the q_ij at [1, i, j] of (7.34), over the distinct eigenvalues of ρ and of σ."""
         both = self._state_pair(other)
         values = both.first.eigenvalues(), both.second.eigenvalues()
-        mu, nu = (state.spectrum().eigenspaces() for state in (both.first, both.second))
+        mu, nu = (state.spectrum().projectors() for state in (both.first, both.second))
         shape = (2, len(mu), len(nu))
-        table = Tensor(both.field, shape, lambda k: values[k[0]][k[1 + k[0]]] * mu[k[1]][1].inner(nu[k[2]][1]))
+        table = Tensor(both.field, shape, lambda k: values[k[0]][k[1 + k[0]]] * mu[k[1]].inner(nu[k[2]]))
         return Derived(table).formula(_PAIRED, tuple(both.field.region.domains), numbers(max(shape)))
 
     def alpha_representation(self, alpha: Any) -> Formula:
         """2 ρ^((1 - α)/2)/(1 - α), and log ρ for α = 1 (7.41)."""
         power = (1 - self._read_alpha(alpha)) / 2
         found = self._state.applied("the α-representation", lambda x: x**power / power if power else sympy.log(x))
-        return operator_formula(_REPRESENTATION, found, self._arguments())
+        return operator_formula(_REPRESENTATION, found, self._declared())
 
     def alpha_geometry(self, alpha: Any) -> "InducedGeometry":
         """What the α-divergence induces: the metric (7.42), with ∇^(α) of (7.43) at +1 and ∇^(-α) at -1."""
-        return InducedGeometry(self._state, self.constants, alpha_generator(self._read_alpha(alpha)), self.name)
+        return InducedGeometry(self._state, alpha_generator(self._read_alpha(alpha)), self.name)
 
     def f_geometry(self, f: Any) -> "InducedGeometry":
         """What the f-divergence induces: g^(f), with ∇^(f) at +1 and its dual at -1."""
-        return InducedGeometry(self._state, self.constants, self._generator(f), self.name)
+        return InducedGeometry(self._state, self._generator(f), self.name)
 
     def denormalized(self, alpha: Any, mass: str | Symbol = "tau") -> "InducedGeometry":
         """The `alpha_geometry` of the positive operators mass · ρ, with the mass as a last coordinate."""
@@ -143,15 +140,15 @@ class Divergences(Geometry):
         domains = {symbol: self.region.domains[symbol] for symbol in self.coordinates} | {tau: POSITIVE}
         field = Field(Region(domains).joined(self.region))
         state = State(self._state.rho.map(field, field) * field(tau), (*self.coordinates, tau))
-        return InducedGeometry(state, self.constants, alpha_generator(self._read_alpha(alpha)), self.name)
+        return InducedGeometry(state, alpha_generator(self._read_alpha(alpha)), self.name)
 
 
 class InducedGeometry(Quantum):
     """The metric and the connections, which have no torsion, of a quantum f-divergence."""
 
-    def __init__(self, state: State, constants: tuple[Symbol, ...], f: Lambda, name: str) -> None:
-        self._place(state.coordinates, constants, state.field, name)
-        self._state, self._f, self._kind = state, f, Kind.induced_by(f, "f")
+    def __init__(self, state: State, f: Lambda, name: str) -> None:
+        self._adopt(state, Kind.induced_by(f, "f"), name)
+        self._f = f
 
     @remembered
     def _bend(self) -> Lambda:

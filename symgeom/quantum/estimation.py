@@ -136,9 +136,7 @@ class Estimation(Geometry, Bounds):
         if direction is None and self.dimension > 1:
             raise InputError("with several parameters, the optimal measurement needs a direction, such as a parameter")
         score = self._along(self._sld, [1] if direction is None else direction)
-        return stack_formula(
-            _MEASUREMENT, [space.projector for space in Spectrum(score).eigenspaces()], self._arguments()
-        )
+        return stack_formula(_MEASUREMENT, Spectrum(score).projectors(), self._declared())
 
     @remembered
     def _optimal(self) -> list[Operator]:
@@ -148,7 +146,7 @@ class Estimation(Geometry, Bounds):
 
     def optimal_observables(self) -> Formula:
         """At [i], ξ^i + g^ij L_j: locally unbiased at the point, with equality in (7.85)."""
-        return stack_formula(_OBSERVABLES, self._optimal(), self._arguments())
+        return stack_formula(_OBSERVABLES, self._optimal(), self._declared())
 
     # Decisions
 
@@ -188,9 +186,7 @@ class Estimation(Geometry, Bounds):
         if not (decision := self.is_quasiclassical()):
             raise InputError(f"this needs a quasi-classical model, but: {decision!r}")
         pair, generic = self._pair(), [sympy.Rational(3 + i * i, 3 + 4 * i) for i in range(self.dimension)]
-        projectors = [
-            self._seen_from("p", space.projector) for space in Spectrum(self._along(self._sld, generic)).eigenspaces()
-        ]
+        projectors = [self._seen_from("p", part) for part in Spectrum(self._along(self._sld, generic)).projectors()]
         p, q = ([self._seen_from(end, self._state.rho).inner(projector) for projector in projectors] for end in "pq")
         roots = [pair.field.one if seems_zero(a) else pair.field.sqrt(b / a) for a, b in zip(p, q, strict=True)]
         return operator_formula(_FACTOR, Operator.combination(roots, projectors), pair.arguments)

@@ -22,6 +22,7 @@ from symgeom.formula import Derived, Formula
 from symgeom.geometry.notation import RIEMANN
 from symgeom.progress import tracked
 from symgeom.quantum import reading
+from symgeom.quantum.kinds import Kind
 from symgeom.quantum.model import QuantumModel
 from symgeom.quantum.operators import Operator
 from symgeom.quantum.spectrum import Spectrum
@@ -201,9 +202,7 @@ class QuasiClassicalFamily(_NaturalFamily):
             raise InputError("each outcome of the measurement must be possible in the state")
         roots = (field.sqrt(field(S(new)) / old) for new, old in zip((*p, 1 - sum(p)), chances, strict=True))
         factor = Operator.combination(roots, projectors)
-        model = QuantumModel.__new__(QuantumModel)
-        model._start(State(factor @ origin @ factor, p), kind, options, name)
-        return model
+        return QuantumModel._of(State(factor @ origin @ factor, p), Kind.read(kind, options, Region()), name)
 
 
 def _origin(field: Field, coordinates: Sequence[Symbol], state: Any, size: int) -> Operator:

@@ -56,8 +56,9 @@ class _LeviCivita(Riemannian, Radical):
 class Quantum(Radical):
     """States with the metric (7.65) of one kind."""
 
-    _state: State
-    _kind: Kind
+    def _adopt(self, state: State, kind: Kind, name: str) -> None:
+        self._place(state.coordinates, tuple(state.constant_region.domains), state.field, name)
+        self._state, self._kind = state, kind
 
     @remembered
     def _metric(self) -> Derived:
@@ -86,11 +87,10 @@ class Geometry(Connected, Quantum):
     and without one the operator of coordinate i at [i].
     """
 
-    def _adopt(self, state: State, constants: tuple[Symbol, ...], kind: Kind, name: str) -> None:
+    def _adopt(self, state: State, kind: Kind, name: str) -> None:
         if not state.coordinates:
             raise InputError("a quantum model needs at least one parameter")
-        self._place(state.coordinates, constants, state.field, name)
-        self._state, self._kind = state, kind
+        super()._adopt(state, kind, name)
         self._check_constant(kind.weight, kind.name)
         if kind.name == "fubini-study" and self.rank != 1:
             raise InputError("the Fubini-Study metric needs a pure state; kind='bures' extends it to mixed ones")
@@ -141,9 +141,6 @@ class Geometry(Connected, Quantum):
 
     # Operators
 
-    def _arguments(self) -> tuple[Symbol, ...]:
-        return self.coordinates + self.constants
-
     def _scalar(self, kind: Notation, value: Element) -> Formula:
         return self._formula(kind, Derived(Tensor.of(value.field, value)))
 
@@ -165,17 +162,17 @@ class Geometry(Connected, Quantum):
 
     def _tangential(self, kind: Notation, operator: Callable[[int], Operator], direction: Any) -> Formula:
         if direction is None:
-            return stack_formula(kind, list(map(operator, range(self.dimension))), self._arguments())
-        return operator_formula(kind, self._along(operator, direction), self._arguments())
+            return stack_formula(kind, list(map(operator, range(self.dimension))), self._declared())
+        return operator_formula(kind, self._along(operator, direction), self._declared())
 
     def state(self) -> Formula:
         """ρ."""
-        return operator_formula(_STATE, self._state.rho, self._arguments())
+        return operator_formula(_STATE, self._state.rho, self._declared())
 
     def eigenvalues(self) -> Formula:
         """Those of ρ that are distinct at a generic point."""
         values = Tensor.of(self._field, self._state.eigenvalues())
-        return Derived(values).formula(_EIGENVALUES, self._arguments(), numbers(*values.shape))
+        return Derived(values).formula(_EIGENVALUES, self._declared(), numbers(*values.shape))
 
     def m_representation(self, direction: Any = None) -> Formula:
         """∂ρ (7.56)."""
@@ -232,7 +229,6 @@ class Geometry(Connected, Quantum):
         pairing = Tensor(
             pair.field, (self.dimension,) * 2, lambda k: scored.pairing(self._kind, other.tangent(k[1]), k[0])
         )
-        found = contract(
-            "jk,ik->ji" if value == 1 else "jk,ki->ji", carried(self._inverse(), pair.q, pair.field), pairing
-        )
+        inverse = carried(self._inverse(), pair.q, pair.field)
+        found = contract("jk,ik->ji" if value == 1 else "jk,ki->ji", inverse, pairing)
         return Derived(found).formula(_TRANSPORT, pair.arguments, self.coordinates, alpha=value)

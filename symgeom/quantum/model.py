@@ -1,5 +1,6 @@
 """A quantum statistical model: a manifold whose geometry comes from a density matrix."""
 
+from itertools import combinations
 from typing import Any
 
 from sympy import S, Symbol
@@ -51,13 +52,12 @@ class QuantumModel(Divergences, Estimation):
         self._start(State(rho, scope.symbols["parameters"]), kind, options, name)
 
     def _start(self, state: State, kind: str, options: dict[str, Any], name: str) -> None:
-        shared = state.field.region.without(state.coordinates)
-        self._adopt(state, tuple(shared.domains), Kind.read(kind, options, shared), name)
+        self._adopt(state, Kind.read(kind, options, state.constant_region), name)
 
     @staticmethod
-    def _of(state: State, constants: tuple[Symbol, ...], kind: Kind, name: str) -> "QuantumModel":
+    def _of(state: State, kind: Kind, name: str) -> "QuantumModel":
         model = QuantumModel.__new__(QuantumModel)
-        model._adopt(state, constants, kind, name)
+        model._adopt(state, kind, name)
         return model
 
     @staticmethod
@@ -74,13 +74,12 @@ class QuantumModel(Divergences, Estimation):
         """The Gibbs states exp(-H)/tr exp(-H); an inverse temperature is a factor of H."""
         scope = Scope({"parameters": parameters, "constants": constants}, where, given=[hamiltonian])
         energy = reading.read_observable(Field(scope.region), hamiltonian, "the Hamiltonian")
-        model = QuantumModel.__new__(QuantumModel)
-        model._start(GibbsState(energy * -1, scope.symbols["parameters"]), kind, options, name)
-        return model
+        state = GibbsState(energy * -1, scope.symbols["parameters"])
+        return QuantumModel._of(state, Kind.read(kind, options, state.constant_region), name)
 
     def with_kind(self, kind: str, **options: Any) -> "QuantumModel":
         """The same states with another metric."""
-        return self._of(self._state, self.constants, Kind.read(kind, options, self._constant_region()), self.name)
+        return self._of(self._state, Kind.read(kind, options, self._state.constant_region), self.name)
 
     @remembered
     def _with_sld(self) -> "QuantumModel":
@@ -91,7 +90,7 @@ class QuantumModel(Divergences, Estimation):
             state = self._state.moved(embedding.values, embedding.coordinates, Field(embedding.region))
         except ZeroDivisionError:
             raise InputError("the state is not finite at the given values of the parameters") from None
-        return self._of(state, embedding.constants, self._kind.at(embedding.values), self.name)
+        return self._of(state, self._kind.at(embedding.values), self.name)
 
     def fixed(self, /, *names: str | Symbol, **values: Any) -> "QuantumModel":
         """With the named parameters made constants, and with values put in for parameters or constants."""
@@ -103,9 +102,8 @@ class QuantumModel(Divergences, Estimation):
         field = Field(scope.region)
         factors = reading.read_channel(field, kraus, self.size)
         rho = self._state.rho.map(field, field)
-        image = Operator.combination([1] * len(factors), [k @ rho @ k.adjoint() for k in factors])
-        everything = self.constants + scope.symbols["constants"]
-        return self._of(State(image, self.coordinates), everything, self._kind, self.name)
+        image = Operator.sum([k @ rho @ k.adjoint() for k in factors])
+        return self._of(State(image, self.coordinates), self._kind, self.name)
 
     def pre_divergence(self) -> Formula:
         """Matsuzoe's ρ(∂_i, q) = -tr(σ L_i) at [i], with L_i at p and the state σ at q."""
@@ -122,7 +120,7 @@ class QuantumModel(Divergences, Estimation):
             raise InputError(
                 f"the affine distribution needs all {self.size**2 - 1} parameters of the states of this size"
             )
-        upper = [(i, j) for i in range(self.size) for j in range(i + 1, self.size)]
+        upper = list(combinations(range(self.size), 2))
 
         def vector(a: Operator) -> list[Any]:
             above = (part for index in upper for part in (a[index].real, a[index].imag))

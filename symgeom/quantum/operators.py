@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import product
+from itertools import product, repeat
 from typing import Any
 
 from sympy import Symbol, Tuple
@@ -43,6 +43,10 @@ class Operator(Immutable):
                 terms[index].append((Complex.of(field(weight)), entry))
         return cls(field, operators[0].size, {index: Complex.dot(field, pairs) for index, pairs in terms.items()})
 
+    @classmethod
+    def sum(cls, operators: Sequence["Operator"]) -> "Operator":
+        return cls.combination(repeat(1), operators)
+
     def __getitem__(self, index: Index) -> Complex:
         return self.entries.get(index) or Complex.of(self.field.zero)
 
@@ -50,7 +54,7 @@ class Operator(Immutable):
         return bool(self.entries)
 
     def __add__(self, other: "Operator") -> "Operator":
-        return Operator.combination((1, 1), (self, other))
+        return Operator.sum((self, other))
 
     def __sub__(self, other: "Operator") -> "Operator":
         return Operator.combination((1, -1), (self, other))

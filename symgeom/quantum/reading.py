@@ -25,7 +25,7 @@ from symgeom.geometry.entries import table
 from symgeom.quantum.operators import Operator
 from symgeom.quantum.spectrum import spectrum_of
 
-MAX_SIZE = 64
+_MAX_SIZE = 64
 _ROUNDED = 1e-3  # an error in the trace that decimals may have caused
 _POINTS = 24  # at each spread
 _SPREADS = (1.0, 7.0)  # well inside the domain, and close to its ends
@@ -42,15 +42,15 @@ def _table(given: Any, name: str) -> Any:
     return entries
 
 
-def expressions(region: Region, given: Any, name: str, size: int | None = None) -> Any:
+def _expressions(region: Region, given: Any, name: str, size: int | None = None) -> Any:
     """A square matrix or a vector, as an array of SymPy expressions."""
     entries = _table(given, name)
     if entries.ndim == 2 and 1 in entries.shape:
         entries = entries.ravel()
     if entries.ndim not in (1, 2) or len(set(entries.shape)) != 1 or not entries.size:
         raise InputError(f"{name} must be a square matrix or a vector, not of shape {entries.shape}")
-    if len(entries) > MAX_SIZE:
-        raise InputError(f"{name} has more than {MAX_SIZE} rows")
+    if len(entries) > _MAX_SIZE:
+        raise InputError(f"{name} has more than {_MAX_SIZE} rows")
     if size not in (None, len(entries)):
         raise InputError(f"{name} must have {size} rows, not {len(entries)}")
     scope = Scope.of(region, imaginary=True)
@@ -71,7 +71,7 @@ def _where_real(field: Field, entries: Any, name: str, open_ended: bool) -> Fiel
     return _narrowed(field, doubtful, f"{name} has a logarithm or a root of a negative number", open_ended)
 
 
-def operator_of(field: Field, entries: Any, name: str) -> Operator:
+def _operator_of(field: Field, entries: Any, name: str) -> Operator:
     """A vector ψ stands for |ψ⟩⟨ψ|."""
     _where_real(field, entries, name, False)
     values = _finite(field, list(entries.flat), name)
@@ -101,7 +101,7 @@ def _doubled(angle: Expr, even: Element) -> Element:
     return field.dot((rest, square ** (n.get(sine, 0) // 2) * mixed ** n.get(cosine, 0)) for n, rest in terms)
 
 
-def hermitian(operator: Operator, name: str) -> Operator:
+def _hermitian(operator: Operator, name: str) -> Operator:
     for (i, j), z in (operator - operator.adjoint()).entries.items():
         if not (seems_zero(z.real) and seems_zero(z.imag)):
             reason = f"entry {[i, j]} is not " + ("real" if i == j else f"the conjugate of entry {[j, i]}")
@@ -110,7 +110,7 @@ def hermitian(operator: Operator, name: str) -> Operator:
 
 
 def read_observable(field: Field, given: Any, name: str, size: int | None = None) -> Operator:
-    return hermitian(operator_of(field, expressions(field.region, given, name, size), name), name)
+    return _hermitian(_operator_of(field, _expressions(field.region, given, name, size), name), name)
 
 
 def _items(given: Any) -> list[Any]:
@@ -129,9 +129,9 @@ def read_list(field: Field, given: Any, name: str, size: int | None = None) -> l
 
 def read_state(region: Region, given: Any, size: int | None = None) -> Operator:
     """Its field has the region in which it is a state."""
-    entries, open_ended = expressions(region, given, "the state", size), not region.where
+    entries, open_ended = _expressions(region, given, "the state", size), not region.where
     field = _where_real(Field(region), entries, "the state", open_ended)
-    rho = hermitian(operator_of(field, entries, "the state"), "the state")
+    rho = _hermitian(_operator_of(field, entries, "the state"), "the state")
     if not seems_zero(rho.trace() - 1):
         subject = "the trace of the state" if entries.ndim == 2 else "the squared norm of the state vector"
         if (error := (rho.trace() - 1).rational) is not None and abs(error) < _ROUNDED:
@@ -140,7 +140,7 @@ def read_state(region: Region, given: Any, size: int | None = None) -> Operator:
     margins = spectrum_of(rho).margins() if entries.ndim == 2 else []
     fault = "the state is not positive: it has a negative eigenvalue"
     narrower = _narrowed(field, margins, fault, open_ended, entries.flat)
-    return rho if narrower is field else operator_of(narrower, entries, "the state")
+    return rho if narrower is field else _operator_of(narrower, entries, "the state")
 
 
 def read_measurement(field: Field, given: Any, size: int | None = None) -> list[Operator]:
@@ -148,7 +148,7 @@ def read_measurement(field: Field, given: Any, size: int | None = None) -> list[
     effects = read_list(field, given, "the measurement operator", size)
     for k, effect in enumerate(effects):
         check_positive(effect, f"the measurement operator [{k}]")
-    if not Operator.combination([1] * len(effects), effects).shifted(-field.one).seems_zero():
+    if not Operator.sum(effects).shifted(-field.one).seems_zero():
         raise InputError("the operators of a measurement must add up to the identity")
     return effects
 
@@ -163,8 +163,8 @@ def read_channel(field: Field, given: Any, size: int) -> list[Operator]:
         raise InputError(f"the Kraus matrices need one shape, with {size} columns, not {', '.join(map(str, shapes))}")
     rows = shapes[0][0]
     squares = (np.pad(entries, [(0, max(size - rows, 0)), (0, max(rows - size, 0))]) for entries in tables)
-    factors = [operator_of(field, expressions(field.region, square, name), name) for square in squares]
-    total = Operator.combination([1] * len(factors), [k.adjoint() @ k for k in factors])
+    factors = [_operator_of(field, _expressions(field.region, square, name), name) for square in squares]
+    total = Operator.sum([k.adjoint() @ k for k in factors])
     if not (Operator.identity(field, size) - total).seems_zero():
         raise InputError("the channel does not keep the trace: Σ K*K must be the identity")
     return [Operator(field, rows, k.entries) for k in factors]

@@ -105,7 +105,7 @@ class Spectrum(Immutable):
                 for factor in self._resolvents(a, b) if block else ():
                     terms.append(block @ factor * (S.Half if a == b else 1))
                     block = self.operator @ block
-        half = Operator.combination([1] * len(terms), terms) if terms else right * 0
+        half = Operator.sum(terms) if terms else right * 0
         return half + half.adjoint()
 
     @remembered
@@ -131,6 +131,9 @@ class Spectrum(Immutable):
             else:
                 found[same] = Eigenspace(found[same].value, found[same].projector + projector)
         return found
+
+    def projectors(self) -> list[Operator]:
+        return [space.projector for space in self.eigenspaces()]
 
     def _eigenspaces_by_block(self) -> Iterator[tuple[Element, Operator]]:
         for unit, factors in self._blocks():

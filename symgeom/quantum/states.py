@@ -28,6 +28,7 @@ class State(Immutable):
     def __init__(self, generator: Operator, coordinates: tuple[Symbol, ...]) -> None:
         self._generator, self.coordinates = generator, coordinates
         self.field, self.size = generator.field, generator.size
+        self.constant_region = self.field.region.without(coordinates)
 
     def moved(self, values: Mapping[Symbol, Expr], coordinates: tuple[Symbol, ...], field: Field) -> "State":
         """With these values put in."""
@@ -164,13 +165,10 @@ class GibbsState(State):
         x, one = self.variable(0), Operator.identity(field, self.size)
         return field.log(Sums(field, Lambda(x, sympy.exp(x)), [self._spaces()])([one]).value)
 
-    @remembered
-    def _rho(self) -> Operator:
-        return self.applied("the state", _same)
-
     @property
+    @remembered
     def rho(self) -> Operator:
-        return self._rho()
+        return self.applied("the state", lambda x: x)
 
     def kernel(self) -> Operator:
         return self._generator * 0
@@ -209,7 +207,3 @@ def exponent_spaces(spectrum: Spectrum) -> list[Eigenspace]:
     operator = spectrum.operator
     whole = Eigenspace(operator, Operator.identity(operator.field, operator.size))
     return spectrum.eigenspaces() if spectrum.is_explicit else [whole]
-
-
-def _same(x: Expr) -> Expr:
-    return x

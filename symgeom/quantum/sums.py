@@ -14,6 +14,7 @@ from symgeom.algebra.field import Field
 from symgeom.algebra.forms import compact
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.limits import value_at
+from symgeom.algebra.memory import remembered
 from symgeom.algebra.quantity import Index
 from symgeom.algebra.spectral import SpectralSum
 from symgeom.algebra.spectral.differences import confluent, eigenvalue, with_variables
@@ -37,7 +38,6 @@ class Sums:
         self._scratch = Field(with_variables(field.region, function))
         self._function = Lambda(function.variables, self._scratch(function.expr).expr)
         self._limits: dict[tuple[tuple[int, ...], tuple[bool, ...]], Expr | None] = {}
-        self._products: dict[tuple[Operator, Operator], Operator] = {}
 
     def __call__(self, edges: Sequence[Operator]) -> Total:
         field, terms, unbounded = self._field, [], []
@@ -57,10 +57,9 @@ class Sums:
                 unbounded.append(weight)
         return Total(rationalised(field.dot(terms)), field.sum(unbounded))
 
+    @remembered
     def _product(self, projector: Operator, edge: Operator) -> Operator:
-        if (projector, edge) not in self._products:
-            self._products[projector, edge] = projector @ edge
-        return self._products[projector, edge]
+        return projector @ edge
 
     def _limit(self, spaces: Sequence[Eigenspace]) -> Expr | None:
         """f where equal eigenvalues have met and those that vanish are 0; None if it is infinite."""

@@ -59,7 +59,7 @@ def moment(matrices: Sequence[Rows]) -> Element:
         for factor in middle:
             first = tuple(tuple(field.dot((row[k], factor[k][j]) for k in size) for j in size) for row in first)
         for i, j in product(size, size):
-            plain = at_zero(first[i][j]) * at_zero(last[j][i]) / sympy.Integer(1 if not middle else 3)
+            plain = at_zero(first[i][j]) * at_zero(last[j][i]) / (3 if middle else 1)
             terms.append(count * (plain + inner(first[i][j], last[i][j])))
     return field.sum(terms)
 
@@ -107,7 +107,7 @@ def _inverse(field: Field, unit: Element, factors: tuple[tuple[Element, int], ..
     if others or power > 1:
         rest = (((prime, power - 1),) if power > 1 else ()) + tuple(others)
         first, second = _inverse(field, unit, ((prime, 1),)), _inverse(field, unit, rest)
-        return _divided(first + second * (1 - unit * first), field.product(p**n for p, n in factors))[1]
+        return _divided(first + second * (1 - unit * first), field.of_factors(factors))[1]
     if len(unit) > 2 and len(prime) > 2 and monic(unit) == monic(mirrored(prime)):
         return _inverse_of_mirror(unit, prime)
     (earlier, before), (last, multiple) = (prime, field.zero), (unit, field.one)

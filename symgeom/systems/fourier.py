@@ -42,14 +42,10 @@ def autocovariance(found: Factorisation, lag: int) -> Element:
     }
     special = [_binomial(p, n) for p, n in found.powers.items() if p not in whole]
     special += [_exponential(found.exponent)] if found.exponent else []
-    if (
-        found.rest != 1
-        or len(special) > 1
-        or (special and min(whole.values(), default=0) < 0)
-        or _length(whole) > _LONGEST
-    ):
+    has_poles = min(whole.values(), default=0) < 0
+    if found.rest != 1 or len(special) > 1 or (special and has_poles) or _length(whole) > _LONGEST:
         raise NotStandard
-    h = field.product(polynomial**n for polynomial, n in whole.items())
+    h = field.of_factors(whole.items())
     if not special:
         return field.exp(found.level) * circle.inner(h * field(Z) ** lag, h)
     (coefficient, period), weights = special[0], list(enumerate(h.coefficients(Z)))

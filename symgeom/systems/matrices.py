@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from symgeom.algebra.field import Field
 from symgeom.algebra.scope import Scope
 from symgeom.algebra.tensors import Tensor
@@ -12,7 +14,7 @@ LARGEST = 8  # rows
 
 
 def read_square(scope: Scope, field: Field, entries: Any, name: str, size: int | None = None) -> Tensor:
-    size = size or len(table(entries).reshape(-1) if table(entries).ndim < 2 else table(entries))
+    size = size or len(np.atleast_1d(table(entries)))
     if not 1 <= size <= LARGEST:
         raise InputError(f"the matrix {name} has from 1 to {LARGEST} rows, not {size}")
     return read_array(scope, field, entries, f"matrix {name}", (size, size))

@@ -11,6 +11,7 @@ import sympy
 from sympy import Abs, Expr, I, Mul, S, Symbol, exp, log, pi
 
 from symgeom.algebra.calculus import derivative, logarithm
+from symgeom.algebra.derivation import Derivation
 from symgeom.algebra.field import Field
 from symgeom.algebra.forms import compact
 from symgeom.algebra.fractions import Element
@@ -33,6 +34,7 @@ from symgeom.systems.reading import counted
 from symgeom.systems.spectrum import BAND, Means, Spectrum
 
 _MOST_LAGS = 100
+_GIVEN = Means([], Derivation())
 UNIT_ENTROPY = log(2 * pi * S.Exp1) / 2
 
 
@@ -107,9 +109,8 @@ class SpectralModel(StatisticalManifold):
         h, level = (reading.read_formula(scope, given) for given in (transfer_function, variance))
         if level.has(z):
             raise InputError(f"the variance may not depend on {z}")
-        spectrum = reading.read_gain(
-            level * Abs(h.xreplace({z: exp(I * w)}), evaluate=False) ** 2, w, scope.region.without([z])
-        )
+        gain = Abs(h.xreplace({z: exp(I * w)}), evaluate=False)
+        spectrum = reading.read_gain(level * gain**2, w, scope.region.without([z]))
         return SpectralModel._of(spectrum, scope.symbols["parameters"], name)
 
     def _declared(self) -> tuple[Symbol, ...]:
@@ -168,23 +169,17 @@ class SpectralModel(StatisticalManifold):
         derived = Derived(Tensor.of(self._field, value), source.conditions, source.derivation)
         return derived.formula(kind, self.coordinates + self.constants, labels, alpha=alpha)
 
-    def _function(self, kind: Notation, value: Expr, variable: Symbol, source: Means | None = None) -> Formula:
+    def _function(self, kind: Notation, value: Expr, variable: Symbol, source: Means = _GIVEN) -> Formula:
         """As it is written, since a normal form would expand each wave."""
         declared = (*self.coordinates, *self.constants, variable)
-        arguments = (*declared, *sorted(value.free_symbols.difference(declared), key=str))
-        quantity = Quantity(kind, (), {(): value}, (), arguments, self.region)
-        return (
-            Formula(replace(quantity, conditions=source.conditions), source.derivation) if source else Formula(quantity)
-        )
+        quantity = Quantity.written(kind, value, declared, self.region, conditions=source.conditions)
+        return Formula(quantity, source.derivation)
 
     @remembered
     def _moments(self, power: Expr, last: int) -> Means:
         found = self._spectrum.autocovariances(power, range(last + 1))
-        return (
-            found._replace(conditions=found.conditions & self._field.sign.decide(sympy.Ne(power, 0)))
-            if power.free_symbols
-            else found
-        )
+        is_power = self._field.sign.decide(sympy.Ne(power, 0)) if power.free_symbols else sympy.true
+        return found._replace(conditions=found.conditions & is_power)
 
     def power_spectrum(self) -> Formula:
         """S, with the frequency as its last argument."""

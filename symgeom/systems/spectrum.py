@@ -1,6 +1,7 @@
 """A spectrum, and means over the frequency: in closed form and checked, or else as integrals."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import combinations_with_replacement
@@ -156,10 +157,8 @@ class Spectrum:
             return Means([self.field.zero] * len(routes), Derivation(), conditions)
         closed, derivation = {}, Derivation()
         for n, route in enumerate(routes):
-            try:
+            with suppress(NotStandard):
                 closed[n] = _rationalised(route())
-            except NotStandard:
-                continue
         if closed:
             verdict = self._uniform.verify([(integrands[n], value.expr) for n, value in closed.items()], conditions)
             closed = {} if verdict.status == "refuted" else closed

@@ -7,7 +7,7 @@ from sympy import S, Symbol
 
 from symgeom.algebra.conditions import all_of, positive
 from symgeom.algebra.field import Field
-from symgeom.algebra.linear import row_reduce
+from symgeom.algebra.linear import rank, row_reduce
 from symgeom.algebra.matrices import inverse, leading_minors, times, transposed
 from symgeom.algebra.quantity import Notation, Symmetry
 from symgeom.algebra.scope import Scope, Symbols
@@ -135,7 +135,7 @@ class StabilisingFeedbacks(OverTheCone):
         f = read_array(Scope.of(a.field.region), a.field, F, "feedback F", b.shape[::-1], free=True)
         loop = a + times(b, f)
         p = _lyapunov(loop, q, "A + BF")
-        entries = dict(zip(general("P", len(p.rows()), 1, a.field)[0], map(p.__getitem__, p.indices()), strict=True))
+        entries = dict(zip(general("P", p.shape[0], 1, a.field)[0], map(p.__getitem__, p.indices()), strict=True))
         offset = carried(self._offset(), {symbol: value.expr for symbol, value in entries.items()}, a.field)
         return _decomposition(p, offset - times(loop, p) - q * S.Half, self.constants)
 
@@ -192,11 +192,11 @@ def _decomposition(p: Tensor, s: Tensor, constants: tuple[Symbol, ...]) -> Decom
 
 def _check_controllable(a: Tensor, b: Tensor) -> None:
     size, inputs = b.shape
-    if len(row_reduce(b.rows(), inputs).pivots) < inputs:
+    if rank(b.rows()) < inputs:
         raise InputError("the columns of B are not independent: leave out an input")
     reached = []
     for _ in range(size):
         reached += transposed(b).rows()
         b = times(a, b)
-    if (rank := len(row_reduce(reached, size).pivots)) < size:
-        raise InputError(f"(A, B) is not controllable: the inputs reach {rank} of the {size} dimensions of the state")
+    if (count := rank(reached)) < size:
+        raise InputError(f"(A, B) is not controllable: the inputs reach {count} of the {size} dimensions of the state")
