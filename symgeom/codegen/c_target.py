@@ -8,13 +8,14 @@ from sympy import Symbol
 
 from symgeom.algebra.quantity import Quantity
 from symgeom.codegen.documentation import describe, wrapped
-from symgeom.codegen.names import argument_names
+from symgeom.codegen.graph import arguments_in, reachable
+from symgeom.codegen.names import argument_names, defaults_of
 from symgeom.codegen.one_precision.c_library import CFunction
 from symgeom.codegen.one_precision.c_printer import RESERVED, CPrinter, commented, identifiers, result_type
-from symgeom.codegen.one_precision.program import defaults_of, program
+from symgeom.codegen.one_precision.program import program
 from symgeom.codegen.one_precision.routines import Library, Routine
 from symgeom.codegen.rendering import render
-from symgeom.codegen.schedule import reachable, schedule
+from symgeom.codegen.schedule import schedule
 
 _TAKES = "Arguments:"
 _RETURNS = "Writes {size} to `out` for each point, in row-major order: NaN outside the domain."
@@ -77,7 +78,7 @@ def _comment(lines: Sequence[str]) -> list[str]:
 
 def _printed(routine: Routine) -> dict[str, Any]:
     printer = CPrinter(schedule(routine.outputs), routine.parameters)
-    read = {node.detail for node in reachable(routine.outputs) if node.operation == "argument"}
+    read = arguments_in(routine.outputs)
     return {
         "name": routine.name,
         "summary": _comment(wrapped(routine.summary)),

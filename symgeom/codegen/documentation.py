@@ -1,11 +1,11 @@
 """What the docstring of a generated function says, for any target."""
 
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
 
 import sympy
-from sympy import Symbol
+from sympy import Expr, Symbol
 from sympy.printing.str import StrPrinter
 
 from symgeom.algebra.domains import REALS, Domain, Integers, Points
@@ -63,7 +63,7 @@ def describe(
     for symbol, argument in names.items():
         default = f", {show(quantity.defaults[symbol])} by default" if symbol in quantity.defaults else ""
         origin = f" (the symbol {symbol.name!r})" if symbol.name != argument else ""
-        lines.append(f"    {argument}{origin} in {_domain(quantity.region.domains.get(symbol, REALS), names)}{default}")
+        lines.append(f"    {argument}{origin} in {_domain(quantity.region.domains.get(symbol, REALS), show)}{default}")
     lines += [f"    where {show(condition)}" for condition in quantity.region.where]
     lines += [f"    {names[mean]} is the sample mean of {show(f)}" for mean, f in quantity.means.items()]
     shape = f"their shape + {quantity.shape}" if quantity.shape else "their shape"
@@ -83,8 +83,7 @@ def escaped(text: str) -> str:
     return "".join('\\"' if letter == '"' else "'" if letter == "'" else repr(letter)[1:-1] for letter in text)
 
 
-def _domain(domain: Domain, names: Mapping[Symbol, str]) -> str:
-    show = _Printer(names).doprint
+def _domain(domain: Domain, show: Callable[[Expr], str]) -> str:
     if isinstance(domain, Points):
         return f"{{{', '.join(map(show, domain.values))}}}"
     if isinstance(domain, Integers):

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from fractions import Fraction
 from itertools import accumulate
 from operator import mul
-from typing import Any
+from typing import Any, cast
 
-from symgeom.codegen.graph import Node
-from symgeom.codegen.schedule import reachable
+from symgeom.codegen.graph import Node, rewritten
 from symgeom.numerics.double import Double
 from symgeom.numerics.polygamma import shifted_polygammas
 
@@ -23,17 +22,15 @@ class _Tracing(Double):
 
 def written_out(outputs: Sequence[Node]) -> list[Node]:
     """Without polygamma functions, which then need positive arguments, and without Bessel's I of orders 0 to 3."""
-    new: dict[Node, Node] = {}
-    for node in reachable(outputs):
-        operands: list[Any] = [new[operand] for operand in node.operands]
-        detail: Any = node.detail
-        if node.operation.endswith("polygammas"):  # several orders share their work, as equal nodes are one
-            (new[node],) = shifted_polygammas(_Tracing(), operands[0], [detail])
-        elif node.operation == "scaled_besseli" and operands[0].value in range(4):
-            new[node] = _scaled_besseli(int(operands[0].value), operands[1])
-        else:
-            new[node] = node.graph.call(node.operation, *operands, detail=detail) if operands else node
-    return [new[node] for node in outputs]
+    return rewritten(outputs, _in_arithmetic)
+
+
+def _in_arithmetic(node: Node, operands: list[Any]) -> Any:
+    if node.operation.endswith("polygammas"):  # several orders share their work, as equal nodes are one
+        return shifted_polygammas(_Tracing(), operands[0], [cast(int, node.detail)])[0]
+    if node.operation == "scaled_besseli" and operands[0].value in range(4):
+        return _scaled_besseli(int(operands[0].value), operands[1])
+    return None
 
 
 def _scaled_besseli(order: int, x: Node) -> Node:

@@ -1,7 +1,8 @@
 """The functions that code can be generated for: the graph's own, and how SymPy's others reduce to them."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial, reduce
 from typing import Any
 
 import sympy
@@ -165,6 +166,10 @@ def apply(operation: str, *operands: Node, detail: Any = None) -> Node:
     if operation == "exp" and operands[0].value == 0:
         return operands[0].graph.number(1)
     return operands[0].graph.call(operation, *operands, detail=detail, within=_range(operation, operands, detail))
+
+
+def largest(nodes: Iterable[Node]) -> Node:
+    return reduce(partial(apply, "maximum"), nodes)
 
 
 def _range(operation: str, operands: tuple[Node, ...], detail: Any) -> Range:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Union
+from typing import Any, Union
 
 Operand = Union["Node", int, float, Fraction]
 Range = tuple[float, float]
@@ -12,7 +12,9 @@ Range = tuple[float, float]
 ANY: Range = (-math.inf, math.inf)
 NONNEGATIVE: Range = (0.0, math.inf)
 
+LEAVES = ("argument", "number", "constant", "true", "false")
 CONDITIONS = ("lt", "le", "eq", "ne", "and", "or", "not", "true", "false")
+OPERATORS = {"add", "sub", "mul", "div", "neg", *CONDITIONS, *LEAVES}  # all that is no function
 SELECTING = ("neg", "abs", "maximum", "minimum", "where")  # they give one of their operands, but for its sign
 
 
@@ -141,6 +143,35 @@ class Graph:
 
     def all(self, conditions: Iterable[Node]) -> Node:
         return _balanced(Node.__and__, [*dict.fromkeys(conditions)] or [self.true])
+
+
+def reachable(outputs: Iterable[Node]) -> list[Node]:
+    """Depth first, operands before their users, so that values are short-lived."""
+    done: dict[Node, None] = {}
+    stack = [(node, False) for node in reversed([*outputs])]
+    while stack:
+        node, expanded = stack.pop()
+        if expanded:
+            done[node] = None
+        elif node not in done:
+            stack.append((node, True))
+            stack += [(operand, False) for operand in reversed(node.operands)]
+    return list(done)
+
+
+def arguments_in(outputs: Iterable[Node]) -> dict[Any, Node]:
+    """Those that are read, by position."""
+    return {node.detail: node for node in reachable(outputs) if node.operation == "argument"}
+
+
+def rewritten(outputs: Sequence[Node], rule: Callable[[Node, list[Node]], Node | None]) -> list[Node]:
+    """The rule gets each node with its new operands, and gives another node for it or None."""
+    new: dict[Node, Node] = {}
+    for node in reachable(outputs):
+        operands = [new[operand] for operand in node.operands]
+        changed = rule(node, operands)
+        new[node] = changed or (node.graph.call(node.operation, *operands, detail=node.detail) if operands else node)
+    return [new[node] for node in outputs]
 
 
 def narrowed(node: Node, within: Range) -> Node:

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 from sympy import Expr, Symbol
 
 from symgeom.algebra.integrals.programs import OPERATORS, Operand, Program, Step
-from symgeom.algebra.nodes import Node, outermost_nodes
+from symgeom.algebra.nodes import Node
 from symgeom.algebra.quantity import Quantity
 from symgeom.codegen.embedding import defined_names
 from symgeom.codegen.names import argument_names, claim, unused
-from symgeom.codegen.opaque import Helper
+from symgeom.codegen.opaque import Helper, after_their_arguments
 from symgeom.codegen.rendering import render
 from symgeom.codegen.sensitivity import resolved
 from symgeom.errors import CodeGenerationError
@@ -29,15 +29,14 @@ _LONGEST_INLINED = 24  # characters
 
 
 def integral_helpers(nodes: Sequence[Expr], quantity: Quantity) -> list[Helper]:
-    helpers = _quadratures(nodes)
+    helpers = after_their_arguments(_quadratures(nodes), quantity)
     if quantity.pair and () in quantity.components:
         arguments = resolved(nodes, quantity)
-        helpers.append(Helper(tuple(nodes), arguments, lambda name, _: render(_TEMPLATE, "resolved", name=name)))
+        helpers.append(Helper(tuple(nodes), arguments, lambda name: render(_TEMPLATE, "resolved", name=name)))
     return helpers
 
 
 def _quadratures(nodes: Sequence[Expr]) -> list[Helper]:
-    """Those for nodes within nodes, such as an unknown normaliser, come first."""
     from symgeom.algebra.integrals.planning import plan
 
     groups: dict[tuple[Expr, ...], list[Node]] = {}
@@ -52,15 +51,10 @@ def _quadratures(nodes: Sequence[Expr]) -> list[Helper]:
         except NotImplementedError as error:
             raise CodeGenerationError(f"cannot generate code for an integral: {error}") from None
         helpers.append(Helper(tuple(group), found.parameters, partial(_source, found, list(support)), RUNTIME))
-    inner = dict.fromkeys(
-        node for helper in helpers for argument in helper.arguments for node in outermost_nodes(argument)
-    )
-    earlier = _quadratures(list(inner)) if inner else []
-    known = {node for helper in earlier for node in helper.nodes}
-    return earlier + [helper for helper in helpers if not known.issuperset(helper.nodes)]
+    return helpers
 
 
-def _source(plan: "Plan", variables: Sequence[Symbol], name: str, target: str) -> str:
+def _source(plan: "Plan", variables: Sequence[Symbol], name: str) -> str:
     integrand, taken = plan.integrand, defined_names(RUNTIME) | {"scipy"}
     symbols = [part if part.is_Symbol else Symbol("constant") for part in plan.parameters]
     wanted = [argument_names([symbol])[0] for symbol in symbols]

@@ -16,10 +16,9 @@ from symgeom.algebra.quantity import Quantity
 from symgeom.algebra.sampling import sample
 from symgeom.codegen.accuracy import ErrorAnalysis
 from symgeom.codegen.functions import EPSILON, apply
-from symgeom.codegen.graph import ANY, NONNEGATIVE, Graph, Node, Range
+from symgeom.codegen.graph import ANY, NONNEGATIVE, Graph, Node, Range, reachable
 from symgeom.codegen.near_pairs import are_equal, near_form
 from symgeom.codegen.opaque import Helper, helpers
-from symgeom.codegen.schedule import reachable
 from symgeom.codegen.sensitivity import shaken, unless_sensitive
 from symgeom.codegen.stabiliser import Stabiliser
 from symgeom.codegen.translation import Translator
@@ -62,12 +61,11 @@ def with_defaults(quantity: Quantity) -> Quantity:
     """The quantity of the leading arguments alone, where the others have their default values."""
     values = dict(quantity.defaults)
     components = {index: expr.xreplace(values) for index, expr in quantity.components.items()}
-    where = [condition.xreplace(values) for condition in quantity.region.where]
     return replace(
         quantity,
         components={index: expr for index, expr in components.items() if expr != 0},
         arguments=tuple(symbol for symbol in quantity.arguments if symbol not in values),
-        region=Region(quantity.region.without(values).domains, tuple(where)),
+        region=quantity.region.at(values),
         conditions=quantity.conditions.xreplace(values),
         defaults={},
     )

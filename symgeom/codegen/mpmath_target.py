@@ -1,6 +1,5 @@
 """The mpmath target: the kernel's error bound tells how many more bits than the caller's it needs."""
 
-import builtins
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -12,16 +11,15 @@ from symgeom.codegen.accuracy import with_errors
 from symgeom.codegen.documentation import describe, wrapped
 from symgeom.codegen.embedding import defined_names, embedded
 from symgeom.codegen.functions import branches
-from symgeom.codegen.names import argument_names, claim
-from symgeom.codegen.numpy_target import with_exemptions
-from symgeom.codegen.one_precision.program import DOMAIN, closed_form, defaults_of, domain_tests
+from symgeom.codegen.names import claim, defaults_of, module_names
+from symgeom.codegen.one_precision.program import DOMAIN, closed_form, domain_tests
 from symgeom.codegen.one_precision.python import kernel
 from symgeom.codegen.one_precision.routines import Routine
 from symgeom.codegen.printer import PythonPrinter
-from symgeom.codegen.rendering import render
+from symgeom.codegen.rendering import finished, render
 from symgeom.codegen.schedule import schedule
 
-RUNTIME = ("multiprecision", "any_precision")
+RUNTIME = ("multiprecision", "resolution", "any_precision")
 _KERNEL = "Whether they are accurate, and the distinct components."
 _ERRORS = "Each component, and a bound on its error in epsilons."
 _RETURNS = (
@@ -31,10 +29,7 @@ _RETURNS = (
 
 def module(quantities: Sequence[Quantity], title: str) -> tuple[str, list[str]]:
     """The source, and the name of each quantity's function in it."""
-    arguments = [argument_names(quantity.arguments) for quantity in quantities]
-    taken = defined_names(RUNTIME) | set(vars(builtins))
-    names = [claim(quantity.notation.name, taken) for quantity in quantities]
-    taken.update(*arguments)
+    names, arguments, taken = module_names(quantities, defined_names(RUNTIME))
     functions, kernels = [], []
     for quantity, name, own in zip(quantities, names, arguments, strict=True):
         lowered = closed_form(_with_default_branch(quantity), "mpmath")
@@ -63,7 +58,7 @@ def module(quantities: Sequence[Quantity], title: str) -> tuple[str, list[str]]:
     }
     runtime = embedded("\n".join(parts.values()), RUNTIME)
     text = render("mpmath.py.jinja", "module", title=wrapped(title), functions=functions, runtime=runtime, **parts)
-    return with_exemptions(text + "\n", [name for own in arguments for name in own]), names
+    return finished(text, *arguments), names
 
 
 def _with_default_branch(quantity: Quantity) -> Quantity:

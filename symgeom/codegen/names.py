@@ -1,5 +1,6 @@
 """Python identifiers for symbols, whatever text their names hold."""
 
+import builtins
 import keyword
 import unicodedata
 from collections.abc import Container, Mapping, Sequence
@@ -7,6 +8,7 @@ from typing import Any
 
 from sympy import Symbol
 
+from symgeom.algebra.quantity import Quantity
 from symgeom.errors import InputError
 
 
@@ -22,6 +24,18 @@ def argument_names(symbols: Sequence[Symbol]) -> list[str]:
     for position in sorted(range(len(symbols)), key=lambda i: unused(wanted[i], ()) != symbols[i].name):
         names[position] = unused(wanted[position], names.values())
     return [names[position] for position in range(len(symbols))]
+
+
+def module_names(quantities: Sequence[Quantity], runtime: set[str]) -> tuple[list[str], list[list[str]], set[str]]:
+    """For a Python module whose runtime has these names: each function's name, its arguments, and all that is taken."""
+    arguments, taken = [argument_names(quantity.arguments) for quantity in quantities], runtime | set(vars(builtins))
+    names = [claim(quantity.notation.name, taken) for quantity in quantities]
+    return names, arguments, taken.union(*arguments)
+
+
+def defaults_of(quantity: Quantity, arguments: Sequence[str]) -> dict[str, float]:
+    named = zip(quantity.arguments, arguments, strict=True)
+    return {name: float(quantity.defaults[symbol]) for symbol, name in named if symbol in quantity.defaults}
 
 
 def by_argument(values: Mapping[str, Any], arguments: Sequence[Symbol]) -> dict[Symbol, Any]:

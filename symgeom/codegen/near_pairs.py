@@ -5,7 +5,6 @@ With f(t) = D(p ‖ p + t (q - p)), both f(0) and f'(0) vanish, so D is the inte
 
 import math
 from collections.abc import Callable, Mapping
-from functools import reduce
 
 import sympy
 from sympy import Basic, Expr, Rational, Symbol
@@ -16,7 +15,7 @@ from symgeom.algebra.quantity import Quantity
 from symgeom.algebra.sampling import approximate, sample
 from symgeom.algebra.trees import UNEVALUATED
 from symgeom.codegen.accuracy import ErrorAnalysis
-from symgeom.codegen.functions import apply
+from symgeom.codegen.functions import apply, largest
 from symgeom.codegen.graph import Node, narrowed
 from symgeom.codegen.polynomials import Term, polynomial
 from symgeom.codegen.translation import Translator
@@ -55,8 +54,7 @@ def near_form(
     hessian = {key: entry.xreplace(_differences(entry, shifts)) for key, entry in hessian.items()}
     terms = [Term.of(steps[i]) * Term.of(steps[j]) * at.product(entry) for (i, j), entry in hessian.items()]
     curvature = polynomial(graph, terms)
-    reach = reduce(lambda a, b: apply("maximum", a, b), reaches or [graph.number(0)])
-    return analysis.accurate(curvature), curvature, reach, equal
+    return analysis.accurate(curvature), curvature, largest(reaches or [graph.number(0)]), equal
 
 
 def are_equal(quantity: Quantity, translate: Translator) -> Node:

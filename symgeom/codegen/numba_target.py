@@ -7,13 +7,13 @@ from symgeom.algebra.quantity import Quantity
 from symgeom.codegen import numpy_target
 from symgeom.codegen.elementary import written_out
 from symgeom.codegen.embedding import defined_names
-from symgeom.codegen.graph import Node
+from symgeom.codegen.graph import OPERATORS, Node, arguments_in, reachable
 from symgeom.codegen.lowering import Lowered
 from symgeom.codegen.magnitudes import Magnitudes
 from symgeom.codegen.names import claim, unused
-from symgeom.codegen.printer import PythonPrinter
+from symgeom.codegen.printer import FloatPrinter
 from symgeom.codegen.rendering import render
-from symgeom.codegen.schedule import reachable, schedule
+from symgeom.codegen.schedule import schedule
 from symgeom.numerics.double import Double
 
 RUNTIME = (*numpy_target.RUNTIME, "vector_math", "fused")
@@ -30,12 +30,9 @@ _CALLS = {
 _MOST_OPERATIONS = 8000  # LLVM would take minutes over more
 
 
-class _Printer(PythonPrinter):
+class _Printer(FloatPrinter):
     def call(self, function: str, *arguments: str) -> str:
         return _CALLS[function].format(", ".join(arguments))
-
-    def number(self, numerator: int, denominator: int) -> str:
-        return repr(numerator / denominator)
 
     def constant(self, name: str) -> str:
         return f"math.{name}" if name in ("inf", "nan", "pi") else repr(float(getattr(Double, name)))
@@ -63,7 +60,7 @@ def _variant(lowered: Lowered, stem: str, arguments: Sequence[str], taken: set[s
         nodes = reachable(outputs)
         if not count or len(nodes) > _MOST_OPERATIONS or not all(map(_is_compiled, nodes)):
             return variant
-        printer, read = _Printer(schedule(outputs), names, ()), {x.detail for x in nodes if x.operation == "argument"}
+        printer, read = _Printer(schedule(outputs), names, ()), arguments_in(outputs)
         kernels[role] = {
             "name": claim(f"_{stem}_fused_{role}", taken),
             "inputs": {row: name for row, name in enumerate(names) if row in read},
@@ -75,4 +72,4 @@ def _variant(lowered: Lowered, stem: str, arguments: Sequence[str], taken: set[s
 
 
 def _is_compiled(node: Node) -> bool:
-    return node.operation in _CALLS or node.operation in numpy_target.OPERATORS
+    return node.operation in _CALLS or node.operation in OPERATORS

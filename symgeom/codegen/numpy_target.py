@@ -1,7 +1,5 @@
 """The NumPy target: kernels that run in any of three arithmetics, and the evaluator that chooses among them."""
 
-import builtins
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -14,16 +12,25 @@ from symgeom.codegen.accuracy import with_errors
 from symgeom.codegen.complexes import as_pairs, is_complex
 from symgeom.codegen.documentation import describe, wrapped
 from symgeom.codegen.embedding import defined_names, embedded
-from symgeom.codegen.graph import Node
+from symgeom.codegen.graph import LEAVES, OPERATORS, Node, reachable
 from symgeom.codegen.lowering import Lowered, lower, with_defaults
-from symgeom.codegen.names import argument_names, claim, unused
+from symgeom.codegen.names import argument_names, claim, defaults_of, module_names, unused
 from symgeom.codegen.printer import PythonPrinter
-from symgeom.codegen.rendering import render
-from symgeom.codegen.schedule import LEAVES, reachable, schedule
+from symgeom.codegen.rendering import finished, render
+from symgeom.codegen.schedule import schedule
 from symgeom.numerics.double_double import DoubleDouble
 
-RUNTIME = ("polygamma", "multiprecision", "double", "double_double", "near_pairs", "limits", "refinement", "evaluation")
-OPERATORS = {"add", "sub", "mul", "div", "neg", "lt", "le", "eq", "ne", "and", "or", "not", *LEAVES}
+RUNTIME = (
+    "polygamma",
+    "multiprecision",
+    "double",
+    "double_double",
+    "near_pairs",
+    "resolution",
+    "limits",
+    "refinement",
+    "evaluation",
+)
 _SUMMARIES = {
     "domain": "Whether the point is in the domain, and whether the formula holds there",
     "direct": "Whether they are accurate, and the distinct components",
@@ -57,10 +64,7 @@ def assembled(
     quantities: Sequence[Quantity], title: str, library: str, modules: Sequence[str], build: Callable[..., Any]
 ) -> tuple[str, list[str]]:
     """The same for a target that adds runtime `modules`, and to what `variant` gives."""
-    arguments = [argument_names(quantity.arguments) for quantity in quantities]
-    taken = defined_names(modules) | set(vars(builtins))
-    names = [claim(quantity.notation.name, taken) for quantity in quantities]
-    taken.update(*arguments)
+    names, arguments, taken = module_names(quantities, defined_names(modules))
     runtime = dict.fromkeys(modules)
     functions = []
     for quantity, name, own in zip(quantities, names, arguments, strict=True):
@@ -69,23 +73,22 @@ def assembled(
         if quantity.defaults:
             variants[f"{name}_by_default"] = lower(with_defaults(real))
         runtime |= {part: None for lowered in variants.values() for h in lowered.helpers for part in h.runtime}
-        defaults = {own[quantity.arguments.index(symbol)]: float(value) for symbol, value in quantity.defaults.items()}
         functions.append(
             {
                 "name": name,
                 "arguments": own,
-                "defaults": {argument: defaults[argument] for argument in own if argument in defaults},
+                "defaults": defaults_of(quantity, own),
                 "docstring": describe(quantity, name, own),
                 "is_complex": real is not quantity,
                 "variants": [build(lowered, stem, own, taken) for stem, lowered in variants.items()],
-                "dispatcher": claim(f"_{name}_at_any", taken) if defaults else None,
+                "dispatcher": claim(f"_{name}_at_any", taken) if quantity.defaults else None,
             }
         )
     parts = {part: render("numpy.py.jinja", part, functions=functions) for part in ("public", "kernels", "evaluators")}
     support = embedded(parts["kernels"] + parts["evaluators"], list(runtime))
     head = {"title": wrapped(title), "library": library, "names": sorted(names)}
     text = render("numpy.py.jinja", "module", **head, runtime=support, **parts)
-    return with_exemptions(text + "\n", [name for own in arguments for name in own]), names
+    return finished(text, *arguments), names
 
 
 def inner_function(lowered: Lowered, stem: str) -> tuple[str, str, str]:
@@ -131,9 +134,7 @@ def variant(lowered: Lowered, stem: str, arguments: Sequence[str], taken: set[st
         kernels["errors"] = kernel("errors", with_errors(lowered.direct.values))
     return {
         "name": claim(f"_{stem}", taken),
-        "helpers": [
-            helper.source(name, "numpy").strip() for helper, name in zip(lowered.helpers, helpers, strict=True)
-        ],
+        "helpers": [helper.source(name).strip() for helper, name in zip(lowered.helpers, helpers, strict=True)],
         "kernels": kernels,
         # Without functions there are no error bounds either, so nothing cancels.
         "extended": bool(functions) and all(hasattr(DoubleDouble, function) for function in functions),
@@ -144,9 +145,3 @@ def variant(lowered: Lowered, stem: str, arguments: Sequence[str], taken: set[st
         "anchors": lowered.anchors,
         "wrapper": "",
     }
-
-
-def with_exemptions(text: str, arguments: Sequence[str]) -> str:
-    """Tells linters of what the user's own names bring about."""
-    codes = ["E501"] * bool(re.search(r"^.{121}", text, re.M)) + ["E741"] * bool({"l", "I", "O"} & {*arguments})
-    return f"# ruff: noqa: {', '.join(codes)}\n{text}" if codes else text

@@ -1,7 +1,7 @@
 """Nodes without a formula, such as integrals and implicit roots: a helper function in the module computes them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sympy import Expr
 
@@ -19,7 +19,7 @@ class Helper:
 
     nodes: tuple[Expr, ...]
     arguments: tuple[Expr, ...]
-    source: Callable[[str, str], str]  # its definition, from the name that it must have and the target
+    source: Callable[[str], str]  # its definition, from the name that it must have
     runtime: tuple[str, ...] = ()  # the modules of `symgeom.numerics` that the definition draws on, imports first
     bounds_domain: bool = False  # whether its NaN means that the point is outside, so that no limit is sought there
 
@@ -36,3 +36,11 @@ def helpers(quantity: Quantity) -> Iterator[Helper]:
             found.setdefault(kind, []).append(node)
     for kind, nodes in found.items():
         yield from COMPILERS[kind](nodes, quantity)
+
+
+def after_their_arguments(found: Sequence[Helper], quantity: Quantity) -> list[Helper]:
+    """Those for nodes within nodes, such as an unknown normaliser, come first."""
+    arguments = dict.fromkeys(argument for helper in found for argument in helper.arguments)
+    earlier = list(helpers(replace(quantity, components={(i,): x for i, x in enumerate(arguments)})))
+    known = {node for helper in earlier for node in helper.nodes}
+    return earlier + [helper for helper in found if not known.issuperset(helper.nodes)]

@@ -7,7 +7,7 @@ from symgeom.codegen.graph import Node, is_double
 from symgeom.codegen.names import unused
 from symgeom.codegen.schedule import Schedule
 
-_ATOM = 7
+ATOM = 7  # the precedence of what never needs brackets
 _OPERATORS = {
     "lt": ("<", 1),
     "le": ("<=", 1),
@@ -58,7 +58,7 @@ class PythonPrinter:
 
     def text(self, node: Node, binding: int = 0) -> str:
         """In brackets unless it binds at least this tightly."""
-        text, precedence = (self.variable(node), _ATOM) if node in self.schedule.variables else self._definition(node)
+        text, precedence = (self.variable(node), ATOM) if node in self.schedule.variables else self._definition(node)
         return text if precedence >= binding else f"({text})"
 
     def _definition(self, node: Node) -> tuple[str, int]:
@@ -71,22 +71,29 @@ class PythonPrinter:
             return f"{self.text(operands[0], precedence)} {symbol} {self.text(operands[1], precedence + 1)}", precedence
         match node.operation:
             case "argument":
-                return self.arguments[detail], _ATOM
+                return self.arguments[detail], ATOM
             case "number":
                 return repr(float(detail)) if is_double(detail) else self.number(*detail.as_integer_ratio()), 6
             case "constant":
-                return self.constant(detail), _ATOM
+                return self.constant(detail), ATOM
             case "true" | "false":
-                return node.operation.title(), _ATOM
+                return node.operation.title(), ATOM
             case "neg":
-                return f"-{self.text(operands[0], _ATOM)}", 6
+                return f"-{self.text(operands[0], ATOM)}", 6
             case "not":  # `~` is wrong for Python's own booleans
-                return f"{self.text(operands[0], _ATOM)} ^ True", 0
+                return f"{self.text(operands[0], ATOM)} ^ True", 0
             case "item":
-                return f"{self.text(operands[0], _ATOM)}[{detail}]", _ATOM
+                return f"{self.text(operands[0], ATOM)}[{detail}]", ATOM
             case "opaque":
-                return self.call("opaque", self.helpers[detail], *map(self.text, operands)), _ATOM
+                return self.call("opaque", self.helpers[detail], *map(self.text, operands)), ATOM
             case "mpmath":
                 orders = [f"orders={detail[1]}"] if detail[1] else []
-                return self.call("mpmath", f'"{detail[0]}"', *map(self.text, operands), *orders), _ATOM
-        return self.call(node.operation, *map(self.text, operands)), _ATOM
+                return self.call("mpmath", f'"{detail[0]}"', *map(self.text, operands), *orders), ATOM
+        return self.call(node.operation, *map(self.text, operands)), ATOM
+
+
+class FloatPrinter(PythonPrinter):
+    """For a target that has no more digits than a double."""
+
+    def number(self, numerator: int, denominator: int) -> str:
+        return repr(numerator / denominator)

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from symgeom.codegen.accuracy import ErrorAnalysis
-from symgeom.codegen.graph import Node
-from symgeom.codegen.schedule import reachable
+from symgeom.codegen.graph import Node, reachable
 from symgeom.numerics.double import Double
 
 _POINTS = 96

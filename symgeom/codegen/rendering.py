@@ -1,7 +1,9 @@
 """The templates in `templates/code`, each a set of macros."""
 
 import math
+import re
 import textwrap
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -12,6 +14,13 @@ from symgeom.codegen.documentation import escaped
 
 def render(template: str, macro: str, **values: Any) -> str:
     return str(getattr(_environment().get_template(f"code/{template}").module, macro)(**values)).strip("\n")
+
+
+def finished(module: str, *arguments: Sequence[str]) -> str:
+    """The text of a Python file. It tells linters of what the user's own names, in these lists, bring about."""
+    is_ambiguous = any(name in ("l", "I", "O") for names in arguments for name in names)
+    codes = ["E501"] * bool(re.search(r"^.{121}", module, re.M)) + ["E741"] * is_ambiguous
+    return f"# ruff: noqa: {', '.join(codes)}\n" * bool(codes) + module + "\n"
 
 
 @cache

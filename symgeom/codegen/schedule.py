@@ -2,12 +2,11 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from symgeom.codegen.graph import Node
+from symgeom.codegen.graph import LEAVES, Node, reachable
 
-LEAVES = ("argument", "number", "constant", "true", "false")
 _JOINT = ("polygammas", "signed_polygammas")  # one call gives all orders at an argument
 _LONGEST = 6  # operations in one statement
 
@@ -55,17 +54,3 @@ def schedule(outputs: Sequence[Node]) -> Schedule:
             variables[node] = heapq.heappop(free) if free else count
             count = max(count, variables[node] + 1)
     return Schedule(ordered, variables, outputs)
-
-
-def reachable(outputs: Iterable[Node]) -> list[Node]:
-    """Depth first, operands before their users, so that values are short-lived."""
-    done: dict[Node, None] = {}
-    stack = [(node, False) for node in reversed([*outputs])]
-    while stack:
-        node, expanded = stack.pop()
-        if expanded:
-            done[node] = None
-        elif node not in done:
-            stack.append((node, True))
-            stack += [(operand, False) for operand in reversed(node.operands)]
-    return list(done)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from functools import reduce
 
 import sympy
 from sympy import Basic, Expr, S
@@ -11,7 +10,7 @@ from sympy.functions.elementary.piecewise import ExprCondPair
 from symgeom.algebra.precise import evaluator
 from symgeom.algebra.quantity import Quantity
 from symgeom.algebra.sampling import sample
-from symgeom.codegen.functions import apply
+from symgeom.codegen.functions import apply, largest
 from symgeom.codegen.graph import Node
 
 _TOLERANCE = Fraction(1, 2**30)  # beside the largest component
@@ -27,12 +26,8 @@ def shaken(bindings: Mapping[Basic, Node]) -> dict[Basic, Node]:
 
 def unless_sensitive(values: Sequence[Node], others: Sequence[Node], nan: Node) -> tuple[Node, ...]:
     """The values, or NaN for them all where those from shaken inputs differ."""
-
-    def largest(nodes: Sequence[Node]) -> Node:
-        return reduce(lambda a, b: apply("maximum", a, b), (apply("abs", node) for node in nodes))
-
-    change = largest([value - other for value, other in zip(values, others, strict=True)])
-    lost = largest(values) * _TOLERANCE + _NEGLIGIBLE < change
+    change = largest(apply("abs", value - other) for value, other in zip(values, others, strict=True))
+    lost = largest(apply("abs", value) for value in values) * _TOLERANCE + _NEGLIGIBLE < change
     return tuple(nan.graph.where(lost, nan, value) for value in values)
 
 

@@ -1,7 +1,6 @@
 """Helpers that find eigenvalues as the code runs."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import sympy
@@ -15,7 +14,8 @@ from symgeom.algebra.spectral.differences import divided, eigenvalues_for, group
 from symgeom.algebra.spectral.matrices import size_of
 from symgeom.codegen.functions import branches
 from symgeom.codegen.lowering import lower
-from symgeom.codegen.opaque import Helper, helpers
+from symgeom.codegen.numpy_target import inner_function
+from symgeom.codegen.opaque import Helper, after_their_arguments
 from symgeom.codegen.rendering import render
 
 _TEMPLATE = "spectral.py.jinja"
@@ -29,7 +29,7 @@ def sum_helpers(nodes: Sequence[Expr], quantity: Quantity) -> list[Helper]:
     for node in nodes:
         function, vertices, _, orders = node.args
         if isinstance(node, LogTrace):
-            found.append(Helper((node,), vertices[0].args, partial(_plain_source, "log_trace"), _RUNTIME))
+            found.append(Helper((node,), vertices[0].args, _plain_source("log_trace"), _RUNTIME))
         else:
             groups.setdefault((function, vertices, orders), []).append(node)
     for (function, vertices, _), group in groups.items():
@@ -37,7 +37,7 @@ def sum_helpers(nodes: Sequence[Expr], quantity: Quantity) -> list[Helper]:
         parameters = sorted(function.free_symbols, key=str)
         arguments = (*parameters, *(entry for matrix in matrices for entry in matrix))
         found.append(Helper(tuple(group), arguments, partial(_source, group, matrices, parameters), _RUNTIME))
-    return _after_their_arguments(found, quantity)
+    return after_their_arguments(found, quantity)
 
 
 def polynomial_helpers(nodes: Sequence[Expr], quantity: Quantity) -> list[Helper]:
@@ -46,28 +46,19 @@ def polynomial_helpers(nodes: Sequence[Expr], quantity: Quantity) -> list[Helper
         Helper(
             tuple(PolynomialRoot(k + 1, *coefficients) for k in range(len(coefficients))),
             coefficients,
-            partial(_plain_source, "roots"),
+            _plain_source("roots"),
             _RUNTIME,
         )
         for coefficients in dict.fromkeys(node.args[1:] for node in nodes)
     ]
-    return _after_their_arguments(found, quantity)
+    return after_their_arguments(found, quantity)
 
 
-def _after_their_arguments(found: list[Helper], quantity: Quantity) -> list[Helper]:
-    arguments = dict.fromkeys(argument for helper in found for argument in helper.arguments)
-    earlier = list(helpers(replace(quantity, components={(i,): x for i, x in enumerate(arguments)})))
-    known = {node for helper in earlier for node in helper.nodes}
-    return earlier + [helper for helper in found if not known.issuperset(helper.nodes)]
+def _plain_source(macro: str) -> Callable[[str], str]:
+    return lambda name: render(_TEMPLATE, macro, name=name)
 
 
-def _plain_source(macro: str, name: str, target: str) -> str:
-    return render(_TEMPLATE, macro, name=name)
-
-
-def _source(group: Sequence[Expr], matrices: list[Tuple], parameters: Sequence[Symbol], name: str, target: str) -> str:
-    from symgeom.codegen.numpy_target import inner_function
-
+def _source(group: Sequence[Expr], matrices: list[Tuple], parameters: Sequence[Symbol], name: str) -> str:
     function, vertices, _, orders = group[0].args
     x = eigenvalues_for(function, orders)
     apart = Lambda(x, divided(function, grouped(x, orders)))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 
 import sympy
 from sympy import Basic, Expr, S, Symbol
@@ -17,15 +17,15 @@ from symgeom.codegen.functions import (
     Expm1,
     apply,
     difference_of_squares,
+    largest,
     mpmath_call,
     one_plus,
     refusal,
     scaled_erf_difference,
     with_erf_difference,
 )
-from symgeom.codegen.graph import NONNEGATIVE, Graph, Node, Range, narrowed
+from symgeom.codegen.graph import NONNEGATIVE, Graph, Node, Range, narrowed, reachable
 from symgeom.codegen.polynomials import Term, linear, polynomial
-from symgeom.codegen.schedule import reachable
 from symgeom.codegen.solving import Solve
 
 _RELATIONS = {"<": "lt", "<=": "le", "==": "eq", "!=": "ne"}
@@ -161,9 +161,8 @@ class Translator:
         if len(leaders) == 1:
             rests = [linear(self.graph, (term * Term(exponent=exponent) ** -1).exponent) for term in terms]
         else:
-            logs = (linear(self.graph, leader.exponent) for leader in leaders)
-            largest = reduce(lambda a, b: apply("maximum", a, b), logs)
-            rests, exponent = [linear(self.graph, term.exponent) - largest for term in terms], {largest: Fraction(1)}
+            peak = largest(linear(self.graph, leader.exponent) for leader in leaders)
+            rests, exponent = [linear(self.graph, term.exponent) - peak for term in terms], {peak: Fraction(1)}
         terms = [term * Term.of(apply("exp", rest)) for term, rest in zip(terms, rests, strict=True)]
         return terms, exponent
 
@@ -274,7 +273,7 @@ class Translator:
             return node
         if isinstance(expr, sympy.Max | sympy.Min):
             operation = "maximum" if isinstance(expr, sympy.Max) else "minimum"
-            return reduce(lambda a, b: apply(operation, a, b), map(self, arguments))
+            return reduce(partial(apply, operation), map(self, arguments))
         if isinstance(expr, Solve):
             return expr.node(self)
         if isinstance(expr, sympy.LambertW):
@@ -284,8 +283,5 @@ class Translator:
             return Translator(graph, {**self.bindings, **bound}, {}, self.rescale)(expr.expr)
         if expr.func in OPERATIONS:
             return apply(OPERATIONS[expr.func], *map(self, arguments))
-        return self._in_mpmath(expr)
-
-    def _in_mpmath(self, expr: Expr) -> Node:
         name, arguments, orders = mpmath_call(expr)
         return apply("mpmath", *map(self, arguments), detail=(name, orders))

@@ -9,8 +9,7 @@ from symgeom.codegen import check_target
 from symgeom.codegen.documentation import wrapped
 from symgeom.codegen.embedding import embedded
 from symgeom.codegen.names import argument_names, unused
-from symgeom.codegen.numpy_target import with_exemptions
-from symgeom.codegen.rendering import render
+from symgeom.codegen.rendering import finished, render
 from symgeom.dimension.formula import ArrayFormula
 from symgeom.dimension.kernel import SIZE, Kernel
 from symgeom.dimension.space import nodes
@@ -52,7 +51,7 @@ def source(formula: ArrayFormula, target: str) -> str:
     head = {"name": formula.notation.name, "arguments": names, "docstring": _docstring(formula, names)}
     runtime = embedded(f"{body} {call}", _RUNTIME)
     text = render("arrays.py.jinja", "module", **head, call=call, kernel=body, runtime=runtime)
-    return with_exemptions(text + "\n", names)
+    return finished(text, names)
 
 
 def _inside(formula: ArrayFormula, kernel: Kernel) -> str:

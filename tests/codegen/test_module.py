@@ -282,7 +282,7 @@ def test_a_helper_computes_opaque_nodes(monkeypatch):
     class Root(sympy.Function):
         """The positive y with y exp(y) = x."""
 
-    def newton(name, target):
+    def newton(name):
         step = "y = y - (y - x * np.exp(-y)) / (1 + y)"
         return f"def {name}(x):\n    y = np.log1p(x)\n    for _ in range(9):\n        {step}\n    return (y,)"
 

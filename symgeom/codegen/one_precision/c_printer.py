@@ -9,11 +9,10 @@ from symgeom.codegen.documentation import escaped
 from symgeom.codegen.graph import CONDITIONS, Node
 from symgeom.codegen.names import unused
 from symgeom.codegen.one_precision.routines import FUNCTIONS
-from symgeom.codegen.printer import PythonPrinter
+from symgeom.codegen.printer import ATOM, FloatPrinter
 from symgeom.codegen.schedule import Schedule
 from symgeom.numerics.double import Double
 
-_ATOM = 7
 _RENAMED = {"abs": "fabs", "power": "pow"}
 # Keywords of C and of C++, which may read the header; macros of compilers; and what the generated code itself uses.
 _WORDS = """alignas alignof and and_eq asm auto bitand bitor bool break case catch char class compl concept const
@@ -26,7 +25,7 @@ char8_t char16_t char32_t co_await co_return co_yield size_t isnan polynomial ou
 RESERVED = frozenset((*_WORDS.split(), *FUNCTIONS, *_RENAMED.values()))
 
 
-class CPrinter(PythonPrinter):
+class CPrinter(FloatPrinter):
     """The two languages agree on arithmetic. Here every statement declares a new constant."""
 
     def __init__(self, schedule: Schedule, arguments: Sequence[str]) -> None:
@@ -40,9 +39,6 @@ class CPrinter(PythonPrinter):
     def call(self, function: str, *arguments: str) -> str:
         return f"{_RENAMED.get(function, function)}({', '.join(arguments)})"
 
-    def number(self, numerator: int, denominator: int) -> str:
-        return repr(numerator / denominator)
-
     def constant(self, name: str) -> str:
         return {"inf": "INFINITY", "nan": "NAN"}.get(name) or repr(float(getattr(Double, name)))
 
@@ -51,20 +47,20 @@ class CPrinter(PythonPrinter):
         operands = node.operands
         match node.operation:
             case "true" | "false":
-                return str(int(node.operation == "true")), _ATOM
+                return str(int(node.operation == "true")), ATOM
             case "and" | "or":  # compilers ask for brackets wherever the two meet
                 symbol = " && " if node.operation == "and" else " || "
                 return symbol.join(self.text(x, 0 if x.operation == node.operation else 1) for x in operands), 0
             case "not":
-                return f"!{self.text(operands[0], _ATOM)}", 6
+                return f"!{self.text(operands[0], ATOM)}", 6
             case "where":
                 return "{} ? {} : {}".format(*(self.text(operand, 0) for operand in operands)), -1
             case "item":
-                return f"{self.text(operands[0], _ATOM)}.at[{detail}]", _ATOM
+                return f"{self.text(operands[0], ATOM)}.at[{detail}]", ATOM
             case "routine":
-                return self.call(detail.name, *map(self.text, operands)), _ATOM
+                return self.call(detail.name, *map(self.text, operands)), ATOM
             case "polynomial":
-                return self.call("polynomial", self.text(operands[0]), detail[0], str(len(detail[1]))), _ATOM
+                return self.call("polynomial", self.text(operands[0]), detail[0], str(len(detail[1]))), ATOM
         return super()._definition(node)
 
     def text(self, node: Node, binding: int = -1) -> str:

@@ -6,8 +6,7 @@ branch goes through a "gate", which lets a derivative pass only at the points wh
 
 from collections.abc import Sequence
 
-from symgeom.codegen.graph import Node
-from symgeom.codegen.schedule import reachable
+from symgeom.codegen.graph import Node, reachable
 
 
 def gated(values: Sequence[Node]) -> list[Node]:

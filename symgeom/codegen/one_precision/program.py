@@ -2,20 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial, reduce
 
 from symgeom.algebra.quantity import Quantity
 from symgeom.algebra.spectral import PolynomialRoot, SpectralSum
 from symgeom.codegen.accuracy import ErrorAnalysis
 from symgeom.codegen.complexes import is_complex
-from symgeom.codegen.functions import apply
-from symgeom.codegen.graph import Node
+from symgeom.codegen.functions import largest
+from symgeom.codegen.graph import OPERATORS, Node, reachable
 from symgeom.codegen.lowering import Form, Lowered, lower, with_defaults
-from symgeom.codegen.numpy_target import OPERATORS
+from symgeom.codegen.names import defaults_of
 from symgeom.codegen.one_precision.remedies import Remedies, Remedy
 from symgeom.codegen.one_precision.routines import Library, Routine, refusal
 from symgeom.codegen.opaque import helpers
-from symgeom.codegen.schedule import reachable
 
 
 @dataclass(frozen=True)
@@ -92,13 +90,13 @@ class _TrustingZeros(ErrorAnalysis):
 
 def _least_size(form: Form) -> Node:
     """What the largest component must reach for a quarter of its digits to be sure; 0 if it does."""
-    graph, larger = form.accurate.graph, partial(apply, "maximum")
+    graph = form.accurate.graph
     analysis, inf = _TrustingZeros(graph), graph.call("constant", detail="inf")
     bounds = [analysis.bound(value) for value in form.values if analysis.accurate(value) is not graph.true]
     if not bounds:
         return graph.number(0)
-    least = reduce(larger, bounds) * graph.call("power", graph.call("constant", detail="epsilon"), 0.75)
-    is_short = (reduce(larger, map(analysis.size, form.values)) < least) & (least < inf)
+    least = largest(bounds) * graph.call("power", graph.call("constant", detail="epsilon"), 0.75)
+    is_short = (largest(map(analysis.size, form.values)) < least) & (least < inf)
     return graph.where(graph.all(map(analysis.regular, form.values)), graph.where(is_short, least, 0), inf)
 
 
@@ -116,8 +114,3 @@ def closed_form(quantity: Quantity, target: str) -> Lowered:
 def domain_tests(lowered: Lowered) -> Sequence[Node]:
     equal = lowered.near.values[-1] if lowered.near else lowered.inside.graph.call("false")
     return lowered.inside, lowered.valid, equal
-
-
-def defaults_of(quantity: Quantity, arguments: Sequence[str]) -> Mapping[str, float]:
-    named = zip(quantity.arguments, arguments, strict=True)
-    return {name: float(quantity.defaults[symbol]) for symbol, name in named if symbol in quantity.defaults}

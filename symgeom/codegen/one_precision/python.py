@@ -1,6 +1,5 @@
 """A module for a Python library that traces and differentiates arrays."""
 
-import builtins
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,24 +7,20 @@ from symgeom.algebra.quantity import Quantity
 from symgeom.codegen.documentation import describe, wrapped
 from symgeom.codegen.embedding import defined_names, embedded
 from symgeom.codegen.graph import Node
-from symgeom.codegen.names import argument_names, claim
-from symgeom.codegen.numpy_target import with_exemptions
+from symgeom.codegen.names import module_names
 from symgeom.codegen.one_precision.program import program
 from symgeom.codegen.one_precision.routines import Library, Routine
-from symgeom.codegen.printer import PythonPrinter
-from symgeom.codegen.rendering import render
+from symgeom.codegen.printer import ATOM, FloatPrinter, PythonPrinter
+from symgeom.codegen.rendering import finished, render
 from symgeom.codegen.schedule import schedule
 
 _TEMPLATE = "differentiable.py.jinja"
 _RETURNS = "Returns an array of {shape}, with their dtype and device: NaN outside the domain."
 
 
-class RoutinePrinter(PythonPrinter):
+class RoutinePrinter(FloatPrinter):
     def call(self, function: str, *arguments: str) -> str:
         return super().call("pow" if function == "power" else function, *arguments)
-
-    def number(self, numerator: int, denominator: int) -> str:
-        return repr(numerator / denominator)
 
     def _definition(self, node: Node) -> tuple[str, int]:
         detail: Any = node.detail
@@ -33,7 +28,7 @@ class RoutinePrinter(PythonPrinter):
         if node.operation == "routine":
             text = f"{detail.name}({', '.join([self.arithmetic, *map(self.text, node.operands)])})"
         elif node.operation == "not":  # PyTorch cannot trace `^ True`
-            text, precedence = self.call("negation", self.text(node.operands[0])), 7
+            text, precedence = self.call("negation", self.text(node.operands[0])), ATOM
         elif node.operation == "polynomial":
             text = self.call("polynomial", self.text(node.operands[0]), detail[0])
         return text, precedence
@@ -42,10 +37,7 @@ class RoutinePrinter(PythonPrinter):
 def module(quantities: Sequence[Quantity], title: str, target: str, product: str) -> tuple[str, list[str]]:
     """The source, and the name of each quantity's function in it."""
     runtime = ("differentiable", f"{target}_arithmetic")
-    arguments = [argument_names(quantity.arguments) for quantity in quantities]
-    taken = defined_names(runtime) | set(vars(builtins)) | {target}
-    names = [claim(quantity.notation.name, taken) for quantity in quantities]
-    taken.update(*arguments)
+    names, arguments, taken = module_names(quantities, defined_names(runtime) | {target})
     library = Library(target, taken, prefix="_", differentiable=True)
     functions = [
         {
@@ -69,7 +61,7 @@ def module(quantities: Sequence[Quantity], title: str, target: str, product: str
         runtime=embedded(kernels + evaluators, runtime),
         evaluators=evaluators,
     )
-    return with_exemptions(text + "\n", [name for own in arguments for name in own]), names
+    return finished(text, *arguments), names
 
 
 def _printed(routine: Routine) -> dict[str, Any]:

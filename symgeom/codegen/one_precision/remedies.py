@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 
 from symgeom.codegen.accuracy import ErrorAnalysis
-from symgeom.codegen.graph import Node
+from symgeom.codegen.graph import Node, arguments_in, reachable, rewritten
 from symgeom.codegen.lowering import Lowered
 from symgeom.codegen.names import unused
 from symgeom.codegen.one_precision.routines import ELEMENTARY, Library, Routine
 from symgeom.codegen.one_precision.tracing import Tracer
-from symgeom.codegen.schedule import reachable
 from symgeom.numerics import verdicts
 from symgeom.numerics.near_pairs import gauss_rule
 
@@ -39,11 +38,11 @@ class Remedies:
     def __init__(self, library: Library, lowered: Lowered, stem: str, arguments: Sequence[str]) -> None:
         self.library, self.lowered, self.stem = library, lowered, stem
         self.parameters = [*arguments, unused("t", arguments)]
-        self.nodes = reachable(lowered.careful.values)
-        self.poles = _arguments(x for node in self.nodes for x in _vanishing(node))
+        nodes = reachable(lowered.careful.values)
+        self.poles = arguments_in(x for node in nodes for x in _vanishing(node))
         self.sides = [node.operands for node in reachable([lowered.inside]) if node.operation == "le"]
         self.sides = [pair for pair in self.sides if not any(x.detail == "inf" for x in pair)]
-        operations = {node.operation for node in self.nodes}
+        operations = {node.operation for node in nodes}
         # Special functions take long to compile again, and seldom have a finite limit that floating point misses.
         has_logarithm = bool(operations & {"log", "log1p"}) and operations.issubset(ELEMENTARY)
         self.has_limits = has_logarithm and bool(self.sides) and bool(np.isfinite(lowered.anchors).all())
@@ -54,7 +53,8 @@ class Remedies:
             curvature, reach, _ = near.values
             summary = "Whether the points are close, and the second derivative at t along the segment between them."
             tests = [(reach <= _LONGEST_REACH) & ErrorAnalysis(curvature.graph).regular(curvature)]
-            sample = self.library.add(f"{self.stem}_near", summary, self.parameters, tests, [_one_sided(curvature)])
+            values = rewritten([curvature], _one_sided)
+            sample = self.library.add(f"{self.stem}_near", summary, self.parameters, tests, values)
             yield self._remedy(sample, verdicts.taylor_verdict, False, *gauss_rule(verdicts.NEAR_NODES))
 
     def singularities(self, kernel: Routine) -> Iterator[Remedy]:
@@ -125,16 +125,9 @@ class Remedies:
         return Remedy(sample, self.library.rule(verdict), only_if_undefined, *tables)
 
 
-def _one_sided(curvature: Node) -> Node:
+def _one_sided(node: Node, operands: list[Node]) -> Node | None:
     """With sign(0) = 1, as in the derivative of |x|. At equal points only the Hessian can tell."""
-    new: dict[Node, Node] = {}
-    for node in reachable([curvature]):
-        graph, operands = node.graph, [new[operand] for operand in node.operands]
-        if node.operation == "sign":
-            new[node] = graph.where(operands[0] < 0, -1, 1)
-        else:
-            new[node] = graph.call(node.operation, *operands, detail=node.detail) if operands else node
-    return new[curvature]
+    return node.graph.where(operands[0] < 0, -1, 1) if node.operation == "sign" else None
 
 
 def _generic(count: int) -> float:
@@ -162,7 +155,3 @@ def _zeros(factor: Node) -> Iterator[Node]:
         yield from first + second if first and second else ()
     elif not factor.sign and all(x.operation in ELEMENTARY for x in reachable([factor])):
         yield factor
-
-
-def _arguments(nodes: Any) -> dict[Any, Node]:
-    return {node.detail: node for node in reachable(nodes) if node.operation == "argument"}

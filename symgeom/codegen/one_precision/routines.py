@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from symgeom.codegen.graph import CONDITIONS, Graph, Node
+from symgeom.codegen.graph import CONDITIONS, LEAVES, Graph, Node, reachable
 from symgeom.codegen.names import claim
 from symgeom.codegen.one_precision.gating import gated
 from symgeom.codegen.one_precision.tracing import Tracer
-from symgeom.codegen.schedule import LEAVES, reachable
 from symgeom.errors import CodeGenerationError
 from symgeom.numerics import series
 from symgeom.numerics.polygamma import reflected_polygammas
