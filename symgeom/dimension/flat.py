@@ -102,6 +102,10 @@ class Flat(Immutable, ABC):
         order = (*self.coordinates, *new, *self.constants)
         return replace(self._space, domains={x: self._space.domains.get(x, REALS) for x in order})
 
+    def _suffixed(self, letters: str) -> list[dict[Argument, Argument]]:
+        """For each letter, a copy of the coordinates with it after their names."""
+        return [{x: self._space.like(x, f"{x.name}_{letter}") for x in self.coordinates} for letter in letters]
+
     def _vector(self, kind: Notation, values: Point) -> Any:
         return self._formula(kind, *values.values())
 
@@ -149,7 +153,7 @@ class Flat(Immutable, ABC):
         return self._bregman(DIVERGENCE, 1)
 
     def _bregman(self, kind: Notation, order: int) -> ArrayFormula:
-        points = [{x: self._space.like(x, f"{x.name}_{point}") for x in self.coordinates} for point in "pq"]
+        points = self._suffixed("pq")
         space, (p, q) = self._space.copied(*points), points[::order]
         steps = ((theta.xreplace(p) - theta.xreplace(q), self._eta()[x]) for x, theta in self._theta().items())
         tangent = sum(self._pairing(space, step, eta.xreplace(q)) for step, eta in steps)

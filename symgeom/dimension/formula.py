@@ -53,13 +53,15 @@ class ArrayFormula:
         return self.space.shape(self.expr) if self.expr.is_Matrix else (self.space.size,) * len(self.indices)
 
     def __getitem__(self, index: Any) -> Expr:
-        """A component. Indices are symbols, or numbers that count as those of the sums do."""
+        """A component. Indices are symbols, or numbers that count as those of the sums do; of a matrix, from 0."""
         given = index if isinstance(index, tuple) else (index,)
         if len(given) != len(self.shape):
             raise InputError(f"{self.notation.name} has {len(self.shape)} indices, not {len(given)}")
         if self.expr.is_Matrix:
             return self.expr[given if len(given) == 2 else (*given, 0)]
         values = [Scope({}).expression(value, free=True) for value in given]
+        if strays := [v for v in values if v.is_number and not (v.is_Integer and v >= self.space.first)]:
+            raise InputError(f"an index counts from {self.space.first}, as the sums do, and cannot be {strays[0]}")
         names = {symbol.name for value in values for symbol in value.free_symbols}
         bound = {letter: sympy.Dummy(letter.name) for letter in self.space.bound if letter.name in names}
         return self.expr.xreplace(bound | dict(zip(self.indices, values, strict=True)))

@@ -94,10 +94,9 @@ class Kernel:
         if isinstance(expr, KroneckerDelta):
             return self.call("number", f"np.eye({self.n})")
         if isinstance(expr, Sum):
-            varies = self.indices(expr.function)
-            return (
-                self.call("total", self.value(expr.function)) if varies else self.value(expr.function * self.space.size)
-            )
+            if not self.indices(expr.function):
+                return self.value(expr.function * self.space.size)
+            return self.call("total", self.value(expr.function))
         if expr.is_Add or expr.is_Mul:
             return self._combined(expr)
         if expr.is_Pow:

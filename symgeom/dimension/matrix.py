@@ -71,7 +71,7 @@ class MatrixPotential(Flat):
         return formula
 
     def _directions(self, letters: str) -> tuple[Space, list[dict[Argument, Argument]]]:
-        steps = [{x: self._space.like(x, f"{x.name}_{letter}") for x in self.coordinates} for letter in letters]
+        steps = self._suffixed(letters)
         return self._with_arguments(step for direction in steps for step in direction.values()), steps
 
     def _paired(self, space: Space, theta_steps: list[Point], eta_steps: list[Point]) -> Expr:

@@ -15,6 +15,7 @@ from symgeom.algebra.field import Field
 from symgeom.algebra.forms import compact
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.memory import remembered
+from symgeom.algebra.trees import subtrees
 from symgeom.codegen.names import unused
 
 Argument: TypeAlias = Expr  # a Symbol, an IndexedBase, or a MatrixSymbol: a column or a symmetric matrix
@@ -147,11 +148,7 @@ class Frozen:
 
 def nodes(expr: Basic) -> Iterator[Expr]:
     """The outermost entries, sums, traces and determinants."""
-    if isinstance(expr, _NODES):
-        yield expr
-    else:
-        for argument in expr.args:
-            yield from nodes(argument)
+    return (node for node in subtrees([expr], closed=_NODES) if isinstance(node, _NODES))
 
 
 def partials(expr: Expr) -> tuple[Expr, dict[Dummy, Expr]]:

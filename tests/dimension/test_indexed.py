@@ -252,3 +252,11 @@ def test_at_one_size_it_is_an_ordinary_formula():
     metric = sg.families.Categorical(sympy.Symbol("n")).metric().of_size(2)
     assert [x.name for x in metric.arguments] == ["p_1", "p_2"]
     np.testing.assert_allclose(metric.compile()(0.2, 0.3), np.diag([1 / 0.2, 1 / 0.3]) + 1 / 0.5)
+
+
+@pytest.mark.parametrize("index", [0, -1, Rational(1, 2)])
+def test_a_component_counts_as_the_sums_do(index):
+    metric, p = family("Categorical").metric(), IndexedBase("p")
+    assert sympy.expand(metric[1, 1] - metric[1, 2]) == 1 / p[1]
+    with pytest.raises(sg.InputError, match="counts from 1"):
+        metric[index, index]
