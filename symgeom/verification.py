@@ -9,15 +9,16 @@ from typing import Any, Literal
 import sympy
 from sympy import Expr, S, Symbol
 
-from symgeom.algebra.domains import REALS, Integers, Points, Region
+from symgeom.algebra.domains import REALS, Integers, Points, Region, described
 from symgeom.algebra.field import Field
 from symgeom.algebra.inversion import preimages
-from symgeom.algebra.kinks import KINKS, switches
+from symgeom.algebra.kinks import KINKS
 from symgeom.algebra.precise import evaluator
 from symgeom.algebra.quantity import Index, Quantity
 from symgeom.algebra.sampling import Point, approximate, holds, sample
 from symgeom.algebra.scope import Scope
 from symgeom.algebra.trees import UNEVALUATED
+from symgeom.algebra.zeros import breaks
 from symgeom.errors import InputError
 from symgeom.formula import Formula
 from symgeom.geometry.entries import indexed
@@ -48,7 +49,7 @@ class Verification:
         if self.status == "equal":
             caveat = ", as quadrature limits the precision" if self.digits < _CLOSED.digits else ""
             return f"equal to {self.digits} digits at {self.points} point{'s' * (self.points > 1)}{caveat}; not proved"
-        where = ", ".join(f"{symbol} = {float(value):.6g}" for symbol, value in self.point.items())
+        where = described(self.point, 6)
         return f"different{entry}{' at ' * bool(where)}{where}: derived {self.derived}, claimed {self.claimed}"
 
 
@@ -155,7 +156,7 @@ def _at_points(
 
 def _breaks(expr: Expr) -> Iterator[Expr]:
     """Where one of these is 0, the expression changes its piece or its branch."""
-    yield from switches(sympy.ordered(expr.atoms(*KINKS, sympy.Rel)))
+    yield from breaks([expr])
     yield from (
         call.args[0] for call in sympy.ordered(expr.atoms(sympy.log, sympy.loggamma, sympy.floor, sympy.ceiling))
     )

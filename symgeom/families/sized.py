@@ -15,11 +15,11 @@ def _rest(total: str, parts: Iterable[str]) -> str:
 
 
 def _product(template: str, *columns: Sequence[str]) -> str:
-    return " ".join(template.format(*row) for row in zip(*columns, strict=True))
+    return " ".join(map(template.format, *columns))
 
 
 def _sum(template: str, *columns: Sequence[str]) -> str:
-    return " + ".join(template.format(*row) for row in zip(*columns, strict=True))
+    return " + ".join(map(template.format, *columns))
 
 
 def _shares(template: str, total: str, parts: Sequence[str]) -> dict[str, str]:

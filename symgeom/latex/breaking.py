@@ -12,11 +12,10 @@ from typing import NamedTuple
 
 import sympy
 from sympy import Basic, S
-from sympy.concrete.expr_with_limits import ExprWithLimits
 
 from symgeom.algebra.functions import hyper_derivative
 from symgeom.latex.measure import measure
-from symgeom.latex.order import OPERATORS, Power, Term, integrand, is_compound, terms
+from symgeom.latex.order import OPEN_ENDED, OPERATORS, Power, Term, integrand, is_compound, terms
 from symgeom.latex.printer import Printer, between
 
 INDENT = r"\quad "
@@ -151,17 +150,14 @@ class Cutter:
             below = self._product(term.below, depth + 1)
             below = self._enclosed(below, "[", "]") if len(term.below) > 1 else below
             above = self._product(term.above, depth)
-            if any(isinstance(base, (*OPERATORS, ExprWithLimits)) for base, _ in term.above):  # or these would divide
+            if any(isinstance(base, OPEN_ENDED) for base, _ in term.above):  # or these would divide
                 above = self._enclosed(above, "[", "]")
             return [*above, Piece(r"\Big/", 2 * depth + 0.5, " "), *after(below)]
         # The fraction keeps the small factors of the numerator, and the others follow it.
         kept: tuple[Power, ...] = ()
         rest = []
         for power in term.above:
-            small = (
-                not isinstance(power.base, (*OPERATORS, ExprWithLimits))
-                and measure(printer.factor(power, False)).width < 90
-            )
+            small = not isinstance(power.base, OPEN_ENDED) and measure(printer.factor(power, False)).width < 90
             if small and self._fits(printer.term(Term(False, (*kept, power), term.below), signed=True)):
                 kept += (power,)
             else:

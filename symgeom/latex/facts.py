@@ -4,14 +4,20 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import sympy
-from sympy import Basic, Symbol, oo
+from sympy import Basic, Expr, S, Symbol, oo
 
 from symgeom.algebra.domains import REALS, Integers, Interval, Region
 from symgeom.algebra.implicit import systems_in
-from symgeom.algebra.quantity import Quantity, orbits
+from symgeom.algebra.quantity import Index, Quantity, orbits
 
 # Expressions and signs in reading order, such as (0, "<", p, "<", 1). The signs are those of plain text.
 Phrase = tuple[Basic | str, ...]
+Definition = tuple[list[Phrase], str, list[Phrase]]  # what needs explaining, a verb, and what explains it
+
+
+def listed(quantity: Quantity) -> dict[Index, Expr]:
+    """The components in order. A scalar has one even if it is 0."""
+    return dict(sorted(quantity.components.items())) or ({} if quantity.shape else {(): S.Zero})
 
 
 def domain(region: Region, symbols: Sequence[Symbol]) -> list[Phrase]:
@@ -36,8 +42,8 @@ def conditions(condition: Basic, alone: bool = True) -> list[Phrase]:
     return [(condition.reversed if condition.is_Relational and condition.lhs.is_number else condition,)]
 
 
-def implicit(quantity: Quantity) -> list[tuple[list[Phrase], str, list[Phrase]]]:
-    """Functions without a formula, a verb, and the equations that define them."""
+def implicit(quantity: Quantity) -> list[Definition]:
+    """Of the functions without a formula, by their equations."""
     return [
         ([(root,) for root in roots], "solve" + "s" * (len(roots) == 1), [(equation,) for equation in system.equations])
         for system in systems_in(quantity.components.values())
@@ -45,8 +51,7 @@ def implicit(quantity: Quantity) -> list[tuple[list[Phrase], str, list[Phrase]]]
     ]
 
 
-def definitions(quantity: Quantity) -> list[tuple[list[Phrase], str, list[Phrase]]]:
-    """Symbols that need explaining, a verb, and what explains them."""
+def definitions(quantity: Quantity) -> list[Definition]:
     verb = "is the sample mean of" if len(quantity.means) == 1 else "are the sample means of"
     symbols: list[Phrase] = [(symbol,) for symbol in quantity.means]
     functions: list[Phrase] = [(function,) for function in quantity.means.values()]

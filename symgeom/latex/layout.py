@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 
-from sympy import Expr, S
+from sympy import Expr
 
 from symgeom.algebra.field import Field
 from symgeom.algebra.forms.naming import negated, with_sign_changed
@@ -59,7 +59,7 @@ class Layout:
 
     def components(self, labels: Sequence[str]) -> list[Row]:
         quantity, printer = self.quantity, self.printer
-        components = dict(sorted(quantity.components.items())) or ({} if quantity.shape else {(): S.Zero})
+        components = facts.listed(quantity)
         if not components:
             return [(component(quantity, facts.index_letters(quantity, printer.names.uses), printer), "= 0")]
         chains = self._chains(components, labels)
@@ -74,7 +74,7 @@ class Layout:
 
     def named(self, labels: Sequence[str]) -> tuple[dict[Index, Expr], dict[Expr, Expr]]:
         """The components with the names that their list has, and what those stand for."""
-        components = dict(sorted(self.quantity.components.items()))
+        components = facts.listed(self.quantity)
         chains = self._chains(components, labels)
         values, definitions, _ = self._shortened([value for value, _ in chains], [c[0] for _, c in chains])
         short = {long: value for (long, _), value in zip(chains, values, strict=True)}
@@ -97,7 +97,7 @@ class Layout:
 
     def line_element(self) -> list[Row]:
         left = forms.line_element_symbol(self.quantity, self.printer)
-        components = dict(sorted(self.quantity.components.items()))
+        components = facts.listed(self.quantity)
         values, definitions, column = self._shortened(list(components.values()), [left])
         shortened = dict(zip(components, values, strict=True))
         right = forms.line_element(self.quantity, shortened, self.printer, self._cutter(column))

@@ -29,12 +29,8 @@ _WIDTHS = {
     for token in tokens.split()
 } | {"\\ ": 3.4}
 _OTHER = 9.0
-_SPACED = (
-    dict.fromkeys(("+", "-", r"\times", r"\cdot"), 4.5)
-    | dict.fromkeys(("=", "<", ">", r"\propto"), 5.6)
-    | {",": 1.7, ";": 1.7}
-)
-_SPACED |= dict.fromkeys((r"\le", r"\ge", r"\ne", r"\in"), 5.6)
+_SPACED = dict.fromkeys(("+", "-", r"\times", r"\cdot"), 4.5) | dict.fromkeys(",;", 1.7)
+_SPACED |= dict.fromkeys(("=", "<", ">", r"\propto", r"\le", r"\ge", r"\ne", r"\in"), 5.6)
 _OPERATOR = re.compile(r"\\(?:(?:arc)?(?:sin|cos|tan|cot|sec|csc)h?|log|exp|det|min|max)")
 _ENLARGED = {r"\left": 4.4, r"\right": 4.4, r"\big": 0.8, r"\Big": 2.2, r"\bigg": 3.6, r"\Bigg": 4.2}
 _WORDS = (r"\text", r"\mathrm", r"\operatorname")

@@ -21,6 +21,7 @@ OPERATORS = (
     HyperbolicFunction,
     InverseHyperbolicFunction,
 )
+OPEN_ENDED = (*OPERATORS, ExprWithLimits)  # a slash after one of these would divide its argument
 
 
 class Power(NamedTuple):
@@ -195,7 +196,7 @@ def _rank(power: Power) -> tuple[int, object]:
         isinstance(base, Add | Mul | Pow) and exponent.is_Integer and not logarithmic,
         isinstance(base, Add | Mul | Pow) and not logarithmic,
         base is S.Exp1,
-        not isinstance(base, (*OPERATORS, ExprWithLimits)) and not logarithmic,
+        not isinstance(base, OPEN_ENDED) and not logarithmic,
         logarithmic or (isinstance(base, OPERATORS) and not exponent.is_Integer),  # these start with a bracket
         isinstance(base, OPERATORS),
         True,

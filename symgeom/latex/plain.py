@@ -29,7 +29,7 @@ _RELATIONS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}
 def readable(quantity: Quantity) -> str:
     """The distinct non-zero components, one to a line, and what else there is to know."""
     labels = [expression(label, quantity.arguments) for label in quantity.labels]
-    components = sorted(facts.with_unknowns(quantity).components.items()) or ([] if quantity.shape else [((), S.Zero)])
+    components = [*facts.listed(facts.with_unknowns(quantity)).items()]
     sign = "∝" if quantity.notation.is_proportional else "="
     rows = [
         f"{_component(quantity, [labels[i] for i in index])} {sign} {expression(value, quantity.arguments)}"

@@ -17,7 +17,7 @@ from symgeom.algebra.implicit import ImplicitRoot
 from symgeom.latex.escape import upright
 from symgeom.latex.measure import measure
 from symgeom.latex.names import Names, has_script, primed, scripted, written
-from symgeom.latex.order import OPERATORS, Power, Term, integrand, is_compound, is_indicator, terms
+from symgeom.latex.order import OPEN_ENDED, OPERATORS, Power, Term, integrand, is_compound, is_indicator, terms
 
 _HEADS = {
     sympy.beta: r"\mathrm{B}",
@@ -119,7 +119,7 @@ class Printer(LatexPrinter):
         nested, beside = self._nested, self._beside(term)
         with self._within():
             above, below = self.product([p for p in term.above if p not in beside]), self.product(term.below)
-            if nested and not any(isinstance(base, (*OPERATORS, ExprWithLimits)) for base, _ in term.above):
+            if nested and not any(isinstance(base, OPEN_ENDED) for base, _ in term.above):
                 divisor = bracketed(below) if len(term.below) > 1 else self.product(term.below, alone=False)
                 slashed = f"{self.product(term.above, alone=False)}/{divisor}"
                 if measure(slashed).width < _SHORT:

@@ -33,13 +33,10 @@ def macros(
         if not isinstance(formula, Formula):
             raise InputError(f"{words!r} must be a Formula, not {type(formula).__name__}")
         letters += (letter for letter in letters_of(formula.quantity) if not letter.is_Dummy)
+    room = max(points_of(width) - NUMBER_WIDTH, 100)
+    shared = {"domain": False, "width": room, "beside": [*dict.fromkeys(letters)]} | options
     for words, formula in formulas.items():
-        room = max(points_of(width) - NUMBER_WIDTH, 100)
-        chosen = (
-            usual_options(formula.quantity)
-            | {"domain": False, "width": room, "beside": [*dict.fromkeys(letters)]}
-            | options
-        )
+        chosen = usual_options(formula.quantity) | shared
         variants = {_name(words): chosen}
         if not formula.shape:
             variants[f"{_name(words)}Value"] = chosen | {"left_side": False}

@@ -34,11 +34,8 @@ class Bundle:
         kinds = [
             i if q.pair else (q.arguments, q.region, q.conditions, q.otherwise) for i, q in enumerate(self._quantities)
         ]
-        self._groups = [
-            [j for j, other in enumerate(kinds) if other == kind]
-            for i, kind in enumerate(kinds)
-            if kind not in kinds[:i]
-        ]
+        firsts = [*map(kinds.index, kinds)]
+        self._groups = [[i for i, own in enumerate(firsts) if own == first] for first in dict.fromkeys(firsts)]
 
     def source(self, target: str = "numpy") -> str:
         """One standalone module with a function for each formula, and one for each group that shares its work."""
