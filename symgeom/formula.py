@@ -1,10 +1,10 @@
 """The one result type."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import sympy
 from mpmath.libmp import NoConvergence
@@ -132,6 +132,10 @@ class Formula:
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self.expr)
+
+    def _revised(self, **details: Any) -> Self:
+        """With other values for these fields of its quantity."""
+        return replace(self, quantity=replace(self.quantity, **details))
 
     def _arranged(self, components: Mapping[Index, Expr]) -> Any:
         values = dict(components)

@@ -6,11 +6,12 @@ import sympy
 from sympy import Add, Expr, Mul, S, Symbol
 
 from symgeom.algebra.functions import ORDER_DERIVATIVES, hyper_derivative
+from symgeom.algebra.kinks import without_isolated_cases
 
 
 @lru_cache(maxsize=4096)  # a tree holds most of its parts many times
 def derivative(expr: Expr, symbol: Symbol) -> Expr:
-    """The derivative almost everywhere: a kink or a jump contributes nothing."""
+    """The derivative almost everywhere: a kink, a jump or a case for one value contributes nothing."""
     if not expr.has_free(symbol):
         return S.Zero
     if expr.is_Symbol:
@@ -26,6 +27,8 @@ def derivative(expr: Expr, symbol: Symbol) -> Expr:
             return exponent * base ** (exponent - 1) * derivative(base, symbol)
         return expr * derivative(exponent * logarithm(base), symbol)
     if isinstance(expr, sympy.Piecewise):
+        if (generic := without_isolated_cases(expr, symbol)) != expr:
+            return derivative(generic, symbol)
         return sympy.Piecewise(*((derivative(value, symbol), condition) for value, condition in args))
     if isinstance(expr, sympy.log) and isinstance(args[0], sympy.Abs):
         return derivative(args[0].args[0], symbol) / args[0].args[0]

@@ -1,6 +1,6 @@
 """Complex functions of real symbols, as pairs of real elements: no sign, root or pivot ever meets i."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from math import lcm
@@ -16,16 +16,12 @@ from symgeom.algebra.domains import Integers, Region
 from symgeom.algebra.field import Field
 from symgeom.algebra.forms import compact
 from symgeom.algebra.fractions import Element
+from symgeom.algebra.functions import real_where
 from symgeom.algebra.relations import cosine_and_sine, has_many_turns
 from symgeom.algebra.text.names import quoted
 from symgeom.errors import InputError
 
 _MOST_TURNS = 24  # a larger multiple of an angle is not multiplied out
-_MARGINS: dict[type, Callable[[Expr], list[Expr]]] = {
-    sympy.log: lambda x: [x],
-    sympy.acosh: lambda x: [x - 1],
-    **dict.fromkeys((sympy.asin, sympy.acos, sympy.atanh), lambda x: [1 + x, 1 - x]),
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,8 +90,7 @@ def real_margins(expr: Basic, region: Region) -> Iterator[Expr]:
     if expr.is_Pow:
         whole = {x: Dummy(integer=True) for x, domain in region.domains.items() if isinstance(domain, Integers)}
         yield from [] if expr.exp.xreplace(whole).is_integer else [expr.base]
-    elif type(expr) in _MARGINS:
-        yield from _MARGINS[type(expr)](expr.args[0])
+    yield from real_where(expr)
 
 
 class _Splitter:

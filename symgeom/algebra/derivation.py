@@ -51,3 +51,6 @@ class Derivation:
 
 def by(route: str) -> Derivation:
     return Derivation((route,))
+
+
+FOR_QUADRATURE = by("unevaluated, for quadrature")

@@ -64,6 +64,11 @@ def listed(domain: Domain, most: int) -> tuple[Expr, ...] | None:
     return tuple(domain.lower + k for k in range(last + 1)) if few else None
 
 
+def mentioned(domain: Domain) -> set[Symbol]:
+    """The symbols in its bounds or values."""
+    return sympy.Tuple(*(domain.values if isinstance(domain, Points) else (domain.lower, domain.upper))).free_symbols
+
+
 def substituted(domain: Domain, values: Mapping[Symbol, Expr]) -> Domain:
     """The domain with these values put into its bounds."""
     if isinstance(domain, Points):

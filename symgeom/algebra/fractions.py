@@ -283,6 +283,10 @@ class Element:
         swell.check_degree(max(parts, default=0))
         return [parts.get(power, self.field.zero) for power in range(max(parts, default=0) + 1)]
 
+    def conjugate(self, root: Expr) -> Element:
+        """A - B√g for A + B√g, with the same denominator."""
+        return 2 * self.coefficients(root)[0] - self
+
     def collect(self, atoms: Collection[Expr]) -> dict[Monomial, Element]:
         """The coefficient of each monomial of these atoms in the numerator, over the denominator."""
         field = self.field

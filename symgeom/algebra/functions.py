@@ -35,6 +35,17 @@ IN_BASIC_FUNCTIONS: dict[type, Callable[..., Expr]] = {
 }
 
 
+def real_where(node: sympy.Basic) -> list[Expr]:
+    """What may not be negative if this call is to be real."""
+    if isinstance(node, sympy.log | sympy.acosh):
+        return [node.args[0] - int(isinstance(node, sympy.acosh))]
+    if isinstance(node, sympy.asin | sympy.acos | sympy.atanh | sympy.erfinv):
+        return [1 - node.args[0], 1 + node.args[0]]
+    if isinstance(node, sympy.LambertW):
+        return [node.args[0] + 1 / sympy.E, -node.args[0]][: len(node.args)]
+    return []
+
+
 class OrderDerivative(sympy.Function):
     """f_derivative(n, a, z) is the n-th derivative of f(a, z) in a."""
 

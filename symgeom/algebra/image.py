@@ -13,7 +13,7 @@ from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.centring import centred
 from symgeom.algebra.conditions import positive
-from symgeom.algebra.domains import REALS, Domain, Inequality, Interval, Region
+from symgeom.algebra.domains import REALS, Domain, Inequality, Interval, Region, mentioned
 from symgeom.algebra.emptiness import is_empty
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
@@ -157,7 +157,7 @@ def _range(new: Symbol, function: Expr, unknowns: list[Symbol], region: Region, 
     """A function of one unknown that is free in its interval is monotone, so it takes the values between its limits."""
     own = [x for x in unknowns if function.has_free(x)]
     domain = region.domains.get(own[0], REALS) if len(own) == 1 else None
-    if not isinstance(domain, Interval) or sympy.Tuple(domain.lower, domain.upper).has_free(*unknowns):
+    if not isinstance(domain, Interval) or mentioned(domain).intersection(unknowns):
         return None
     if any(condition.has_free(*own) for condition in region.conditions() if condition not in domain.bounds(*own)):
         return None
@@ -216,7 +216,7 @@ def _surd_prevails(margin: Element, symbols: list[Symbol]) -> bool:
     for surd in filter(margin.field.is_square_root, margin.atoms_with(*symbols)):
         rest = margin.coefficients(surd)[0]
         linear = [y for y in symbols if rest.atoms_with(y) == [y] and len(rest.coefficients(y)) == 2]
-        completions = ((margin * (2 * rest - margin)).diff(y) / (2 * rest.diff(y)) for y in linear[:1])
+        completions = ((margin * margin.conjugate(surd)).diff(y) / (2 * rest.diff(y)) for y in linear[:1])
         for spare in (rest.separate(*symbols)[0].get(()), *completions) if linear else ():
             if spare and not spare.atoms_with(*symbols) and quick_sign(spare) == 1 and (margin - spare).sign == 1:
                 return True

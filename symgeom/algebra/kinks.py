@@ -6,6 +6,7 @@ from itertools import combinations
 import sympy
 from sympy import Basic, Expr, Symbol
 from sympy.core.relational import Relational
+from sympy.logic.boolalg import Boolean
 
 # Each may be constant over a whole interval.
 PLATEAUS = (
@@ -19,9 +20,11 @@ PLATEAUS = (
     sympy.Max,
 )
 KINKS = (*PLATEAUS, sympy.Abs, sympy.Mod)
+CORNERS = (sympy.Abs, sympy.Max, sympy.Min)  # which do not jump
+STAIRS = (sympy.floor, sympy.ceiling, sympy.Mod)  # which jump again and again
 
 
-def switches(nodes: Iterable[Basic]) -> Iterator[Expr]:
+def triggers(nodes: Iterable[Basic]) -> Iterator[Expr]:
     """The expressions at whose zeros one of these nodes has a kink or a jump."""
     for node in nodes:
         if isinstance(node, sympy.Abs | sympy.sign | sympy.Heaviside):
@@ -30,13 +33,39 @@ def switches(nodes: Iterable[Basic]) -> Iterator[Expr]:
             yield from (a - b for a, b in combinations(node.args, 2) if not (a.is_infinite or b.is_infinite))
 
 
+def stair_counts(nodes: Iterable[Basic]) -> Iterator[Expr]:
+    """For each of these nodes that is a stair, what is a whole number at its jumps."""
+    return (node.args[0] / (*node.args, 1)[1] for node in nodes if isinstance(node, STAIRS))
+
+
 def has_kink_at(expr: Expr, point: Mapping[Symbol, Expr]) -> bool:
     """Whether a part that moves with these symbols changes its piece there, or crosses a branch cut."""
     nodes = [node for node in expr.atoms(*KINKS, Relational, sympy.acot, sympy.atan2) if node.has_free(*point)]
-    zeros = list(switches(nodes))
-    for node in nodes:
-        if isinstance(node, sympy.floor | sympy.ceiling | sympy.Mod):
-            zeros.append(sympy.sin(sympy.pi * node.args[0] / (*node.args, 1)[1]))
-        elif isinstance(node, sympy.acot | sympy.atan2):
-            zeros.append(node.args[0])
+    cuts = (node.args[0] for node in nodes if isinstance(node, sympy.acot | sympy.atan2))
+    zeros = (*triggers(nodes), *(sympy.sin(sympy.pi * count) for count in stair_counts(nodes)), *cuts)
     return any(zero.has_free(*point) and zero.xreplace(point) == 0 for zero in zeros)
+
+
+def without_isolated_cases(cases: sympy.Piecewise, symbol: Symbol) -> Expr:
+    """Less the pieces that hold at single values of a real symbol, as where t = 0, or neither t > 0 nor t < 0."""
+    generic: dict[Relational, Boolean] = {}
+    margins = set()
+    for case in (case for _, condition in cases.args for case in sympy.ordered(condition.atoms(Relational))):
+        scale, gap = (case.lhs - case.rhs).as_coeff_Mul()
+        is_modulus = isinstance(gap, sympy.Abs) or (gap.is_Pow and gap.exp.is_even)
+        if not _is_thin(gap.args[0] if is_modulus else gap, symbol):
+            continue
+        if is_modulus or isinstance(case, sympy.Eq | sympy.Ne):
+            generic[case] = case.func(scale, 0)
+        elif case.lts - case.gts in margins:
+            generic[case] = case.weak
+        else:
+            margins.add(case.gts - case.lts)
+    found = sympy.Piecewise(*((value, case.xreplace(generic)) for value, case in cases.args)) if generic else cases
+    return cases if found is sympy.nan else found
+
+
+def _is_thin(gap: Expr, symbol: Symbol) -> bool:
+    """Whether its zeros in the symbol are isolated, whatever the others are."""
+    rest = gap.as_independent(symbol, as_Add=True)[1]
+    return rest.free_symbols == {symbol} and not rest.has(*KINKS)

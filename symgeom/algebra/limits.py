@@ -1,7 +1,8 @@
 """Values of expressions at a point, which at a singularity are limits."""
 
-from collections.abc import Mapping
-from functools import reduce
+import cmath
+from collections.abc import Iterable, Mapping
+from functools import partial, reduce
 from math import comb
 
 import sympy
@@ -10,13 +11,14 @@ from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
-from symgeom.algebra.domains import POSITIVE, Integers, Interval, Points, Region
+from symgeom.algebra.domains import POSITIVE, REALS, Integers, Interval, Points, Region
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.functions import hyper_derivative
 from symgeom.algebra.identity import seems_zero
 from symgeom.algebra.kinks import KINKS, has_kink_at
-from symgeom.algebra.sampling import approximate, check_digits, rational_parts
+from symgeom.algebra.precise import evaluator
+from symgeom.algebra.sampling import Point, approximate, check_digits, rational_parts, sample
 from symgeom.algebra.series import laurent, leading_term
 from symgeom.algebra.substitution import composed
 from symgeom.algebra.trees import NOT_FINITE, UNEVALUATED, subtrees
@@ -46,14 +48,51 @@ def value_at(expr: Expr, values: Mapping[Symbol, Expr], region: Region, inexact:
 
     def difficulty(pair: tuple[Symbol, Expr]) -> tuple[bool, ...]:
         """A limit may depend on the other values, as that of x^r does, and so comes last."""
-        domain = region.domains.get(pair[0])
-        at_an_end = isinstance(domain, Interval) and pair[1] in (domain.lower, domain.upper)
-        return composed(expr, dict([pair])).has(*NOT_FINITE), at_an_end, not isinstance(domain, Integers)
+        is_whole = isinstance(region.domains.get(pair[0]), Integers)
+        return composed(expr, dict([pair])).has(*NOT_FINITE), bool(_inward(region, *pair)), not is_whole
 
+    found, left = expr, region
     for symbol, value in sorted(values.items(), key=difficulty):
-        expr = value_at(expr, {symbol: value}, region)
-        region = region.at({symbol: value})
-    return expr
+        found, left = value_at(found, {symbol: value}, left), left.at({symbol: value})
+    return S.NaN if _depends_on_the_way(expr, values, found, region) else found
+
+
+def _depends_on_the_way(expr: Expr, values: Mapping[Symbol, Expr], found: Expr, region: Region) -> bool:
+    """Whether a straight approach has a clear limit other than the one found, as for a/(a + b) at a = b = 0.
+
+    Symbols at an end of their interval arrive last, as the others only fill a removable singularity.
+    """
+    moving = {s: v for s, v in values.items() if isinstance(region.domains.get(s, REALS), Interval)}
+    moving = {s: v for s, v in moving.items() if _inward(region, s, v)} or moving
+    if len(moving) < 2 or found.has(S.NaN) or expr.has(*UNEVALUATED, *_HYPERGEOMETRIC, AppliedUndef):
+        return False
+    free = (expr.free_symbols - values.keys()) | sympy.Tuple(*values.values()).free_symbols
+    for rest in sample(Region(region.at(values).domains), 1, free=free):
+        point = {s: v.xreplace(rest) for s, v in values.items()}
+        for side in (1, -1):
+            way = ({**rest, **point, **_near(point, moving, region, side, S(10) ** -n)} for n in (15, 30))
+            near, nearer = (evaluator(there, 200)(expr) for there in way)
+            limit, is_clear = evaluator(rest, 30)(found), cmath.isclose(near, nearer, rel_tol=1e-9) and not nearer.imag
+            if is_clear and cmath.isfinite(nearer) and not cmath.isclose(nearer, limit, rel_tol=1e-6, abs_tol=1e-300):
+                return True
+    return False
+
+
+def _inward(region: Region, symbol: Symbol, value: Expr) -> int:
+    """The way into the symbol's interval from an end of it, and 0 from elsewhere."""
+    domain = region.domains.get(symbol, REALS)
+    return int(value == domain.lower) - int(value == domain.upper) if isinstance(domain, Interval) else 0
+
+
+def _near(point: Point, moving: Iterable[Symbol], region: Region, side: int, distance: Expr) -> dict[Symbol, Expr]:
+    """At about this distance, in one of two directions."""
+    moved = dict(point)
+    for n, symbol in enumerate(moving):
+        if isinstance(region.domains.get(symbol, REALS), Interval):
+            value, step = point[symbol], S(n + 2) ** side * distance
+            step = (_inward(region, symbol, value) or side) * step * min(abs(value) or 1, 1)
+            moved[symbol] = -1 / step if value.is_infinite else value + step
+    return moved
 
 
 def condition_at(condition: Boolean, point: Mapping[Symbol, Expr], region: Region) -> Boolean:
@@ -72,14 +111,7 @@ def condition_at(condition: Boolean, point: Mapping[Symbol, Expr], region: Regio
 
 def numeric_limit(expr: Expr, point: Mapping[Symbol, Expr], region: Region) -> Expr:
     """To 15 digits, if two approaches from within the region agree on them or run to 0 or to a pole; or else NaN."""
-
-    def near(side: int, distance: Expr) -> dict[Symbol, Expr]:
-        moved = dict(point)
-        for n, (symbol, value) in enumerate(point.items()):
-            if isinstance(domain := region.domains.get(symbol, Interval()), Interval):
-                inward = 1 if value == domain.lower else -1 if value == domain.upper else side
-                moved[symbol] = value + inward * S(n + 2) ** side * distance * min(abs(value) or 1, 1)
-        return moved
+    near = partial(_near, point, point, region)
 
     def extrapolated(side: int, closest: Mapping[Symbol, Expr]) -> Expr:
         """From further off, along the piece that is nearest."""

@@ -11,7 +11,7 @@ from sympy.core import evalf as sympy_evalf
 from sympy.printing.precedence import PRECEDENCE
 
 from symgeom.algebra.calculus import logarithm
-from symgeom.algebra.domains import Domain, Integers, Interval, Points
+from symgeom.algebra.domains import Domain, Integers, Interval, Points, substituted
 from symgeom.algebra.integrals.leibniz import Flow
 
 if TYPE_CHECKING:
@@ -150,14 +150,6 @@ class SumNode(Node, sympy.Sum):
     pass
 
 
-def outermost_nodes(expr: Expr) -> Iterator[Node]:
-    walk = sympy.preorder_traversal(expr)
-    for node in walk:
-        if isinstance(node, Node):
-            walk.skip()
-            yield node
-
-
 def _nest(function: Expr, support: Support) -> Expr:
     for kind, run in groupby(reversed(list(support.items())), key=lambda item: type(item[1])):
         limits = [(variable, domain.lower, domain.upper) for variable, domain in run]
@@ -167,16 +159,8 @@ def _nest(function: Expr, support: Support) -> Expr:
 
 def _fixed(f: Expr, support: Support, variable: Symbol, value: Expr) -> tuple[Expr, Support]:
     """The integrand and the support of the other variables, with this one put in."""
-
-    def put(expr: Expr) -> Expr:
-        return S(expr).xreplace({variable: S(value)})
-
-    rest: dict[Symbol, Domain] = {
-        other: Points(tuple(map(put, d.values))) if isinstance(d, Points) else type(d)(put(d.lower), put(d.upper))
-        for other, d in support.items()
-        if other != variable
-    }
-    return put(f), rest
+    there = {variable: S(value)}
+    return S(f).xreplace(there), {other: substituted(d, there) for other, d in support.items() if other != variable}
 
 
 def _value(node: Node, prec: int) -> "Value | None":

@@ -146,7 +146,7 @@ class Ring:
             self._primes[key], self._conjugates[key] = prime, None
             roots = [atom for atom in prime.atoms if self.is_square_root(atom)]
             if roots:
-                conjugate = 2 * prime.coefficients(roots[-1])[0] - prime
+                conjugate = prime.conjugate(roots[-1])
                 if (norm := prime * conjugate) and not any(atom in self.relations for atom in norm.atoms):
                     self._conjugates[key] = conjugate, norm
         return key

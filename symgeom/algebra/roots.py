@@ -133,7 +133,7 @@ def _rewritten(prime: Element, x: Symbol) -> Iterator[Element]:
         if any(atom.is_Pow or isinstance(atom, sympy.exp) for atom in atoms):
             yield field.log(-first / second)
     if squared := [atom for atom in atoms if field.is_square_root(atom)]:
-        yield prime * (2 * prime.coefficients(squared[-1])[0] - prime)
+        yield prime * prime.conjugate(squared[-1])
 
 
 def _by_substitution(prime: Element, x: Symbol, rewrites: int) -> Iterator[Element]:

@@ -15,7 +15,7 @@ from flint import arb, fmpq
 from mpmath.libmp import NoConvergence
 from sympy import Expr, Rational, Symbol
 
-from symgeom.algebra.domains import REALS, UNIT, Domain, Integers, Points, Region
+from symgeom.algebra.domains import REALS, UNIT, Domain, Integers, Points, Region, mentioned
 from symgeom.algebra.substitution import composed
 from symgeom.algebra.trees import UNEVALUATED, subtrees
 from symgeom.errors import DerivationError
@@ -53,7 +53,7 @@ def sample(
     Distances to a bound lie within a factor of about 2 exp(±spread), and further out only if none of those fits.
     """
     domains = dict.fromkeys(sorted(free, key=str), REALS) | dict(region.domains)
-    needs = {symbol: sorted(_mentioned(domain) & domains.keys(), key=str) for symbol, domain in domains.items()}
+    needs = {symbol: sorted(mentioned(domain) & domains.keys(), key=str) for symbol, domain in domains.items()}
     order = list(TopologicalSorter(needs).static_order())
     generator = random.Random(0)
     crowd = max((len(condition.free_symbols) for condition in region.where), default=0)
@@ -171,10 +171,6 @@ def _long_powers(expr: sympy.Basic) -> list[sympy.Pow]:
 
 def _is_short(exponent: Expr) -> bool:
     return exponent.is_Rational and max(abs(exponent.p), exponent.q) <= _SHORT_EXPONENT
-
-
-def _mentioned(domain: Domain) -> set[Symbol]:
-    return sympy.Tuple(*(domain.values if isinstance(domain, Points) else (domain.lower, domain.upper))).free_symbols
 
 
 def _drift(turn: int, spread: float) -> _Drift:

@@ -11,7 +11,7 @@ import sympy
 from sympy import Basic, Expr, Symbol
 from sympy.logic.boolalg import Boolean
 
-from symgeom.algebra.domains import Domain, Integers, Interval, Points, Region
+from symgeom.algebra.domains import Domain, Integers, Interval, Points, Region, mentioned
 from symgeom.algebra.emptiness import is_empty
 from symgeom.algebra.text.limits import MAX_SYMBOLS, allowing_imaginary, refusing_undefined
 from symgeom.algebra.text.names import Names, normal_name, quoted
@@ -143,7 +143,7 @@ class Scope:
         return region.extended(where=_unmet_signs(region))
 
     def _check_dependencies(self, domains: Mapping[Symbol, Domain]) -> None:
-        needs = {symbol: _symbols_in([domain]) for symbol, domain in domains.items()}
+        needs = {symbol: mentioned(domain) for symbol, domain in domains.items()}
         variables = set(self.symbols.get("variables", ()))
         for symbol, needed in needs.items():
             if symbol not in variables and needed & variables:
@@ -265,7 +265,7 @@ def _within_assumptions(domain: Domain, symbol: Symbol) -> Domain:
 def _unmet_signs(region: Region) -> Iterator[Boolean]:
     """The signs that symbols assume and that their symbolic bounds do not already give."""
     for symbol, domain in region.domains.items():
-        if _symbols_in([domain]) and (symbol.is_extended_nonnegative or symbol.is_extended_nonpositive):
+        if mentioned(domain) and (symbol.is_extended_nonnegative or symbol.is_extended_nonpositive):
             relation = sympy.Ge if symbol.is_extended_nonnegative else sympy.Le
             sign = relation(symbol, 0, evaluate=False)
             opposite = (sympy.Lt if relation is sympy.Ge else sympy.Gt)(symbol, 0, evaluate=False)

@@ -13,7 +13,7 @@ from sympy import Expr, Rational, S
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
-from symgeom.algebra.domains import REALS, Domain, Inequality, Integers, Interval, Points
+from symgeom.algebra.domains import REALS, Domain, Inequality, Integers, Interval, Points, mentioned
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.implicit import ImplicitRoot
 from symgeom.algebra.kinks import PLATEAUS
@@ -256,8 +256,7 @@ class Signs:
     def _tied(self) -> set[Expr]:
         """The symbols that occur in a further condition, or in the bounds of another."""
         region = self._field.region
-        bounds = (bound for domain in region.domains.values() for bound in domain.bounds(sympy.Dummy()))
-        return sympy.Tuple(*region.where, *bounds).free_symbols
+        return sympy.Tuple(*region.where).free_symbols.union(*map(mentioned, region.domains.values()))
 
     def _by_amplitude(self, prime: Element) -> Iterator[int | None]:
         """A + B cos t + C sin t has the sign of A if A² > B² + C²."""

@@ -15,8 +15,9 @@ from sympy import Expr, Rational, S, Symbol
 from symgeom.algebra.domains import Interval
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
+from symgeom.algebra.functions import real_where
 from symgeom.algebra.inversion import preimages
-from symgeom.algebra.kinks import switches
+from symgeom.algebra.kinks import triggers
 from symgeom.algebra.precise import evaluator, floats, real_part
 from symgeom.algebra.sampling import Point, holds, sample
 from symgeom.algebra.trees import subtrees
@@ -43,18 +44,14 @@ def quick_sign(element: Element) -> int | None:
 def margins(expr: sympy.Basic) -> Iterator[Expr]:
     """What has one sign wherever the expression is real and finite, innermost first."""
     for part in dict.fromkeys(sympy.postorder_traversal(expr)):
-        if isinstance(part, sympy.log) or (part.is_Pow and not (part.exp.is_Integer and part.exp > 0)):
-            yield part.args[0]
-        elif isinstance(part, sympy.asin | sympy.acos | sympy.atanh | sympy.erfinv):
-            yield from (1 - part.args[0], 1 + part.args[0])
-        elif isinstance(part, sympy.LambertW):
-            yield from (part.args[0] + 1 / S.Exp1, part.args[0])[: len(part.args)]
+        is_root_or_pole = part.is_Pow and not (part.exp.is_Integer and part.exp > 0)
+        yield from [part.base] if is_root_or_pole else real_where(part)
 
 
 def breaks(expressions: Iterable[sympy.Basic]) -> list[Expr]:
     """At whose zeros these have a kink or a jump, or cross a branch cut."""
     parts = list(subtrees(expressions))
-    return list(sympy.ordered({*switches(parts), *(part.args[0] for part in parts if isinstance(part, sympy.atan2))}))
+    return list(sympy.ordered({*triggers(parts), *(part.args[0] for part in parts if isinstance(part, sympy.atan2))}))
 
 
 def turns(*expressions: sympy.Basic) -> list[Expr]:
@@ -146,8 +143,8 @@ def _centre(prime: Element, symbols: list[Symbol], base: Point) -> Iterator[Poin
 
 
 def _roots(line: Expr, x: Symbol, start: Expr) -> Iterator[Rational]:
-    # A sampled m^s is a root of high degree of an integer with thousands of digits, which SymPy cannot handle.
-    long = [a for a in line.atoms(sympy.Pow) if a.is_number and a.exp.is_Rational and a.exp.q > _LARGEST]
+    # To SymPy a sampled m^s or exp(s) is a power of vast degree, which it cannot handle.
+    long = [a for a in line.atoms(sympy.Pow, sympy.exp) if a.is_number and a.exp.is_Rational and a.exp.q > _LARGEST]
     values = zip(long, floats(long, {}, _DIGITS), strict=True)
     line = line.xreplace({power: Rational(value) for power, value in values if value.is_Float})
     if line.is_polynomial(x) and (polynomial := sympy.Poly(line, x)).domain in (sympy.ZZ, sympy.QQ):

@@ -10,7 +10,7 @@ import sympy
 from sympy import Basic, Expr, Rational, Symbol
 
 from symgeom.algebra.calculus import derivative
-from symgeom.algebra.kinks import KINKS, switches
+from symgeom.algebra.kinks import KINKS, triggers
 from symgeom.algebra.quantity import Quantity
 from symgeom.algebra.sampling import approximate, sample
 from symgeom.algebra.trees import UNEVALUATED
@@ -88,7 +88,7 @@ def _is_smooth(divergence: Expr, quantity: Quantity) -> bool:
     diagonal = {q: p for p, q in quantity.pair}
     if divergence.has(*UNEVALUATED, sympy.floor, sympy.ceiling):
         return False
-    kinks = switches(divergence.atoms(*KINKS, sympy.Rel))
+    kinks = triggers(divergence.atoms(*KINKS, sympy.Rel))
     return all(kink.xreplace(diagonal) == 0 for kink in kinks if kink.has(*diagonal))
 
 

@@ -10,7 +10,7 @@ import sympy
 from sympy import Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
-from symgeom.algebra.domains import Interval, Region
+from symgeom.algebra.domains import Inequality, Interval, Region
 from symgeom.algebra.field import Field
 from symgeom.algebra.forms import compact
 from symgeom.algebra.fractions import Element, Monomial
@@ -131,7 +131,7 @@ class ExponentialForm:
         """Whether ψ rises without end at each edge of the region, so that the mass is infinite beyond it."""
         inside = next(sample(region, 1), None)
         for edge in (condition for condition in region.conditions() if condition.has_free(*self.parameters)):
-            if inside is None or not isinstance(edge, sympy.Gt | sympy.Ge | sympy.Lt | sympy.Le):
+            if inside is None or not isinstance(edge, Inequality):
                 return False
             margin = edge.gts - edge.lts
             u = next(u for u in self.parameters if margin.has_free(u))

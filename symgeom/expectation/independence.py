@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 import sympy
-from sympy import Dummy, Expr, Mul, S, Symbol
+from sympy import Expr, Mul, S, Symbol
 
-from symgeom.algebra.domains import Interval, Region
+from symgeom.algebra.domains import Interval, Region, mentioned
 from symgeom.algebra.memory import remembered
 from symgeom.expectation.law import Law
 from symgeom.expectation.linkage import linked
@@ -17,7 +17,7 @@ def independent_parts(law: Law) -> list[Law]:
     if len(law.variables) <= 2:  # which are integrated and checked together as easily
         return []
     factors = list(_factors(law.density, law.variables))
-    bounds = [sympy.Tuple(x, *domain.bounds(Dummy())) for x, domain in law.support]
+    bounds = [sympy.Tuple(x, *mentioned(domain)) for x, domain in law.support]
     groups = linked((part.free_symbols for part in (*factors, *bounds, *law.own_region.where)), law.variables)
     parts = []
     for group in groups if len(groups) > 1 else ():

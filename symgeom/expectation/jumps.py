@@ -8,12 +8,11 @@ from sympy import Expr, S, Symbol
 
 from symgeom.algebra.domains import POSITIVE, Interval, Region
 from symgeom.algebra.field import Field
+from symgeom.algebra.kinks import CORNERS, STAIRS
 from symgeom.expectation.gaussian import with_signs
 from symgeom.expectation.pieces import with_moduli
 
-KINKS = (sympy.Abs, sympy.Max, sympy.Min)
 _STEPS = (sympy.sign, sympy.Heaviside, sympy.Rel)
-_STAIRS = (sympy.floor, sympy.ceiling, sympy.Mod)
 
 
 def moving_jump(
@@ -22,9 +21,9 @@ def moving_jump(
     """A switch at which the value may jump as a continuous variable crosses it, and which a parameter moves."""
     crossing = [x for x in variables if isinstance(region.domains[x], Interval)]
     value = with_moduli(value, crossing)
-    switches = sympy.ordered(value.atoms(*KINKS, *_STEPS, *_STAIRS))
+    switches = sympy.ordered(value.atoms(*CORNERS, *_STEPS, *STAIRS))
     moving = (s for s in switches if s.has_free(*parameters) and any(map(s.has_free, crossing)))
-    return next((s for s in moving if isinstance(s, _STAIRS) or _may_jump(value, s, crossing, region)), None)
+    return next((s for s in moving if isinstance(s, STAIRS) or _may_jump(value, s, crossing, region)), None)
 
 
 def _may_jump(value: Expr, switch: Expr, crossing: list[Symbol], region: Region) -> bool:
@@ -39,4 +38,4 @@ def _may_jump(value: Expr, switch: Expr, crossing: list[Symbol], region: Region)
         with suppress(ZeroDivisionError):
             above, below = (field(with_signs(value).xreplace({x: place})).subs({gap: S.Zero}) for place in places)
             return above != below
-    return not isinstance(switch, KINKS)
+    return not isinstance(switch, CORNERS)

@@ -12,11 +12,12 @@ from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.calculus import derivative, logarithm
 from symgeom.algebra.conditions import all_of
-from symgeom.algebra.derivation import Derivation, Moment, by
-from symgeom.algebra.domains import POSITIVE, REALS, Domain, Interval, Region, listed, substituted
+from symgeom.algebra.derivation import FOR_QUADRATURE, Derivation, Moment, by
+from symgeom.algebra.domains import POSITIVE, REALS, Domain, Interval, Region, listed, mentioned, substituted
 from symgeom.algebra.field import Field
 from symgeom.algebra.forms import compact
 from symgeom.algebra.fractions import Element
+from symgeom.algebra.functions import hyper_derivative
 from symgeom.algebra.limits import value_at
 from symgeom.algebra.linear import Rows
 from symgeom.algebra.nodes import expectation_node, integral_node
@@ -30,7 +31,6 @@ from symgeom.expectation.unevaluated import reduced_nodes
 
 EXPONENTIAL_FAMILY = "exponential family"
 _MOST_OUTCOMES = 4096
-_UNEVALUATED = "unevaluated, for quadrature"
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +68,15 @@ class Law:
     def own_region(self) -> Region:
         """The domains of the variables, and the further conditions on them."""
         return Region(dict(self.support), tuple(c for c in self.region.where if c.has_free(*self.variables)))
+
+    @property
+    def constants(self) -> tuple[Symbol, ...]:
+        return tuple(symbol for symbol in self.field.region.domains if symbol not in self.parameters)
+
+    @property
+    def moving_bounds(self) -> list[Boolean]:
+        """The conditions on the variables that hold a parameter."""
+        return [c for c in self.own_region.conditions() if c.has_free(*self.parameters)]
 
     @cached_property
     def outcomes(self) -> list[dict[Symbol, Expr]] | None:
@@ -150,6 +159,10 @@ class Law:
             return form.on(self.cells)
         return form
 
+    @property
+    def full_exponential(self) -> ExponentialForm | None:
+        return self.exponential if self.exponential and self.exponential.is_full else None
+
     @cached_property
     def by_the_means(self) -> Derivation:
         """The record of the route for a full exponential family."""
@@ -173,7 +186,7 @@ class Law:
             checks += self._ask_sympy(integrands, found, left)
         left = _unsettled(found)
         for n, node in zip(left, self._nodes([integrands[n] for n in left]), strict=True):
-            found[n] = Outcome(node, found[n].conditions, by(_UNEVALUATED))
+            found[n] = Outcome(node, found[n].conditions, FOR_QUADRATURE)
         return found, sum((outcome.derivation for outcome in found), checks)
 
     def values(self, functions: Sequence[Expr]) -> Rows:
@@ -222,7 +235,7 @@ class Law:
         from symgeom.expectation.iterated import integrate  # an exponential family never loads the kernels
 
         found = integrate(self._nested.weight, list(integrands), self._nested.support, self.field)
-        independent = not any(_mentions(domain, self.variables) for _, domain in self.support)
+        independent = all(mentioned(domain).isdisjoint(self.variables) for _, domain in self.support)
         if len(self.support) > 1 and independent and (left := _unsettled(found)):
             turned = integrate(self.weight, [integrands[n] for n in left], self.support[::-1], self.field)
             for n, outcome in zip(left, turned, strict=True):
@@ -255,12 +268,16 @@ class Law:
     def _closed_forms(self, integrands: Sequence[Expr]) -> list[Outcome]:
         found = self._whole_integrands(integrands)
         # The terms of a sum may each need another route or substitution.
-        groups = {n: terms for n in _unsettled(found) if len(terms := self._terms(integrands[n])) > 1}
+        poor = [
+            n for n, outcome in enumerate(found) if not outcome.settled or (self.exponential and _is_exotic(outcome))
+        ]
+        groups = {n: terms for n in poor if len(terms := self._terms(integrands[n])) > 1}
         distinct = list(dict.fromkeys(term for terms in groups.values() for term in terms))
         outcomes = dict(zip(distinct, self._whole_integrands(distinct), strict=True))
         for n, terms in groups.items():
             joined = total(self.field, (outcomes[term] for term in terms))
-            if joined.value is not None and joined.conditions in (sympy.true, found[n].conditions):
+            is_better = joined.value is not None and not (found[n].settled and _is_exotic(joined))
+            if is_better and joined.conditions in (sympy.true, found[n].conditions):
                 found[n] = joined
         return found
 
@@ -334,8 +351,9 @@ def _unsettled(found: list[Outcome]) -> list[int]:
     return [n for n, outcome in enumerate(found) if not outcome.settled]
 
 
-def _mentions(domain: Domain, symbols: Sequence[Symbol]) -> bool:
-    return any(bound.has_free(*symbols) for bound in domain.bounds(sympy.Dummy()))
+def _is_exotic(outcome: Outcome) -> bool:
+    """Derivatives of a hypergeometric function in its parameters, which the known means of statistics may spare."""
+    return outcome.value is not None and any(atom.has(hyper_derivative) for atom in outcome.value.atoms)
 
 
 def _normalised(outcome: Outcome, mass: Outcome) -> Outcome:

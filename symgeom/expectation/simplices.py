@@ -7,7 +7,7 @@ import sympy
 from sympy import Symbol
 from sympy.logic.boolalg import Boolean
 
-from symgeom.algebra.domains import Domain, Integers, Points, Region
+from symgeom.algebra.domains import Domain, Inequality, Integers, Points, Region, mentioned
 from symgeom.algebra.field import Field
 
 
@@ -23,13 +23,13 @@ def _nested(condition: Boolean, region: Region, variables: Sequence[Symbol], fie
     """Empty unless it cuts off the lowest corner of a box, and leaves none of the upper faces."""
     own = [x for x in variables if condition.has_free(x)]
     box = {x: domain for x in own if not isinstance(domain := region.domains[x], Points)}
-    if not (2 < len(own) == len(box) and isinstance(condition, sympy.Lt | sympy.Le | sympy.Gt | sympy.Ge)):
+    if not (2 < len(own) == len(box) and isinstance(condition, Inequality)):
         return {}
     margin = condition.gts - condition.lts
     costs, corner = {x: -margin.diff(x) for x in own}, {x: domain.lower for x, domain in box.items()}
     if not all(c.is_Rational and c > 0 for c in costs.values()) or any(end.is_infinite for end in corner.values()):
         return {}
-    if any(end.has_free(*variables) for domain in box.values() for end in (domain.lower, domain.upper)):
+    if any(mentioned(domain).intersection(variables) for domain in box.values()):
         return {}
     if any(isinstance(domain, Integers) for domain in box.values()):
         if not all(isinstance(box[x], Integers) and costs[x] == 1 for x in own):

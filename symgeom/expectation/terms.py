@@ -73,8 +73,6 @@ def standard_term(monomial: Monomial, one: Element) -> Term:
     if shifted.atoms_with(U) not in ([], [U]) or shifted.separate(U)[1] or len(shifted.coefficients(U)) > 4:
         raise NotStandard
     rates = {n: rate for n, rate in enumerate(shifted.coefficients(U), -1) if rate}
-    if 0 in rates:  # of (-1)^(U + 1), whose exponent the normal form leaves whole
-        raise NotStandard
     return Term(term.powers, term.logs, rates, tuple(rest))
 
 

@@ -11,6 +11,7 @@ import sympy
 from sympy import Dummy, Expr, Symbol
 
 from symgeom.algebra.field import Field
+from symgeom.algebra.kinks import STAIRS, stair_counts
 from symgeom.algebra.matrices import block, inverse, sandwich
 from symgeom.algebra.quantity import Notation
 from symgeom.algebra.tensors import Tensor, contract, symmetric
@@ -24,7 +25,7 @@ from symgeom.geometry.notation import numbers
 from symgeom.inference.moments import covariance, expectations, tangent_covariance
 from symgeom.inference.reading import formulas, manifold, positions, random_variables, several, with_density
 from symgeom.inference.results import inverse_metric, joined
-from symgeom.inference.statistics import STAIRS, on_cells
+from symgeom.inference.statistics import on_cells
 from symgeom.models.model import Model
 from symgeom.progress import tracked
 
@@ -58,7 +59,7 @@ def _estimand(model: StatisticalManifold, function: Any) -> Derived:
     given = (f for f in (function, *(several(function) or ())) if isinstance(f, Formula))
     tensor = Tensor.of(model._field, values)
     atoms = sympy.Tuple(*(atom for entry in tensor.entries() for atom in entry.atoms))
-    kinks = [*breaks(atoms), *(step.args[0] - step for step in atoms.atoms(*STAIRS))]
+    kinks = [*breaks(atoms), *(count - sympy.floor(count) for count in stair_counts(atoms.atoms(*STAIRS)))]
     smooth = (sympy.Ne(kink, 0) for kink in kinks if kink.has_free(*model.coordinates))
     return Derived(tensor, sympy.And(*smooth, *(f.conditions for f in given)))
 

@@ -58,7 +58,7 @@ def normals(model: Model, alpha: Expr, order: int) -> Normals:
 
 
 def _is_full(model: Model) -> bool:
-    return not isinstance(model, Product) and bool((form := model._law.exponential) and form.is_full)
+    return not isinstance(model, Product) and model._law.full_exponential is not None
 
 
 def _regression(gram: Rows, count: int) -> tuple[list[int], Rows]:

@@ -52,7 +52,7 @@ class _Frame:
         model = with_density(self.model)
         whole = Field(model._law.region.renamed(self.null).intersected(self.field.region))
         values, means = sample_means(model, list(map(whole, functions)), self.field.region)
-        if (form := model._law.exponential) and form.is_full:
+        if model._law.full_exponential:
             eta = model.exponential_family().expectation_parameters().expr.xreplace(self.hat)
             at_estimate = dict(zip(means, eta, strict=True))
             return carried(Tensor.of(values[0].field, values), at_estimate, self.field).entries(), {}

@@ -10,6 +10,7 @@ from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.forms import compact
 from symgeom.algebra.fractions import Element
+from symgeom.algebra.kinks import STAIRS
 from symgeom.algebra.memory import remembered
 from symgeom.algebra.quantity import Index
 from symgeom.algebra.tensors import Tensor, symmetric
@@ -19,7 +20,6 @@ from symgeom.expectation.pieces import switches
 from symgeom.formula import Derived
 from symgeom.inference.moments import covariance
 from symgeom.inference.results import joined
-from symgeom.inference.statistics import STAIRS
 from symgeom.models.model import Model
 from symgeom.models.products import Product
 

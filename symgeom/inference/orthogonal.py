@@ -75,7 +75,7 @@ def _matched(found: list[Element], nuisance: list[Symbol]) -> list[Element]:
 def _candidates(model: StatisticalManifold, flows: Flows, weights: Mapping[Symbol, Element]) -> Iterator[Element]:
     field = model._field
     yield from map(field, weights)
-    if isinstance(model, Model) and (form := model._law.exponential) and form.is_full:
+    if isinstance(model, Model) and (form := model._law.full_exponential):
         yield from sorted(map(field, form.means), key=len)
     yield from _first_integrals(flows, weights, field)
 

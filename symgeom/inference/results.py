@@ -1,7 +1,5 @@
 """What the results of inference share: their conditions, and the size of the sample."""
 
-from dataclasses import replace
-
 from sympy import And, Basic, Ge, Gt, Le, Lt, S, Symbol
 
 from symgeom.algebra.conditions import all_of
@@ -29,7 +27,7 @@ def off_the_edges(model: StatisticalManifold, result: Formula) -> Formula:
 
     closed = And(*(condition for condition in model.region.conditions() if condition.find(is_closed)))
     inside = closed.replace(is_closed, lambda edge: strict[type(edge)](*edge.args))
-    return replace(result, quantity=replace(result.quantity, conditions=result.conditions & inside))
+    return result._revised(conditions=result.conditions & inside)
 
 
 def inverse_metric(model: StatisticalManifold) -> Derived:

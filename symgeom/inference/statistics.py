@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from sympy import And, Eq, Expr, Piecewise, S, Symbol, ceiling, floor, pi, sin
+from sympy import And, Eq, Expr, Piecewise, S, Symbol, pi, sin
 
 from symgeom.algebra.domains import REALS, Interval, Region
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.identity import seems_zero
+from symgeom.algebra.kinks import CORNERS, STAIRS, stair_counts
 from symgeom.algebra.linear import Echelon, Rows, row_reduce
 from symgeom.algebra.new_symbols import numbered
 from symgeom.algebra.quantity import Notation
@@ -19,7 +20,6 @@ from symgeom.algebra.tensors import Tensor
 from symgeom.algebra.zeros import quick_sign
 from symgeom.errors import InputError, NotRegularError
 from symgeom.expectation.exponential import coefficient_matrix, in_cases, point_indicators, with_indicators
-from symgeom.expectation.jumps import KINKS
 from symgeom.expectation.law import Law
 from symgeom.expectation.pieces import switches, trigger_of
 from symgeom.formula import Derived, Formula
@@ -30,7 +30,6 @@ from symgeom.inference.results import joined
 from symgeom.models.model import Model
 from symgeom.models.sources import tabulated
 
-STAIRS = (floor, ceiling)
 _NOT_SMOOTH = "the formula is singular, or has a kink, where the sample means have their expectations"
 
 
@@ -155,8 +154,8 @@ class Observed:
 
         def entry(element: Element) -> Element:
             breaks = {switch for mean in self.means for switch in switches(element.expr, mean)}
-            jumps = [trigger_of(switch, tensor.field) for switch in breaks if not isinstance(switch, KINKS)]
-            jumps += [sin(pi * step.args[0]) for step in element.expr.atoms(*STAIRS) if step.has_free(*self.means)]
+            jumps = [trigger_of(switch, tensor.field) for switch in breaks if not isinstance(switch, CORNERS)]
+            jumps += [sin(pi * n) for n in stair_counts(element.expr.atoms(*STAIRS)) if n.has_free(*self.means)]
             if any(seems_zero(limit(tensor.field(jump))) for jump in jumps):
                 raise NotRegularError(_NOT_SMOOTH)
             return limit(element)

@@ -15,7 +15,6 @@ from symgeom.algebra.tensors import Tensor
 from symgeom.errors import InputError, NotRegularError
 from symgeom.expectation.law import Law
 from symgeom.formula import Derived, Formula
-from symgeom.inference.fitting.data import moving_bounds
 from symgeom.inference.moments import expectations
 from symgeom.inference.reading import formulas, random_variables, with_density
 from symgeom.models.model import Model
@@ -54,7 +53,7 @@ def m_representation(model: Model, vector: Any = None) -> Formula:
 def _ends(model: Model, random_variable: Any) -> tuple[Law, Law, Expr]:
     """The laws at p and at q, and the random variable at p."""
     law = with_density(model)._law
-    if moving_bounds(law):
+    if law.moving_bounds:
         raise NotRegularError("transport needs a support that does not move with the parameters")
     pair = model._pair()
     (a,) = random_variables(law, [random_variable], free=True)

@@ -8,7 +8,7 @@ from typing import Any
 import sympy
 from sympy import Expr, Symbol
 
-from symgeom.algebra.domains import Integers, Interval, Points
+from symgeom.algebra.domains import Integers, Interval, Points, mentioned
 from symgeom.algebra.emptiness import is_empty
 from symgeom.algebra.scope import Scope, Symbols
 from symgeom.errors import DerivationError, InputError
@@ -68,7 +68,7 @@ def _with_limits(law: Law, given: Sequence[Any]) -> tuple[Law, list[Expr]]:
         if isinstance(domain, Integers)
         else Interval(domain.lower, domain.upper)
     )
-    plain = not sympy.Tuple(domain.lower, domain.upper).has_free(*law.parameters)
+    plain = mentioned(domain).isdisjoint(law.parameters)
     region = law.region.extended({s: inside if s in limits and plain else type(domain)() for s in new})
     law = replace(law, region=region)
     order = [law.field.sign.decide(low < high) for low, high in pairwise(limits)]

@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property
 from itertools import combinations
-from operator import add
 
 import sympy
 from sympy import Dummy, Expr, S, Symbol, oo
@@ -17,9 +16,9 @@ from symgeom.algebra.trees import UNEVALUATED
 from symgeom.errors import DerivationError, InputError
 from symgeom.expectation.independence import independent_parts, is_quicker_whole
 from symgeom.expectation.law import EXPONENTIAL_FAMILY, Law, recorded
-from symgeom.models.scalar import INFINITE, Scalar
+from symgeom.models.scalar import INFINITE, Scalar, weighted_product, weighted_sum
 from symgeom.models.supports import positive_part, within
-from symgeom.models.ties import DEEPEST, Tie, at_tie, equations, forced_zero, solved, tied, with_edges
+from symgeom.models.ties import DEEPEST, Tie, at_tie, equations, forced_zero, solved, tied, with_cases, with_edges
 
 _MOST_TIED = 4  # parameters, up to which every subset of them is tried
 
@@ -105,7 +104,7 @@ class Comparison:
     def relative_entropy(self) -> Scalar:
         if (self.within_a_family and is_quicker_whole(self.p)) or not self._parts:
             return self.expect(-self.log_ratio)
-        return reduce(add, (part.relative_entropy() for part in self._parts))
+        return weighted_sum((part.relative_entropy(), S.One) for part in self._parts)
 
     def affinity(self, order: Expr) -> Scalar:
         """∫ p^order q^(1 - order)."""
@@ -113,8 +112,7 @@ class Comparison:
             return self.reverse.affinity(1 - order)
         if not self._parts:
             return self._with_ties(lambda tied: tied._affinity(order))
-        found = [part.affinity(order) for part in self._parts]
-        return reduce(add, found).then(sympy.Mul(*(part.value for part in found)))
+        return weighted_product([(part.affinity(order), S.One) for part in self._parts])
 
     @cached_property
     def _parts(self) -> list["Comparison"]:
@@ -137,12 +135,12 @@ class Comparison:
         if len(self.ties) < DEEPEST:
             symbols = dict.fromkeys((*self.q.parameters, *field.region.domains))
             general = with_edges(general, field, list(symbols), lambda tie: self._where(tie)._with_ties(find))
-        cases = [(equations(tie), self._where(tie)._with_ties(find)) for tie in ties]
+        cases = [(tie, self._where(tie)._with_ties(find)) for tie in ties]
         if self.within_a_family and general.conditions is sympy.false and not ties:
             cases = list(self._finite_ties(find))
-        return Scalar.by_cases([*cases, (sympy.true, general)])
+        return with_cases(general, cases, field)
 
-    def _finite_ties(self, find: Callable[["Comparison"], Scalar]) -> Iterator[tuple[Boolean, Scalar]]:
+    def _finite_ties(self, find: Callable[["Comparison"], Scalar]) -> Iterator[tuple[Tie, Scalar]]:
         """The least sets of parameters whose agreement makes an infinite result finite."""
         twins = list(zip(self.q.parameters, self.p.parameters, strict=True))
         sizes = range(1, len(twins) + 1) if len(twins) <= _MOST_TIED else (1, len(twins))
@@ -151,7 +149,7 @@ class Comparison:
             is_new = not any(looser.keys() < tie.keys() for looser in enough)
             if is_new and (found := find(self._where(tie))).conditions is not sympy.false:
                 enough.append(tie)
-                yield equations(tie) & found.conditions, replace(found, conditions=sympy.true)
+                yield tie, found
 
     def _expect(self, f: Expr, elsewhere: Expr) -> Scalar:
         conditions = self.dominated if elsewhere == oo else sympy.true

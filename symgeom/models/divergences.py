@@ -23,11 +23,11 @@ from symgeom.expectation.law import Law
 from symgeom.formula import Derived, Formula
 from symgeom.geometry.manifold import StatisticalManifold
 from symgeom.models import linear
-from symgeom.models.blocks import formula_in_blocks
 from symgeom.models.comparison import Comparison
 from symgeom.models.frame import Frame
 from symgeom.models.generators import Generator
-from symgeom.models.scalar import Scalar
+from symgeom.models.scalar import Scalar, weighted_sum
+from symgeom.models.ties import with_cases
 
 DENSITY_LETTERS = ("p", "f", r"\mathsf{p}")
 LOG_DENSITY = Notation("log_density", "Log-density", r"\ell")
@@ -60,8 +60,7 @@ class Densities(StatisticalManifold):
 
     def _adopt(self, law: Law, mass: Expr, name: str) -> None:
         self._law, self._mass = law, mass
-        constants = tuple(s for s in law.field.region.domains if s not in law.parameters)
-        self._place(law.parameters, constants, law.field, name)
+        self._place(law.parameters, law.constants, law.field, name)
 
     def _declared(self) -> tuple[Symbol, ...]:
         return tuple(self._law.region.domains)
@@ -201,7 +200,7 @@ class Densities(StatisticalManifold):
         found = found.then(4 * found.value / (1 - value**2))
         for end in (-1, 1):
             found = self._with_kl(other, found, value, end, end == 1, self._kl)
-        return formula_in_blocks(self._frame(other), ALPHA, found)
+        return self._frame(other).formula(ALPHA, found)
 
     def _with_kl(
         self, other: Any, found: Scalar, order: Expr, end: int, reverse: bool, kl: Callable[[Any, bool], Scalar]
@@ -218,7 +217,7 @@ class Densities(StatisticalManifold):
             reached = reached.xreplace({tie: false for tie in reached.atoms(Eq) if tie.has(S.ComplexInfinity)})
             if all_of(field, [reached]) == (comparison.reverse if reverse else comparison).dominated:
                 return replace(found, conditions=opened)
-        return found.unless(Eq(order, end), kl(other, reverse), field)
+        return with_cases(found, [({order: S(end)}, kl(other, reverse))], field)
 
     def pythagorean_defect(self, alpha: Any) -> Formula:
         """D(p‖r) - D(p‖q) - D(q‖r) + c D(p‖q) D(q‖r) for D = D^(α), with the coordinates of r after those of q.
@@ -247,34 +246,32 @@ class Densities(StatisticalManifold):
         if value != 1:
             found = found.logarithm(1 / (value - 1))
         found = self._with_kl(other, found, value, 1, False, self._relative_entropy)
-        formula = formula_in_blocks(frame, RENYI, found, vanishes=self._mass == 1)
-        return replace(formula, quantity=replace(formula.quantity, is_signed=frame.field(value).sign != 1))
+        formula = frame.formula(RENYI, found, vanishes=self._mass == 1)
+        return formula._revised(is_signed=frame.field(value).sign != 1)
 
     def bhattacharyya_coefficient(self, other: "Densities | None" = None) -> Formula:
         """∫ √(pq)."""
-        return formula_in_blocks(self._frame(other), COEFFICIENT, self._power_mean(other, S.Half), vanishes=False)
+        return self._frame(other).formula(COEFFICIENT, self._power_mean(other, S.Half), vanishes=False)
 
     def bhattacharyya_distance(self, other: "Densities | None" = None) -> Formula:
         """-log ∫ √(pq)."""
         frame = self._frame(other)
-        return formula_in_blocks(
-            frame, BHATTACHARYYA, self._power_mean(other, S.Half).logarithm(-1), vanishes=self._mass == 1
-        )
+        return frame.formula(BHATTACHARYYA, self._power_mean(other, S.Half).logarithm(-1), vanishes=self._mass == 1)
 
     def squared_hellinger_distance(self, other: "Densities | None" = None) -> Formula:
         """∫ (√p - √q)²/2, which is 1 - ∫ √(pq) for probabilities."""
-        return formula_in_blocks(self._frame(other), HELLINGER, self._excess(other, S.Half))
+        return self._frame(other).formula(HELLINGER, self._excess(other, S.Half))
 
     def chi_square_divergence(self, other: "Densities | None" = None) -> Formula:
         """Pearson's ∫ (p - q)²/q."""
         found = self._excess(other, S(2))
-        return formula_in_blocks(self._frame(other), CHI_SQUARE, found.then(-found.value))
+        return self._frame(other).formula(CHI_SQUARE, found.then(-found.value))
 
     def f_divergence(self, f: Any, other: "Densities | None" = None) -> Formula:
         """∫ p f(q/p), for a convex f written in `u`."""
         generator = Generator.read(f)
-        return formula_in_blocks(
-            self._frame(other), F_DIVERGENCE, self._by_generator(generator, other), vanishes=generator.vanishes
+        return self._frame(other).formula(
+            F_DIVERGENCE, self._by_generator(generator, other), vanishes=generator.vanishes
         )
 
     def jensen_shannon_divergence(self, other: "Densities | None" = None) -> Formula:
@@ -294,17 +291,16 @@ class Densities(StatisticalManifold):
             else:
                 first = generator.share
             under_p = forward.expect(*first.at(forward.log_ratio + log(q / p)))
-            found = (under_p, p), (reverse.expect(second, beyond), q)
-            return sum((part.then(mass * part.value) for part, mass in found), Scalar(S.Zero))
-        total = Scalar(S.Zero)
+            return weighted_sum([(under_p, p), (reverse.expect(second, beyond), q)])
+        parts = []
         for coefficient, power, logarithmic in terms:
             if logarithmic:  # ∫ p log(q/p) or ∫ q log(q/p)
                 part = self._kl(other, reverse=power == 1)
                 part = part.then((1 if power == 1 else -1) * part.value + q - p)
             else:
                 part = Scalar((p, q)[int(power)]) if power in (0, 1) else self._power_mean(other, 1 - power)
-            total += part.then(coefficient * part.value)
-        return total
+            parts.append((part, coefficient))
+        return weighted_sum(parts)
 
     def chernoff_information(self, other: "Densities | None" = None) -> Formula:
         """The largest -log ∫ p^λ q^(1-λ) for 0 < λ < 1, of the normalised densities; implicit unless λ is found."""

@@ -39,14 +39,11 @@ def metric(law: Law) -> Derived:
     return _moment(law, 2, lambda index: -law.log_derivative(index), patient=True)
 
 
-def skewness(law: Law, second: Derived) -> Derived:
-    """T_ijk = E[∂_i ℓ ∂_j ℓ ∂_k ℓ], which is 2E[∂_i ∂_j ∂_k ℓ] + ∂_i g_jk + ∂_j g_ik + ∂_k g_ij if p is smooth.
-
-    `second` is the metric g.
-    """
+def skewness(law: Law) -> Derived:
+    """T_ijk = E[∂_i ℓ ∂_j ℓ ∂_k ℓ], which is 2E[∂_i ∂_j ∂_k ℓ] + ∂_i g_jk + ∂_j g_ik + ∂_k g_ij if p is smooth."""
+    second = metric(law)
     if parts := _parts(law):
-        each = [(skewness(part, metric(part)), part.parameters, S.One) for part in parts]
-        return added(each, law.parameters, law.field, 3)
+        return added([(skewness(part), part.parameters, S.One) for part in parts], law.parameters, law.field, 3)
     g = second.tensor
     closed = not any(atom.has(*UNEVALUATED) for index in g.indices() for atom in g[index].atoms)
     dg = g.gradient(law.parameters)
@@ -88,7 +85,7 @@ def _moment(law: Law, order: int, by_parts: Callable[[Index], Expr], patient: bo
     field, size, name = law.field, len(law.parameters), "Fisher metric" if order == 2 else "skewness"
     indices = list(combinations_with_replacement(range(size), order))
     products = [Mul(*(law.scores[n] for n in index)) for index in indices]
-    if (form := law.exponential) and form.is_full:
+    if form := law.full_exponential:
         tensor = _of_exponential_family(form, field, order)
         verdict = law.verify([(f, compact(tensor[index])) for f, index in zip(products, indices, strict=True)])
         if verdict.status != "refuted":

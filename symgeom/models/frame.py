@@ -1,6 +1,7 @@
 """The arguments and the conditions of a divergence between two families."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import sympy
 from sympy import Expr, S, Symbol, oo
@@ -13,6 +14,7 @@ from symgeom.algebra.tensors import Tensor
 from symgeom.formula import Derived, Formula
 from symgeom.geometry.manifold import StatisticalManifold
 from symgeom.geometry.pairs import Pair
+from symgeom.models.blocks import in_blocks
 from symgeom.models.scalar import Scalar
 
 
@@ -46,7 +48,12 @@ class Frame:
         if conditions is sympy.false:
             return Formula(Quantity.written(notation, oo, declared, self.field.region), found.derivation)
         field = self.field if conditions is sympy.true else Field(self.field.region.assuming(conditions))
-        derived = Derived(Tensor.of(field, found.value), conditions, found.derivation)
-        return derived.formula(
-            notation, declared, region=self.field.region, otherwise=oo, pair=self.twins if vanishes else ()
+        details: dict[str, Any] = {"region": self.field.region, "otherwise": oo, "pair": self.twins if vanishes else ()}
+        points = {new for names in self.names for old, new in names.items() if new != old}
+        if (value := in_blocks(found.value, points, field)) is not None:
+            return Formula(
+                Quantity.written(notation, value, declared, conditions=conditions, **details), found.derivation
+            )
+        return Derived(Tensor.of(field, found.value), conditions, found.derivation).formula(
+            notation, declared, **details
         )

@@ -8,15 +8,21 @@ from typing import Any
 
 import sympy
 from sympy import DiracDelta, Expr, S, Symbol
+from sympy.core.relational import Relational
 
-from symgeom.algebra.domains import Interval, Region
+from symgeom.algebra.domains import Interval, Region, described, mentioned
+from symgeom.algebra.field import Field
+from symgeom.algebra.identity import counterexample
+from symgeom.algebra.inversion import preimages
+from symgeom.algebra.kinks import triggers, without_isolated_cases
+from symgeom.algebra.limits import value_at
 from symgeom.algebra.precise import evaluator
 from symgeom.algebra.sampling import Point, holds, sample
 from symgeom.algebra.scope import Scope, Symbols
 from symgeom.algebra.swell import bounded, check_degree
 from symgeom.algebra.text.limits import refusing_undefined
 from symgeom.algebra.text.names import shortened
-from symgeom.algebra.trees import UNEVALUATED
+from symgeom.algebra.trees import NOT_FINITE, UNEVALUATED
 from symgeom.deadlines import within
 from symgeom.errors import DerivationError, InputError
 from symgeom.expectation.law import Law
@@ -50,9 +56,32 @@ def law_in(scope: Scope, expr: Expr) -> Law:
     if undefined := expr.atoms(sympy.core.function.AppliedUndef):
         raise InputError(f"the density holds the unknown function {min(map(str, undefined))}")
     variables = outermost_first(scope.symbols["variables"], scope.region)
+    for parameter in scope.symbols["parameters"] if expr.has(sympy.Piecewise) else ():
+        expr = _by_its_limits(expr, parameter, scope.region)
     density = with_steps_as_cases(with_moduli(expr, variables), variables, scope.region)
     law = Law(density, variables, scope.symbols["parameters"], scope.region)
     return _with_deltas_as_masses(law) if expr.has(DiracDelta) else law
+
+
+def _by_its_limits(density: Expr, parameter: Symbol, region: Region) -> Expr:
+    """Less a case for one value of the parameter, such as shape 0 of an extreme value law: the rest must tend to it."""
+    general = density.replace(
+        sympy.Piecewise, lambda *cases: without_isolated_cases(sympy.Piecewise(*cases), parameter)
+    )
+    if general == density or not isinstance(region.domains[parameter], Interval):
+        return density
+    gaps = [gap for gap in triggers(density.atoms(Relational)) if gap.free_symbols == {parameter}]
+    if not gaps:
+        return density
+    for point in ({parameter: root} for gap in gaps for root in preimages(gap, parameter, S.Zero) if root.is_real):
+        if sympy.false in (there := region.at(point)).where:
+            continue
+        given, limit = (value_at(f, point, region) for f in (density, general))
+        if (given - limit).has(*NOT_FINITE):
+            return density
+        if counterexample(Field(there)(given - limit), there):
+            raise InputError(f"the density's case for {described(point)} is not the limit of the others, {limit}")
+    return general
 
 
 @refusing_undefined()
@@ -67,8 +96,7 @@ def _exponentiated(expr: Expr) -> Expr:
 
 def outermost_first(variables: tuple[Symbol, ...], region: Region) -> tuple[Symbol, ...]:
     """As declared, unless a bound mentions a later variable."""
-    bounds = {x: sympy.Tuple(*region.domains[x].bounds(sympy.Dummy())) for x in variables}
-    needs = {x: [y for y in variables if bounds[x].has_free(y)] for x in variables}
+    needs = {x: [y for y in variables if y in mentioned(region.domains[x])] for x in variables}
     in_order = all(variables.index(y) < n for n, x in enumerate(variables) for y in needs[x])
     return variables if in_order else tuple(TopologicalSorter(needs).static_order())
 

@@ -80,18 +80,14 @@ class Measure(Densities):
         return Tensor.of(self._field, self._field.log(self._field(self._mass))).gradient(self.coordinates)
 
     @remembered
-    def _fisher(self) -> Derived:
-        return fisher.metric(self._law)
-
-    @remembered
     def _metric(self) -> Derived:
-        inner, m = self._fisher(), self._rates()
+        inner, m = fisher.metric(self._law), self._rates()
         tensor = self._symmetric(2, lambda ij: (inner.tensor[ij] + m[ij[:1]] * m[ij[1:]]) * self._mass)
         return Derived(tensor, inner.conditions, inner.derivation)
 
     @remembered
     def _skewness(self) -> Derived:
-        g, inner, m = self._fisher().tensor, fisher.skewness(self._law, self._fisher()), self._rates()
+        g, inner, m = fisher.metric(self._law).tensor, fisher.skewness(self._law), self._rates()
 
         def component(index: tuple[int, ...]) -> Any:
             i, j, k = index

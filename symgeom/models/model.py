@@ -9,7 +9,6 @@ from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.conditions import all_of
 from symgeom.algebra.domains import Integers, Region
-from symgeom.algebra.functions import hyper_derivative
 from symgeom.algebra.identity import seems_zero
 from symgeom.algebra.memory import remembered
 from symgeom.algebra.quantity import Notation
@@ -185,7 +184,7 @@ class Model(Densities):
 
     @remembered
     def _skewness(self) -> Derived:
-        return fisher.skewness(self._law, self._metric())
+        return fisher.skewness(self._law)
 
     def _hints(self) -> list[Expr]:
         return [theta.expr for theta in form.natural] if (form := self._law.exponential) else []
@@ -217,13 +216,7 @@ class Model(Densities):
 
     def entropy(self) -> Formula:
         """-E[log p]."""
-        found, form = self._expectation(ENTROPY, -self._law.log_density), self._law.exponential
-        if not (form and form.is_full and found.expr.has(hyper_derivative)):
-            return found
-        # The statistics have known means, and the carrier alone may be elementary.
-        known = form.potential - form.potential.field.dot(zip(form.natural, form.means, strict=True))
-        other = self._expectation(ENTROPY, (known - form.carrier).expr)
-        return other if other.is_closed_form and not other.expr.has(hyper_derivative) else found
+        return self._expectation(ENTROPY, -self._law.log_density)
 
     def _function(self, f: Any) -> Expr:
         return Scope.of(self._law.region).expression(f, free=True)

@@ -1,8 +1,7 @@
 """Independent variables: information adds up."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, reduce
-from operator import add
+from functools import cached_property
 from typing import Any
 
 import sympy
@@ -18,7 +17,7 @@ from symgeom.formula import Derived, Formula
 from symgeom.geometry.manifold import StatisticalManifold
 from symgeom.models import fisher
 from symgeom.models.model import ENTROPY, Model
-from symgeom.models.scalar import Scalar
+from symgeom.models.scalar import Scalar, weighted_product, weighted_sum
 
 _MOST_VARIABLES = 200
 
@@ -92,19 +91,17 @@ class Product(Model):
 
     def entropy(self) -> Formula:
         parts = [(model.entropy(), count) for model, count in self._factors]
-        total = reduce(add, (Scalar(count * h.expr, h.conditions, h.derivation) for h, count in parts))
+        total = weighted_sum((Scalar(h.expr, h.conditions, h.derivation), count) for h, count in parts)
         return self._formula(ENTROPY, Derived(Tensor.of(self._field, total.value), total.conditions, total.derivation))
 
     @remembered
     def _relative_entropy(self, other: Any, reverse: bool) -> Scalar:
         if other is not None:
             return super()._relative_entropy(other, reverse)
-        parts = [(model._relative_entropy(None, reverse), count) for model, count in self._factors]
-        return reduce(add, (part.then(count * part.value) for part, count in parts))
+        return weighted_sum((model._relative_entropy(None, reverse), count) for model, count in self._factors)
 
     @remembered
     def _affinity(self, other: Any, order: Expr) -> Scalar:
         if other is not None:
             return super()._affinity(other, order)
-        parts = [(model._affinity(None, order), count) for model, count in self._factors]
-        return reduce(add, (part for part, _ in parts)).then(sympy.Mul(*(part.value**count for part, count in parts)))
+        return weighted_product([(model._affinity(None, order), count) for model, count in self._factors])

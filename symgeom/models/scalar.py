@@ -1,14 +1,13 @@
-"""An integral that may be infinite, or have a formula for each of several cases."""
+"""An integral that may be infinite."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import sympy
-from sympy import Eq, Expr, S
+from sympy import Expr, S
 from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.derivation import Derivation
-from symgeom.algebra.field import Field
 from symgeom.models.supports import positive_part
 
 
@@ -23,28 +22,6 @@ class Scalar:
     def __add__(self, other: "Scalar") -> "Scalar":
         return Scalar(self.value + other.value, self.conditions & other.conditions, self.derivation + other.derivation)
 
-    @staticmethod
-    def by_cases(cases: Sequence[tuple[Boolean, "Scalar"]]) -> "Scalar":
-        """That of the first case that holds."""
-        finite, earlier = [], sympy.false
-        for case, found in cases:
-            if found.conditions is not sympy.false:
-                finite.append((found.value, case & ~earlier & found.conditions))
-            earlier |= case
-        if not finite:
-            return INFINITE
-        value = sympy.Piecewise(*finite[:-1], (finite[-1][0], True))
-        derivation = sum((found.derivation for _, found in cases), Derivation())
-        return Scalar(value, sympy.Or(*(case for _, case in finite)), derivation)
-
-    def unless(self, case: Eq, found: "Scalar", field: Field) -> "Scalar":
-        """With another value, and its conditions, where a symbol has a special one."""
-        value = Field(field.region.assuming(self.conditions))(self.value).expr  # while the conditions give signs
-        is_apart = self.conditions.xreplace({case.lhs: case.rhs}) is sympy.false
-        conditions = (case & found.conditions) | (self.conditions if is_apart else self.conditions & ~case)
-        cases = [] if found.conditions is sympy.false else [(found.value, case)]
-        return Scalar(sympy.Piecewise(*cases, (value, True)), conditions, self.derivation + found.derivation)
-
     def then(self, value: Expr) -> "Scalar":
         return replace(self, value=value)
 
@@ -55,3 +32,12 @@ class Scalar:
 
 
 INFINITE = Scalar(S.Zero, sympy.false)
+
+
+def weighted_sum(parts: Iterable[tuple[Scalar, Expr]]) -> Scalar:
+    return sum((part.then(weight * part.value) for part, weight in parts), Scalar(S.Zero))
+
+
+def weighted_product(parts: Sequence[tuple[Scalar, Expr]]) -> Scalar:
+    """Each to the power of its weight."""
+    return weighted_sum(parts).then(sympy.Mul(*(part.value**weight for part, weight in parts)))

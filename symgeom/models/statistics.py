@@ -10,7 +10,7 @@ from sympy import Expr, S, Symbol, oo
 
 from symgeom.algebra.calculus import derivative
 from symgeom.algebra.conditions import positive
-from symgeom.algebra.domains import REALS, Domain, Integers, Interval, Points, Region
+from symgeom.algebra.domains import REALS, Domain, Integers, Interval, Points, Region, mentioned
 from symgeom.algebra.field import Field
 from symgeom.algebra.inversion import preimages
 from symgeom.algebra.limits import value_at
@@ -79,8 +79,7 @@ def _by_pieces(law: Law, statistic: Expr, y: Symbol) -> tuple[dict[Expr, Expr], 
 
 def _ordered(support: Support, statistic: Expr) -> Support:
     """If the order is free, the variables of a denominator come first: solving for one would put a pole at y = 0."""
-    ends = (sympy.Tuple(d.lower, d.upper) if isinstance(d, Interval) else x for x, d in support)
-    if any(end.has_free(*dict(support)) for end in ends):
+    if not all(isinstance(d, Interval) and mentioned(d).isdisjoint(dict(support)) for _, d in support):
         return support
     return sorted(support, key=lambda pair: not statistic.as_numer_denom()[1].has_free(pair[0]))
 

@@ -3,6 +3,7 @@
 import cmath
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import chain, combinations
 from typing import get_args
@@ -13,7 +14,7 @@ from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.conditions import all_of, closure, positive
-from symgeom.algebra.domains import REALS, Inequality, Interval, Region
+from symgeom.algebra.domains import REALS, Inequality, Interval, Region, mentioned
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.identity import seems_zero
@@ -69,7 +70,7 @@ def tied(law: Law, tie: Tie) -> Law:
 def _region_at(region: Region, tie: Tie) -> Region:
     """Bounds that hold a tied symbol become conditions, as its value may hold the symbol that they bound."""
     intervals = ((s, domain) for s, domain in region.domains.items() if isinstance(domain, Interval))
-    moving = {s: domain.bounds(s) for s, domain in intervals if sympy.Tuple(domain.lower, domain.upper).has_free(*tie)}
+    moving = {s: domain.bounds(s) for s, domain in intervals if mentioned(domain) & tie.keys()}
     return region.extended(dict.fromkeys(moving, REALS), chain(*moving.values())).at(tie)
 
 
@@ -87,6 +88,27 @@ def forced_zero(conditions: Boolean, field: Field) -> Element | None:
     return next((a for a, b in combinations(margins, 2) if (a / b).sign == -1), None)
 
 
+def with_cases(general: Scalar, cases: Sequence[tuple[Tie, Scalar]], field: Field) -> Scalar:
+    """With another value, and its conditions, at each of these ties."""
+    if not cases:
+        return general
+    elsewhere, further = general.conditions, []
+    for tie, special in cases:
+        if not _are_alike(general.conditions, special.conditions, tie, field):
+            further.append(equations(tie) & special.conditions)
+            elsewhere &= sympy.true if _condition_at(general.conditions, tie, field) is sympy.false else ~equations(tie)
+    finite = [(tie, special) for tie, special in cases if special.conditions is not sympy.false]
+    # Where two ties meet, the earlier may be infinite.
+    pieces = [(special.value, equations(tie) & special.conditions) for tie, special in finite[:-1]]
+    pieces += [(special.value, equations(tie)) for tie, special in finite[-1:]]
+    if general.conditions is not sympy.false:  # whose signs give the value its form
+        pieces.append((Field(field.region.assuming(general.conditions))(general.value).expr, True))
+    if not pieces:
+        return INFINITE
+    derivation = sum((special.derivation for _, special in cases), general.derivation)
+    return Scalar(sympy.Piecewise(*pieces[:-1], (pieces[-1][0], True)), sympy.Or(elsewhere, *further), derivation)
+
+
 def with_edges(general: Scalar, field: Field, symbols: Sequence[Symbol], find: Callable[[Tie], Scalar]) -> Scalar:
     """Right also where an inequality of its conditions is an equation. Each tie gives a value to one of the symbols.
 
@@ -96,7 +118,7 @@ def with_edges(general: Scalar, field: Field, symbols: Sequence[Symbol], find: C
     if not (edges := list(_edges(general, field, symbols))):
         return general
     value = Field(field.region.assuming(general.conditions))(general.value)
-    conditions, derivation, further, cases = general.conditions, general.derivation, [], []
+    result, cases = general, []
     for edge, ties in edges:
         try:
             found = [(tie, find(tie)) for tie in ties]
@@ -106,15 +128,15 @@ def with_edges(general: Scalar, field: Field, symbols: Sequence[Symbol], find: C
         is_closed = all(_are_alike(rest, special.conditions, tie, field) for tie, special in found)
         if is_closed and edge == closure(edge):
             continue
-        conditions = conditions.xreplace({edge: closure(edge) if is_closed else edge.strict})
+        result = replace(
+            result, conditions=result.conditions.xreplace({edge: closure(edge) if is_closed else edge.strict})
+        )
         for tie, special in (pair for pair in found if pair[1].conditions is not sympy.false):
-            derivation += special.derivation
-            further += [] if is_closed else [equations(tie) & special.conditions]
-            if not (is_closed and _comes_to(value, edge, special, tie, field)):
-                cases.append((special.value, equations(tie)))
-    if conditions == general.conditions and not further:
-        return general
-    return Scalar(sympy.Piecewise(*cases, (value.expr, True)), sympy.Or(conditions, *further), derivation)
+            if is_closed and _comes_to(value, edge, special, tie, field):
+                result = replace(result, derivation=result.derivation + special.derivation)
+            else:
+                cases.append((tie, special))
+    return general if result == general and not cases else with_cases(result.then(value.expr), cases, field)
 
 
 def _edges(general: Scalar, field: Field, symbols: Sequence[Symbol]) -> Iterator[tuple[Relational, list[Tie]]]:
@@ -166,13 +188,13 @@ def _along(value: Expr, path: Sequence[Point]) -> list[complex]:
 
 def _are_alike(general: Boolean, special: Boolean, tie: Tie, field: Field) -> bool:
     """Whether these conditions come to the same at the tie."""
-    there = Field(_region_at(field.region, tie))
+    return special is not sympy.false and _condition_at(general, tie, field) == _condition_at(special, tie, field)
 
-    def plain(conditions: Boolean) -> Boolean:
-        strict = conditions.atoms(sympy.Lt, sympy.Gt)
-        return all_of(there, [conditions.xreplace({part: positive(there(part.gts - part.lts)) for part in strict})])
 
-    return special is not sympy.false and plain(general.xreplace(tie)) == plain(special)
+def _condition_at(conditions: Boolean, tie: Tie, field: Field) -> Boolean:
+    there, put = Field(_region_at(field.region, tie)), conditions.xreplace(tie)
+    strict = put.atoms(sympy.Lt, sympy.Gt)
+    return all_of(there, [put.xreplace({part: positive(there(part.gts - part.lts)) for part in strict})])
 
 
 def _comes_to(value: Element, edge: Boolean, special: Scalar, tie: Tie, field: Field) -> bool:

@@ -7,9 +7,9 @@ import mpmath
 import numpy as np
 
 from symgeom.numerics.multiprecision import Multiprecision
+from symgeom.numerics.resolution import DOUBLE_SPAN, FURTHEST, resolved
 
 _GUARD_BITS = 24
-_WIDEST_RANGE = 2**13  # in bits, of the numbers between which a cancellation is still resolved
 
 
 class AnyPrecision(NamedTuple):
@@ -33,23 +33,20 @@ class AnyPrecision(NamedTuple):
 
     def _at(self, point: Sequence[Any], width: int) -> Sequence[Any]:
         spread = max((abs(mpmath.mag(x)) for x in point if mpmath.isnormal(x)), default=0)
-        depth = mpmath.mp.prec + _GUARD_BITS + min(spread, _WIDEST_RANGE)
+        depth = mpmath.mp.prec + _GUARD_BITS + min(spread, FURTHEST)  # which the point's own digits span
         m = Multiprecision(4 * depth)
         inside, valid, equal = self.domain(m, *map(m.context.convert, point))
         if not valid or equal:
             return [0 if valid else self.otherwise if inside else mpmath.nan] * width
-        if all(map(mpmath.isfinite, point)):
-            values = self._values(point, mpmath.mp.prec + _GUARD_BITS, depth)
-            if all(map(mpmath.isfinite, values)):
-                return values
-        return self._limit(point, depth)
+        values = self._values(point, 0, depth) if all(map(mpmath.isfinite, point)) else None
+        return values if values and all(map(mpmath.isfinite, values)) else self._limit(point, depth, width)
 
-    def _limit(self, point: Sequence[Any], depth: int) -> Sequence[Any]:
+    def _limit(self, point: Sequence[Any], depth: int, width: int) -> Sequence[Any]:
         """From two directions, which must agree."""
 
         def along(anchor: Sequence[float], depth: int) -> Sequence[Any]:
             moved = [_towards(x, target, depth) for x, target in zip(point, anchor, strict=True)]
-            return self._values(moved, mpmath.mp.prec + 2 * depth, depth)
+            return self._values(moved, depth, depth) or [mpmath.nan] * width
 
         starts = [along(anchor, depth) for anchor in self.anchors]
         if all(map(_is_same, *starts)):
@@ -60,31 +57,17 @@ class AnyPrecision(NamedTuple):
         )
         return [x if _is_same(x, y) else mpmath.nan for x, y in zip(first, second, strict=True)]
 
-    def _values(self, point: Sequence[Any], bits: int, depth: int) -> Sequence[Any]:
-        """With as many bits as the kernel's error bound asks for. The point's own digits span about `depth`."""
-        exponents = []
-        for doublings in range(3):
-            m = _arithmetic(bits << doublings)
-            accurate, *numbers = self.kernel(m, *map(m.context.convert, point))
-            values = [mpmath.mp.convert(x) for x in numbers]
-            if accurate and (doublings == 2 or all(map(mpmath.isfinite, values))):
-                return values
-            exponents.append(m.exponents)
-        # A true zero never looks accurate. It shows as a value within an error that has become very small.
-        reach = max(map(abs, set.intersection(*exponents)))
-        m = _arithmetic(8 * depth + 4 * min(reach, _WIDEST_RANGE) + 2048)
-        floor = m.context.ldexp(1, m.context.prec // 2) if reach <= _WIDEST_RANGE else 0
-        found = self.errors(m, *map(m.context.convert, point))
-        return [
-            mpmath.mp.convert(x) if bound <= abs(x) * m.tolerance < m.inf else 0 if bound < floor else mpmath.nan
-            for x, bound in zip(found[::2], found[1::2], strict=True)
-        ]
-
-
-def _arithmetic(bits: int) -> Multiprecision:
-    m = Multiprecision(bits)
-    m.tolerance = m.context.ldexp(1, bits - mpmath.mp.prec - 4)
-    return m
+    def _values(self, point: Sequence[Any], depth: int, digits: int) -> list[Any] | None:
+        """Nothing underflows here, so a zero must be far below all the numbers that it is made of."""
+        values = resolved(
+            self.kernel,
+            self.errors,
+            lambda context: [*map(context.convert, point)],
+            depth,
+            mpmath.mp.prec + 4,
+            lambda reach: DOUBLE_SPAN + 4 * digits + 2 * reach,
+        )
+        return values and [*map(mpmath.mp.convert, values)]
 
 
 def _real(x: Any) -> Any:

@@ -2,15 +2,14 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from symgeom.numerics.double import Array, Kernel
 from symgeom.numerics.multiprecision import Multiprecision
-
-_MAXIMUM_BITS = 2**15
-_RANGE_BITS = 1080  # from 1 to below the least double
+from symgeom.numerics.resolution import resolved
 
 
 def limit(along: Callable[[int, float], tuple[Any, Array]], distance: float) -> tuple[Any, Array]:
@@ -94,34 +93,10 @@ class _Ray:
             outside, self.start = (outside, middle) if self.is_inside(domain, middle) else (middle, self.start)
 
     def values(self, kernel: Kernel, errors: Kernel | None, depth: int) -> list[float] | None:
-        """With as many bits as they need. None if they are undefined, singular, or past the most bits."""
-        bits, earlier = 160 + 2 * depth, set[int]()
-        while bits <= _MAXIMUM_BITS:
-            m = Multiprecision(bits)
-            accurate, *numbers = kernel(m, *self._point(m.context, depth))
-            values = list(map(float, numbers))
-            defined = not any(map(math.isnan, values))
-            if defined and accurate:
-                return values
-            if not (defined or depth):
-                return None
-            exponents, bits, is_bounded = m.exponents, bits + _RANGE_BITS, False
-            if errors and defined:
-                # A true zero never looks accurate, but its error gets to be below the range of doubles.
-                m = Multiprecision(bits)
-                found, floor = errors(m, *self._point(m.context, depth)), m.context.ldexp(1, bits - _RANGE_BITS)
-                pairs = list(zip(found[::2], found[1::2], strict=True))
-                if all(bound <= abs(x) * m.tolerance + floor < m.inf for x, bound in pairs):
-                    return [float(x) + 0.0 for x, _ in pairs]
-                earlier, is_bounded = m.exponents, all(bound < 1 << _MAXIMUM_BITS for _, bound in pairs)
-            # What looks singular may only have cancelled, if some function's value is very large or small.
-            reach = max((abs(e) for e in exponents & earlier if abs(e) < _MAXIMUM_BITS // 4), default=math.inf)
-            if not is_bounded and bits > _RANGE_BITS + 2 * (depth + reach):
-                return None
-            earlier, bits = exponents, max(bits, (bits - _RANGE_BITS) * 3 // 2)
-        return None
+        values = resolved(kernel, errors, partial(self._point, depth), depth)
+        return values and [float(x) + 0.0 for x in values]
 
-    def _point(self, context: Any, depth: int) -> list[Any]:
+    def _point(self, depth: int, context: Any) -> list[Any]:
         distance = context.fadd(self.start, 2.0**-depth, exact=True) if depth else 0
         origin = (x if math.isfinite(x) else math.copysign(2.0**depth, x) for x in self.origin)
         return [

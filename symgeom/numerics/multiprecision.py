@@ -11,12 +11,12 @@ import numpy as np
 class Multiprecision:
     """As in floating point, what is undefined or not real is NaN and raises nothing."""
 
-    def __init__(self, bits: int) -> None:
+    def __init__(self, bits: int, wanted: int = 56) -> None:
         self.context = context = _context(threading.get_ident())
         context.prec = bits
         self.number = context.mpf
         self.epsilon = context.ldexp(1, -bits)
-        self.tolerance = context.ldexp(1, bits - 56)
+        self.tolerance = context.ldexp(1, bits - wanted)
         self.inf, self.nan, self.pi, self.euler = context.inf, context.nan, +context.pi, +context.euler
         self.exponents = {0}  # the binary ones of all values of functions; those of mere rounding vary with the bits
 

@@ -1,7 +1,6 @@
 """The dual structure of a generalised covariance: section 7.3 of Amari and Nagaoka."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import Any
 
 from sympy import And, Basic, Expr, Ne, Symbol
@@ -11,6 +10,7 @@ from symgeom.algebra.linear import row_reduce
 from symgeom.algebra.memory import remembered
 from symgeom.algebra.quantity import Notation
 from symgeom.algebra.scope import Scope
+from symgeom.algebra.surds import rationalised
 from symgeom.algebra.tensors import Tensor, contract, symmetric
 from symgeom.errors import InputError
 from symgeom.formula import Derived, Formula
@@ -24,7 +24,6 @@ from symgeom.quantum.kinds import SLD, Kind
 from symgeom.quantum.operators import Operator
 from symgeom.quantum.results import operator_formula, stack_formula
 from symgeom.quantum.states import State
-from symgeom.quantum.sums import rationalised
 
 _STATE = Notation("state", "Density matrix", r"\rho", "__")
 _EIGENVALUES = Notation("eigenvalues", "Distinct eigenvalues", r"\lambda", "_")
@@ -208,7 +207,7 @@ class Geometry(Connected, Quantum):
         parts = (part for i in range(self.dimension) for part in self._commuting(i).parts().entries())
         gaps = {prime.expr for part in parts for prime, _ in part.denominator}
         apart = And(*(Ne(gap, 0) for gap in gaps if len(gap.free_symbols) > 1))
-        return replace(found, quantity=replace(found.quantity, conditions=apart))
+        return found._revised(conditions=apart)
 
     def commuting_part(self, direction: Any = None) -> Formula:
         """The part of ∂ρ that changes the eigenvalues (7.20)."""

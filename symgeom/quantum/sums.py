@@ -18,11 +18,10 @@ from symgeom.algebra.memory import remembered
 from symgeom.algebra.quantity import Index
 from symgeom.algebra.spectral import SpectralSum
 from symgeom.algebra.spectral.differences import confluent, eigenvalue, with_variables
+from symgeom.algebra.surds import rationalised
 from symgeom.errors import DerivationError
 from symgeom.quantum.operators import Operator
 from symgeom.quantum.spectrum import Eigenspace
-
-_LONGEST = 20_000  # terms of a product that is tried
 
 
 class Total(NamedTuple):
@@ -110,20 +109,3 @@ class Sums:
                 return None
             entries[i, j], entries[j, i] = Complex(real.value, imag.value), Complex(real.value, -imag.value)
         return Operator(field, size, entries)
-
-
-def rationalised(element: Element) -> Element:
-    """With no square root in its divisors, if that takes no more terms: only then is all cancelled that can be."""
-    field, above, below = element.field, element.numerator, element.denominator
-    for position in reversed(range(len(field.atoms))):
-        if field.is_square_root(root := field.atoms[position]) and not isinstance(root, sympy.cos):
-            for prime, power in (pair for pair in below if root in pair[0].atoms):
-                conjugate = 2 * prime.coefficients(root)[0] - prime
-                if len(above) * len(conjugate) ** power > _LONGEST or not (norm := prime * conjugate):
-                    return element
-                above *= conjugate**power
-                below = [(norm, n) if other is prime else (other, n) for other, n in below]
-    if above == element.numerator:
-        return element
-    found = field.product([above, *(prime**-power for prime, power in below)])
-    return found if len(found) <= len(element) else element

@@ -13,12 +13,13 @@ from sympy.functions.elementary.trigonometric import TrigonometricFunction
 from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.calculus import derivative, logarithm
-from symgeom.algebra.derivation import Derivation, by
+from symgeom.algebra.derivation import FOR_QUADRATURE, Derivation, by
 from symgeom.algebra.domains import Interval, Region
 from symgeom.algebra.field import Field
 from symgeom.algebra.forms import compact
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.nodes import expectation_node
+from symgeom.algebra.surds import rationalised
 from symgeom.algebra.tensors import Tensor, symmetric
 from symgeom.errors import NotRegularError
 from symgeom.expectation.jumps import moving_jump
@@ -32,7 +33,6 @@ from symgeom.systems.harmonics import modulus
 
 BAND = Interval(S.Zero, pi)
 RESIDUES = "residues on the unit circle"
-UNEVALUATED = "unevaluated, for quadrature"
 _MOMENTS = {2: "Fisher metric", 3: "skewness"}
 
 
@@ -158,7 +158,7 @@ class Spectrum:
         closed, derivation = {}, Derivation()
         for n, route in enumerate(routes):
             with suppress(NotStandard):
-                closed[n] = _rationalised(route())
+                closed[n] = rationalised(route(), lambda conjugate: conjugate.sign)
         if closed:
             verdict = self._uniform.verify([(integrands[n], value.expr) for n, value in closed.items()], conditions)
             closed = {} if verdict.status == "refuted" else closed
@@ -174,24 +174,10 @@ class Spectrum:
         w = self.frequency
         fixed, varying = integrand.xreplace({sympy.Abs(w): w}).as_independent(w, as_Add=False)
         if any(call.has(w) for call in varying.atoms(TrigonometricFunction)):
-            return Means([self.field(fixed * expectation_node(varying, 1 / pi, {w: BAND}))], by(UNEVALUATED))
+            return Means([self.field(fixed * expectation_node(varying, 1 / pi, {w: BAND}))], FOR_QUADRATURE)
         (outcome,), derivation = self._uniform.expectations([varying], patient=False)
         return Means([self.field(outcome.value or 0) * fixed], derivation, outcome.conditions)
 
 
 def _unknown() -> Element:
     raise NotStandard
-
-
-def _rationalised(value: Element) -> Element:
-    """With no square root in its denominator, if that is shorter and brings no divisor that may vanish."""
-    if not value.field.relations:
-        return value
-    other = value.numerator
-    for prime, power in value.denominator:
-        roots = [atom for atom in prime.atoms if atom.is_Pow and atom.exp == S.Half]
-        twin = 2 * prime.coefficients(roots[-1])[0] - prime if roots else value.field.one
-        if roots and not twin.sign:
-            return value
-        other *= (twin / (prime * twin)) ** power
-    return min(value, other, key=lambda form: len(form) + sum(len(prime) for prime, _ in form.denominator))

@@ -63,7 +63,7 @@ def test_a_zero_by_cancellation_takes_few_bits(monkeypatch):
     function = compile_function(scalar(sqrt(log(x * y + 1) - log(x * x + 1)) + loggamma(x) - loggamma(y), [x, y]))
     runtime, bits = function.func.__globals__, []
     arithmetic = runtime["Multiprecision"]
-    monkeypatch.setitem(runtime, "Multiprecision", lambda count: bits.append(count) or arithmetic(count))
+    monkeypatch.setitem(runtime, "Multiprecision", lambda *asked: bits.append(asked[0]) or arithmetic(*asked))
     assert function(3, 3) == 0
     assert 0 < max(bits) < 3000
 

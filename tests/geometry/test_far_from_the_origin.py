@@ -7,6 +7,9 @@ import sympy
 from scipy import stats
 
 from symgeom import InputError, Model, Potential, inference
+from symgeom.algebra.domains import Region
+from symgeom.algebra.field import Field
+from symgeom.algebra.identity import seems_zero
 from symgeom.errors import DerivationError
 from symgeom.families import Exponential, Normal
 
@@ -133,3 +136,14 @@ def test_the_law_of_a_statistic(model, statistic, values, cdf):
     density = law.density.xreplace({x: values[x.name] for x in law.parameters})
     for at in (at for at in (-2, 3) if at > domain.lower):
         assert complex(density.subs(y, at)) == pytest.approx((cdf(at + 1e-5) - cdf(at - 1e-5)) / 2e-5)
+
+
+def test_a_barrier_weighted_by_a_hyperbolic_constant():
+    with pytest.raises(InputError, match="not convex"):  # it bends down below x = 1e-15
+        Potential("1e-30 log(x) - cosh(mu) log(1 - x)", {"x": "(0, 1)"}, constants={"mu": "(0, oo)"})
+
+
+def test_a_distant_kink_is_not_taken_for_zero():
+    field = Field(Region())
+    assert not seems_zero(field(sympy.sympify("Abs(m - 50) + m - 50")))
+    assert seems_zero(field(sympy.sympify("Abs(m - 50) + m - 50 - 2*Max(m - 50, 0)")))

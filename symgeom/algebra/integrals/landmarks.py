@@ -10,7 +10,7 @@ from sympy.functions.elementary.piecewise import ExprCondPair
 
 from symgeom.algebra.domains import Domain, Interval, Points
 from symgeom.algebra.inversion import preimages
-from symgeom.algebra.kinks import switches
+from symgeom.algebra.kinks import triggers
 
 _WRAPPERS = (sympy.log, sympy.Abs, ExprCondPair)
 
@@ -67,7 +67,7 @@ def cuts(weight: Expr, factors: Sequence[Expr], support: Mapping[Symbol, Domain]
     """
     variables = list(support)
     nodes = moving_parts([weight, *factors], variables)
-    kinks = list(vanishing_factors(switches(nodes)))
+    kinks = list(vanishing_factors(triggers(nodes)))
     poles = list(vanishing_factors(singular(nodes)))
     own = moving_parts([weight], variables)
     squared = {node.base for node in own if node.is_Pow}
@@ -87,14 +87,14 @@ def cuts(weight: Expr, factors: Sequence[Expr], support: Mapping[Symbol, Domain]
             ends = [end for end in dict.fromkeys(map(sympy.S, (*bounds, *sharp))) if not end.is_infinite]
             inside = moving_parts(ends, earlier)
             kinks += vanishing_factors(
-                [*switches(inside), *singular(inside), *(a - b for a, b in combinations(ends, 2))]
+                [*triggers(inside), *singular(inside), *(a - b for a, b in combinations(ends, 2))]
             )
     return found
 
 
 def unsolved_kinks(exprs: Sequence[Expr], variable: Symbol) -> list[Expr]:
     """The switches whose zeros have no formula, as where two densities cross."""
-    kinks = dict.fromkeys(vanishing_factors(switches(moving_parts(exprs, [variable]))))
+    kinks = dict.fromkeys(vanishing_factors(triggers(moving_parts(exprs, [variable]))))
     return [u for u in kinks if u.has_free(variable) and not (_is_simple(u, variable) and roots(u, variable))]
 
 

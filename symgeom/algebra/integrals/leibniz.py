@@ -10,7 +10,7 @@ from sympy.core.relational import Relational
 from symgeom.algebra.calculus import derivative
 from symgeom.algebra.domains import Domain, Interval
 from symgeom.algebra.integrals.landmarks import moving_parts, roots, vanishing_factors
-from symgeom.algebra.kinks import switches
+from symgeom.algebra.kinks import triggers
 
 
 class Flow:
@@ -44,7 +44,7 @@ class Flow:
         lost = [node.args[0] for node in self._nodes if isinstance(node, sympy.floor | sympy.ceiling | sympy.Mod)]
         places: dict[tuple[Symbol, Expr], list[tuple[Basic, Expr]]] = {}
         for node in self._steps:
-            for switch in switches([node]):
+            for switch in triggers([node]):
                 x = self._innermost(switch)
                 found = self._zeros([switch], x)
                 lost += [] if found else [switch]
@@ -73,7 +73,7 @@ class Flow:
 
     def _velocity(self, x: Symbol, domain: Interval, follow_jumps: bool) -> Expr:
         """A lone kink on the whole line is always followed: the flow is then a shift, and |x - m|^b stays as it is."""
-        kinks = self._zeros(switches(self._steps if follow_jumps else self._nodes), x)
+        kinks = self._zeros(triggers(self._steps if follow_jumps else self._nodes), x)
         cases = []
         for (lower, when), (upper, also) in product(_branches(domain.lower), _branches(domain.upper)):
             bounds = [bound for bound in (lower, upper) if not bound.is_infinite]

@@ -7,8 +7,9 @@ import sympy
 from sympy import Expr, S, Symbol
 
 from symgeom.algebra.integrals.values import Value
-from symgeom.algebra.nodes import outermost_nodes
+from symgeom.algebra.nodes import Node
 from symgeom.algebra.sampling import approximate
+from symgeom.algebra.trees import subtrees
 
 _DIGITS = 90
 _SMALL = 1e-6  # a smaller result may be mostly the rounding of terms that cancel within an integrand
@@ -23,7 +24,7 @@ def value_with_nodes(expr: Expr, point: Mapping[Symbol, Expr]) -> Expr | None:
         value.is_number and value.is_finite for value in point.values()
     ):
         return None
-    stand_ins = {node: sympy.Dummy() for node in outermost_nodes(expr)}
+    stand_ins = {node: sympy.Dummy() for node in subtrees([expr], (Node,)) if isinstance(node, Node)}
     formula = expr.xreplace(stand_ins)
     refinements = {stand_in: node.values(point) for node, stand_in in stand_ins.items()}
     found: dict[Symbol, Value] = {}

@@ -9,7 +9,7 @@ import sympy
 from sympy import Expr, S, Symbol, oo
 from sympy.logic.boolalg import Boolean
 
-from symgeom.algebra.domains import POSITIVE, REALS, Domain, Integers, Interval, Points
+from symgeom.algebra.domains import POSITIVE, REALS, Domain, Inequality, Integers, Interval, Points
 from symgeom.algebra.text.names import Names, quoted, suggestion
 from symgeom.algebra.text.reader import Reader
 from symgeom.errors import InputError
@@ -113,7 +113,7 @@ class DomainReader:
             raise InputError("it is empty" if condition is S.false else "the inequality does not mention this symbol")
         ends: dict[bool, tuple[Expr, bool]] = {}
         for part in sympy.And.make_args(condition):
-            if isinstance(part, sympy.Lt | sympy.Le | sympy.Gt | sympy.Ge) and self._symbol in part.args:
+            if isinstance(part, Inequality) and self._symbol in part.args:
                 is_upper = part.lts == self._symbol
                 bound = part.gts if is_upper else part.lts
                 if is_upper not in ends and not bound.has(self._symbol):

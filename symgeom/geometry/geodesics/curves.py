@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -221,4 +220,4 @@ class Curve:
 
 
 def _numerical(pattern: Formula, values: Mapping[Index, Expr]) -> Formula:
-    return replace(pattern, quantity=replace(pattern.quantity, components={i: v for i, v in values.items() if v}))
+    return pattern._revised(components={i: v for i, v in values.items() if v})

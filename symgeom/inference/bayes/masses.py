@@ -10,7 +10,7 @@ from sympy import Expr, Rational, S
 from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.calculus import logarithm
-from symgeom.algebra.derivation import Derivation, by
+from symgeom.algebra.derivation import FOR_QUADRATURE, Derivation, by
 from symgeom.algebra.domains import Interval
 from symgeom.algebra.nodes import integral_node
 from symgeom.algebra.precise import evaluator, real_part
@@ -52,7 +52,7 @@ def _mass(law: Law) -> Mass:
     total = None if node.free_symbols else law.verify([(S.One, S.NegativeOne)]).found  # a claim that is always wrong
     if total == math.inf or (total is None and not node.free_symbols and _has_a_heavy_end(law)):
         return Mass(S.Infinity, derivation=by(f"the integral over {names} diverges numerically"))
-    return Mass(node, found.conditions, by("unevaluated, for quadrature"), total is not None)
+    return Mass(node, found.conditions, FOR_QUADRATURE, total is not None)
 
 
 def _lines(law: Law) -> Iterator[Law]:

@@ -7,7 +7,7 @@ import sympy
 from sympy import Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
-from symgeom.algebra.derivation import by
+from symgeom.algebra.derivation import FOR_QUADRATURE
 from symgeom.algebra.domains import Points, Region
 from symgeom.algebra.field import Field
 from symgeom.algebra.forms import compact
@@ -28,7 +28,7 @@ from symgeom.inference.bayes.updates import (
     read_sample,
     update,
 )
-from symgeom.inference.fitting.data import Sample, moving_bounds
+from symgeom.inference.fitting.data import Sample
 from symgeom.inference.reading import with_density
 from symgeom.models.model import Model
 from symgeom.progress import tracked
@@ -56,7 +56,7 @@ class _Numeric(Model):
         ):
             raise DivergenceError(f"the expectation of {f} does not exist: that of its modulus diverges")
         quantity = Quantity.written(kind, node, (*law.parameters, *self.constants), law.field.region, conditions=given)
-        return Formula(quantity, by("unevaluated, for quadrature"))
+        return Formula(quantity, FOR_QUADRATURE)
 
 
 class Posterior(_Numeric):
@@ -73,7 +73,7 @@ class Posterior(_Numeric):
     def mixture(self) -> Model:
         """The mean of the model's density under the posterior: the law of a further observation."""
         law = self.model._law
-        density = sympy.Piecewise((law.density, sympy.And(*moving_bounds(law))), (0, True)).xreplace(self._constants)
+        density = sympy.Piecewise((law.density, sympy.And(*law.moving_bounds)), (0, True)).xreplace(self._constants)
         return _Averaged(self._further(self._law.node(density)), self)
 
     def _further(self, density: Expr) -> Law:
@@ -203,7 +203,7 @@ def _log_likelihood(model: Model, sample: Sample, constants: Values) -> tuple[Ex
         dict(zip(law.variables, map(sympy.Rational, x), strict=True)) | dict(constants) for x in tallied.columns.T
     ]
     terms = (int(count) * law.log_density.xreplace(point) for count, point in zip(tallied.counts, points, strict=True))
-    return sympy.Add(*terms), [c.xreplace(point) for c in moving_bounds(law) for point in points]
+    return sympy.Add(*terms), [c.xreplace(point) for c in law.moving_bounds for point in points]
 
 
 def _by_quadrature(

@@ -82,7 +82,7 @@ class Prior(Formula):
 @remembered
 def _jeffreys(model: StatisticalManifold) -> Prior:
     found = parallel_prior(model)
-    return replace(found, quantity=replace(found.quantity, notation=_JEFFREYS, alpha=None))
+    return found._revised(notation=_JEFFREYS, alpha=None)
 
 
 @tracked
@@ -152,4 +152,4 @@ def read_prior(model: StatisticalManifold, given: Any) -> Prior:
     if (region := model.region.intersected(given.quantity.region)) == given.quantity.region:
         return given
     arguments = tuple(dict.fromkeys((*region.domains, *given.arguments)))
-    return replace(given, quantity=replace(given.quantity, region=region, arguments=arguments))
+    return given._revised(region=region, arguments=arguments)

@@ -163,8 +163,8 @@ def _shift(model: Model, prior: Prior) -> Formula:
 
 def _exponential_trace(model: Model) -> Derived:
     """Γ^j_ji of the 1-connection, or ∂_i log √det g - T_i/2. With natural parameters θ it is ∂_i log det ∂θ/∂ξ."""
-    form = model._law.exponential if type(model)._skewness is Model._skewness else None
-    if not (form and form.is_full and len(form.natural) == model.dimension):
+    form = model._law.full_exponential if type(model)._skewness is Model._skewness else None
+    if not (form and len(form.natural) == model.dimension):
         return model._depending(contract("jji->i", model._christoffel(S.One)), S.One)
     rates = [form.potential.field.sum(form.along(a, slope) for a, slope in enumerate(row)) for row in form.jacobian]
     return replace(model._metric(), tensor=Tensor.of(model._field, rates))

@@ -154,15 +154,6 @@ def outside(law: Law, columns: Array, index: int, reason: str) -> InputError:
     return InputError(f"observation {index}, {point}, is outside the support, {reason}")
 
 
-def moving_bounds(law: Law) -> list[Boolean]:
-    """The conditions on the variables that hold a parameter."""
-    return [c for c in law.own_region.conditions() if c.has_free(*law.parameters)]
-
-
-def constants_of(law: Law) -> tuple[Symbol, ...]:
-    return tuple(symbol for symbol in law.field.region.domains if symbol not in law.parameters)
-
-
 def is_discrete(law: Law) -> bool:
     return not any(isinstance(domain, Interval) for _, domain in law.support)
 

@@ -9,7 +9,7 @@ from symgeom.algebra.domains import described
 from symgeom.errors import EstimationError, SymgeomError
 from symgeom.expectation.law import Law
 from symgeom.inference.fitting.ascent import Climb
-from symgeom.inference.fitting.data import Sample, constants_of, moving_bounds, outside
+from symgeom.inference.fitting.data import Sample, outside
 from symgeom.inference.fitting.domain import Domain
 from symgeom.inference.fitting.kernels import kernel
 from symgeom.inference.fitting.likelihood import Likelihood
@@ -20,8 +20,8 @@ def impossibility(law: Law, domain: Domain, data: Sample) -> SymgeomError:
     """Why the likelihood is nowhere finite."""
     generator = np.random.default_rng(0)
     points = np.array([generator.choice(own, 2000) for own in guesses(domain, data, {})])
-    arguments = (*law.parameters, *constants_of(law), *law.variables)
-    weight = sympy.Piecewise((law.log_density, sympy.And(*moving_bounds(law))), (sympy.nan, True))
+    arguments = (*law.parameters, *law.constants, *law.variables)
+    weight = sympy.Piecewise((law.log_density, sympy.And(*law.moving_bounds)), (sympy.nan, True))
     log_density = kernel(arguments, [weight], law.region, rescale=True)
     possible = np.zeros(data.width, bool)
     for point in points.T[domain.contains(points)][:50]:

@@ -93,7 +93,7 @@ class Fitter:
 
     def _climbs(self, likelihood: Likelihood, starts: Array, size: int) -> list[Climb]:
         """A full exponential family's likelihood is concave in the natural parameters, so one maximum is all."""
-        if len(starts) and not ((form := self._law.exponential) and form.is_full):
+        if len(starts) and not self._law.full_exponential:
             return explore(likelihood, starts, size)
         climbs: list[Climb] = []
         for start in starts[:3]:

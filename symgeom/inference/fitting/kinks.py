@@ -8,7 +8,6 @@ import numpy as np
 from symgeom.expectation.law import Law
 from symgeom.expectation.pieces import switches, trigger_of
 from symgeom.inference.fitting.ascent import Climb, climb, highest
-from symgeom.inference.fitting.data import constants_of
 from symgeom.inference.fitting.domain import last_digit
 from symgeom.inference.fitting.edges import face_at, on_an_edge
 from symgeom.inference.fitting.kernels import Kernel, kernel
@@ -27,7 +26,7 @@ class Kink(NamedTuple):
 
 def kinks(law: Law) -> Iterator[Kink]:
     """Those that one parameter alone moves."""
-    arguments = (*law.variables, *constants_of(law))
+    arguments = (*law.variables, *law.constants)
     for switch in dict.fromkeys(s for x in law.variables for s in switches(law.density, x)):
         for prime, _ in law.whole(trigger_of(switch, law.whole)).factors()[1]:
             atoms = prime.atoms_with(*law.parameters)

@@ -12,7 +12,7 @@ from symgeom.algebra.calculus import derivative
 from symgeom.algebra.memory import remembered
 from symgeom.expectation.exponential import ExponentialForm
 from symgeom.expectation.law import Law
-from symgeom.inference.fitting.data import Sample, constants_of, moving_bounds
+from symgeom.inference.fitting.data import Sample
 from symgeom.inference.fitting.domain import Domain
 from symgeom.inference.fitting.kernels import Kernel, kernel
 from symgeom.numerics.double import Array
@@ -36,12 +36,12 @@ class Expansion:
 
     def __init__(self, law: Law, value: Expr, scores: list[Expr], information: Callable[[int, int], Expr]) -> None:
         self.law, self._scores, n = law, scores, len(scores)
-        self._known = (*law.parameters, *constants_of(law))
+        self._known = (*law.parameters, *law.constants)
         upper = [(i, j) for i in range(n) for j in range(i, n)]
         second = [information(i, j) for i, j in upper]
         self.square = 1 + n + np.array([[upper.index((min(i, j), max(i, j))) for j in range(n)] for i in range(n)])
         self.length = 1 + n + len(upper)
-        if moving := moving_bounds(law):
+        if moving := law.moving_bounds:
             value += sympy.Piecewise((0, sympy.And(*moving)), (S.NegativeInfinity, True))
         parts = [(row, *part) for row, f in enumerate([value, *self._scores, *second]) for part in _split(f, law)]
         rows, self._coefficients, terms = zip(*parts, strict=True)
