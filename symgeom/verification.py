@@ -15,7 +15,7 @@ from symgeom.algebra.inversion import preimages
 from symgeom.algebra.kinks import KINKS
 from symgeom.algebra.precise import evaluator
 from symgeom.algebra.quantity import Index, Quantity
-from symgeom.algebra.sampling import Point, approximate, holds, sample
+from symgeom.algebra.sampling import Point, approximate, is_inside, sample
 from symgeom.algebra.scope import Scope
 from symgeom.algebra.trees import UNEVALUATED
 from symgeom.algebra.zeros import breaks
@@ -157,9 +157,8 @@ def _at_points(
 def _breaks(expr: Expr) -> Iterator[Expr]:
     """Where one of these is 0, the expression changes its piece or its branch."""
     yield from breaks([expr])
-    yield from (
-        call.args[0] for call in sympy.ordered(expr.atoms(sympy.log, sympy.loggamma, sympy.floor, sympy.ceiling))
-    )
+    calls = expr.atoms(sympy.log, sympy.loggamma, sympy.floor, sympy.ceiling, sympy.atan2)
+    yield from (call.args[-1] for call in sympy.ordered(calls))
     yield from (power.base for power in sympy.ordered(expr.atoms(sympy.Pow)) if not power.exp.is_Integer)
 
 
@@ -181,7 +180,7 @@ def _special_points(derived: Expr, claimed: Expr, region: Region, generic: Point
             # At a kink of its own, the derived formula has the value of a convention.
             for value in (place - step, place + step, *([] if derived.has(*KINKS) else [place])):
                 point = {**generic, x: value}
-                if all(holds(condition, point) for condition in region.conditions()):
+                if is_inside(region, point):
                     yield point
 
 

@@ -109,3 +109,10 @@ def test_errors(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     with pytest.raises(sg.MissingExtraError, match=r'pip install "\.\[plot\]"'):
         plot.simplex()
+
+
+def test_the_default_balls_surround_their_centre():
+    weibull, grid = sg.families.Weibull(), np.linspace(0.3, 3, 40)
+    ax = plot.divergence_balls(weibull, weibull.kl(), [1.5, 1], grid, grid)
+    innermost = ax.collections[0].get_paths()[0].vertices
+    assert len(innermost) > 5 and abs(innermost - [1.5, 1]).max() < 0.5

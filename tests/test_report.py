@@ -203,3 +203,11 @@ def test_what_is_too_large_is_left_to_the_module_or_left_out(monkeypatch):
     monkeypatch.setattr(contents, "MOST_CODED", 5)
     found = report.derive(RATE)
     assert "christoffel, riemann, ricci, scalar curvature" in found.omissions[0] and "riemann" not in found.formulas
+
+
+def test_a_macro_that_would_run_off_the_page_is_refused():
+    model = Model("exp(-x)", {"x": "(0, oo)"}, {}, {"a": "R"})
+    long = {"long": model.expect("(a + 1)^120 + a")}
+    with pytest.raises(InputError, match=r"\\Long would run off the page"):
+        report.macros(long)
+    assert r"\begin{align}" in report.macros(long, environment="align")

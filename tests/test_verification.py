@@ -142,3 +142,8 @@ def test_terms_that_cancel_make_no_true_claim_false():
 def test_a_component_is_claimed_once():
     with pytest.raises(InputError, match="twice"):
         verify(NORMAL.metric(), {(1, 1): "3", ("sigma", "sigma"): "2/sigma^2"})
+
+
+def test_an_angle_that_turns_far_away():
+    slope = StatisticalManifold([[1]], {"t": "(-oo, 1000)"}).gradient("t^2")
+    assert verify(slope, ["2 t + atan2(0, t + 1000)"]).status == "different"

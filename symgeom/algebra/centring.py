@@ -6,7 +6,7 @@ import sympy
 from sympy import Expr
 
 from symgeom.algebra.domains import Interval, Region
-from symgeom.algebra.sampling import Point, holds
+from symgeom.algebra.sampling import Point, is_inside
 from symgeom.algebra.trees import subtrees
 
 _FAR = 12
@@ -27,5 +27,5 @@ def centred(points: list[Point], functions: Iterable[Expr], region: Region) -> l
     levels = [-float(sum(c * points[0].get(term, 1) for term, c in plane.items())) for plane in planes]
     step = dict(zip(symbols, map(round, np.linalg.lstsq(slopes, levels, rcond=None)[0].tolist()), strict=True))
     moved = ({x: value + step.get(x, 0) for x, value in point.items()} for point in points)
-    inside: list[Point] = [point for point in moved if all(holds(c, point) for c in region.conditions())]
+    inside: list[Point] = [point for point in moved if is_inside(region, point)]
     return inside if len(inside) == len(points) else points

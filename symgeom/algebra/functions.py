@@ -163,7 +163,7 @@ class hyper_derivative(sympy.Function):
 
 def _derivative_latex(printer: Any, call: Callable[..., Expr], values: list[Expr], orders: Any, exp: str | None) -> str:
     names = [
-        v if v.is_Symbol or not n else sympy.Symbol(f"nu_{i}")
+        v if v.is_Symbol or not n else sympy.Symbol(f"nu_{i + 1}" if sum(map(bool, orders)) > 1 else "nu")
         for i, (v, n) in enumerate(zip(values, orders, strict=True))
     ]
     marks = "".join(

@@ -17,7 +17,7 @@ from symgeom.algebra.calculus import derivative
 from symgeom.algebra.centring import centred
 from symgeom.algebra.domains import Domain, Interval, Region
 from symgeom.algebra.precise import evaluator, real_part
-from symgeom.algebra.sampling import approximate, holds, sample
+from symgeom.algebra.sampling import approximate, holds, is_inside, sample
 from symgeom.algebra.substitution import composed
 from symgeom.algebra.trees import subtrees
 from symgeom.errors import DerivationError
@@ -109,7 +109,7 @@ def interior_points(region: Region, symbols: Sequence[Symbol], functions: Iterab
     levels = [float(margin.xreplace(dict.fromkeys(every, S.Zero))) for _, margin in faces] + [1]
     ball = linprog([0] * len(every) + [-1], rows, levels, bounds=(None, None))
     centre = dict(zip(every, map(sympy.Rational, ball.x if ball.success else ()), strict=False))
-    if not centre or not all(holds(condition, centre) for condition in region.conditions()):
+    if not centre or not is_inside(region, centre):
         raise DerivationError("no point inside the domain is found to start from; it may be empty")
     return [[float(centre[x]) for x in symbols]]
 

@@ -1,7 +1,7 @@
 """A finished tensor as plain data: all that LaTeX and code generation need to know."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import product
 from typing import Any
@@ -72,6 +72,18 @@ class Quantity:
         components = {index: entry for index, entry in zip(orbits(shape, ()), entries, strict=True) if entry != 0}
         arguments = arguments_of(declared, Tuple(details.get("conditions", true), *entries).free_symbols)
         return cls(notation, shape, components, labels, arguments, region, **details)
+
+    def at(self, values: Mapping[Symbol, Expr], put: Callable[[Expr], Expr] | None = None) -> "Quantity":
+        """Of the other arguments alone. `put` gives a component at these values, where `xreplace` would not do."""
+        components = {index: put(expr) if put else expr.xreplace(values) for index, expr in self.components.items()}
+        return replace(
+            self,
+            components={index: expr for index, expr in components.items() if expr != 0},
+            arguments=tuple(symbol for symbol in self.arguments if symbol not in values),
+            region=self.region.at(values),
+            conditions=self.conditions.xreplace(values),
+            defaults={symbol: value for symbol, value in self.defaults.items() if symbol not in values},
+        )
 
     def entries(self) -> Iterator[tuple[Index, int, Index]]:
         """Each non-zero position, with the sign and the key in `components` that give its value."""

@@ -88,6 +88,10 @@ def scattered(region: Region, each: int, spreads: Iterable[float]) -> Iterator[P
     return (point for spread in spreads for point in sample(region, each, spread=spread))
 
 
+def is_inside(region: Region, point: Point) -> bool:
+    return all(holds(condition, point) for condition in region.conditions())
+
+
 def holds(condition: sympy.Basic, point: Point) -> bool:
     if type(condition) in _ORDERS:
         with suppress(LookupError):

@@ -24,3 +24,8 @@ def subtrees(expressions: Iterable[Basic], closed: tuple[type, ...] = ()) -> Ite
             seen.add(node)
             yield node
             stack += () if isinstance(node, closed) else node.args[::-1]
+
+
+def is_rational_operation(expr: Basic) -> bool:
+    """A sum, a product or a whole power."""
+    return bool(expr.is_Add or expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer))

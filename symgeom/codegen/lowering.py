@@ -57,20 +57,6 @@ def lower(quantity: Quantity) -> Lowered:
         raise CodeGenerationError("cannot generate code: the formula is nested too deeply") from None
 
 
-def with_defaults(quantity: Quantity) -> Quantity:
-    """The quantity of the leading arguments alone, where the others have their default values."""
-    values = dict(quantity.defaults)
-    components = {index: expr.xreplace(values) for index, expr in quantity.components.items()}
-    return replace(
-        quantity,
-        components={index: expr for index, expr in components.items() if expr != 0},
-        arguments=tuple(symbol for symbol in quantity.arguments if symbol not in values),
-        region=quantity.region.at(values),
-        conditions=quantity.conditions.xreplace(values),
-        defaults={},
-    )
-
-
 def _lower(quantity: Quantity) -> Lowered:
     graph = Graph()
     analysis = ErrorAnalysis(graph)

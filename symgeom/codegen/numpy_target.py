@@ -13,7 +13,7 @@ from symgeom.codegen.complexes import as_pairs, is_complex
 from symgeom.codegen.documentation import describe, wrapped
 from symgeom.codegen.embedding import defined_names, embedded
 from symgeom.codegen.graph import LEAVES, OPERATORS, Node, reachable
-from symgeom.codegen.lowering import Lowered, lower, with_defaults
+from symgeom.codegen.lowering import Lowered, lower
 from symgeom.codegen.names import argument_names, claim, defaults_of, module_names, unused
 from symgeom.codegen.printer import PythonPrinter
 from symgeom.codegen.rendering import finished, render
@@ -71,7 +71,7 @@ def assembled(
         real = as_pairs(quantity) if is_complex(quantity) else quantity
         variants = {name: lower(real)}
         if quantity.defaults:
-            variants[f"{name}_by_default"] = lower(with_defaults(real))
+            variants[f"{name}_by_default"] = lower(real.at(real.defaults))
         runtime |= {part: None for lowered in variants.values() for h in lowered.helpers for part in h.runtime}
         functions.append(
             {

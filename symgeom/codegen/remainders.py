@@ -14,6 +14,7 @@ from sympy import Add, Dummy, Expr, Mul, Rational, S, factorial, log
 from symgeom.algebra.domains import Region
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
+from symgeom.algebra.trees import is_rational_operation
 from symgeom.codegen.functions import EPSILON, branches
 
 _SERIES_TERMS = 10
@@ -175,13 +176,9 @@ def _written(polynomial: Element, hidden: Mapping[Expr, Expr]) -> Expr:
     return Add(*(Mul(c, *(hidden.get(x, x) ** k for x, k in powers)) for c, powers in polynomial.terms()))
 
 
-def _is_rational_operation(expr: Expr) -> bool:
-    return bool(expr.is_Add or expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer))
-
-
 def _leaves(expr: Expr) -> list[Expr]:
     """What it is a rational function of."""
-    if _is_rational_operation(expr):
+    if is_rational_operation(expr):
         return [*dict.fromkeys(leaf for part in expr.args for leaf in _leaves(part))]
     return [] if expr.is_Rational else [expr]
 
@@ -193,7 +190,7 @@ def _products(expr: Expr, parts: Parts) -> int:
     def count(part: Expr) -> int:
         if part in parts:
             return 1 + len(Add.make_args(parts[part][0]))
-        if not _is_rational_operation(part):
+        if not is_rational_operation(part):
             return 1
         if part.is_Pow:
             return comb(count(part.base) + abs(int(part.exp)) - 1, abs(int(part.exp)))

@@ -7,6 +7,7 @@ import sympy
 from sympy import Expr, Indexed, S, Sum
 
 from symgeom.algebra.fractions import Element
+from symgeom.algebra.trees import is_rational_operation
 from symgeom.dimension.space import Frozen, Space
 
 
@@ -27,8 +28,7 @@ def _within(space: Space, expr: Expr) -> Expr:
         return expr
     if isinstance(expr, Sum):
         return regular(space, expr)
-    is_rational = expr.is_Add or expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer)
-    return expr.func(*((_within if is_rational else regular)(space, part) for part in expr.args))
+    return expr.func(*((_within if is_rational_operation(expr) else regular)(space, part) for part in expr.args))
 
 
 def _conjugated(space: Space, expr: Expr) -> Expr | None:

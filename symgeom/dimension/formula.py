@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from numbers import Integral
 from typing import Any
 
 import sympy
@@ -13,6 +12,7 @@ from symgeom.algebra.domains import Region
 from symgeom.algebra.memory import remembered
 from symgeom.algebra.quantity import Notation, Quantity, orbits
 from symgeom.algebra.scope import Scope
+from symgeom.algebra.text.values import is_integer_in
 from symgeom.codegen.names import by_argument
 from symgeom.dimension.entries import Entries
 from symgeom.dimension.space import Argument, Space
@@ -74,7 +74,7 @@ class ArrayFormula:
 
     def _checked(self, size: Any) -> int:
         least, name = self.space.least, self.space.size
-        if isinstance(size, bool) or not isinstance(size, Integral) or not least <= int(size) <= _MOST_ENTRIES:
+        if not is_integer_in(size, range(least, _MOST_ENTRIES + 1)):
             limits = f"an integer from {least} to {_MOST_ENTRIES}"
             raise InputError(f"a formula is written out for {name} {limits}, not {size}; compile it for more")
         return int(size)

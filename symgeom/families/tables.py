@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
+from symgeom.algebra.text.values import is_integer_in
 from symgeom.errors import InputError
 
 if TYPE_CHECKING:
@@ -85,7 +85,7 @@ class SizedFamily(Family):
     def declaration(self, parametrisation: str | None = None, n: object = None) -> Declaration:
         if n is None:
             return super().declaration(parametrisation)
-        if isinstance(n, bool) or not isinstance(n, Integral) or int(n) not in self.sizes:
+        if not is_integer_in(n, self.sizes):
             raise InputError(f"{self.key} has no size {shown(n)}; {self._limits()}")
         return self._declared(self._table_of(int(n)), f"{self.key}:{n}", parametrisation)
 

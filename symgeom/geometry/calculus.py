@@ -17,6 +17,11 @@ from symgeom.geometry.core import Core
 from symgeom.geometry.entries import is_scalar, read_array, table
 
 
+def refuse_a_connection(given: Any) -> None:
+    if isinstance(given, Formula) and given.quantity.notation.symbol == notation.CONNECTION.symbol:
+        raise InputError("a connection is not a tensor; for its symbols in other coordinates, see in_coordinates")
+
+
 class Calculus(Core):
     """A tensor is a `Formula`, or entries with `indices`: a mark for each axis, "^" if upper and "_" if lower."""
 
@@ -45,6 +50,7 @@ class Calculus(Core):
 
     def covariant_derivative(self, tensor: Any, alpha: Any = 0, *, indices: str | None = None) -> Formula:
         """∇_i of the tensor, with i as the first axis."""
+        refuse_a_connection(tensor)
         entries, marks = self._tensor(tensor, indices)
         symbol = rf"(\nabla {_symbol(tensor)})"
         kind = Notation("covariant_derivative", "Covariant derivative", symbol, "_" + marks)

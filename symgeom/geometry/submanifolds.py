@@ -12,7 +12,7 @@ from symgeom.algebra.tensors import Tensor
 from symgeom.errors import InputError
 from symgeom.formula import Derived, Formula
 from symgeom.geometry import notation
-from symgeom.geometry.calculus import Calculus
+from symgeom.geometry.calculus import Calculus, refuse_a_connection
 from symgeom.geometry.coordinates import Embedding
 from symgeom.geometry.decision import Decision, decide
 from symgeom.geometry.entries import read_array
@@ -33,8 +33,7 @@ class Submanifolds(Calculus):
         where: Any = (),
     ) -> Formula:
         """Its components in other coordinates (1.15), (1.16). One with lower indices only goes to a submanifold too."""
-        if isinstance(tensor, Formula) and tensor.quantity.notation.symbol == notation.CONNECTION.symbol:
-            raise InputError("a connection is not a tensor; take it from the manifold that in_coordinates gives")
+        refuse_a_connection(tensor)
         entries, marks = self._tensor(tensor, indices)
         embedding = self._read_embedding(old_in_terms_of_new, new_coordinates, constants, where)
         found, kind = Derived(embedding.transformed(entries, marks)), Notation("tensor", "Tensor", "A", marks)

@@ -43,7 +43,9 @@ def mle_bias(model: StatisticalManifold) -> Formula:
     >>> mle_bias(Normal()).expr
     [0, -3*sigma/4]
     """
-    return off_the_edges(model, manifold(model)._formula(_MLE_BIAS, _first_order_bias(model)))
+    bias, labels = _first_order_bias(model), model.coordinates
+    determinant = model._elimination().determinant
+    return off_the_edges(model, bias.formula(_MLE_BIAS, labels + model.constants, labels, determinant=determinant))
 
 
 def corrected(model: StatisticalManifold, parameters: tuple[Symbol, ...], bias: Derived) -> Formula:

@@ -16,7 +16,7 @@ from symgeom.algebra.matrices import leading_minors
 from symgeom.algebra.new_symbols import accented
 from symgeom.algebra.precise import evaluator, real_part
 from symgeom.algebra.quantity import Notation
-from symgeom.algebra.sampling import Point, approximate, holds, sample, some_point
+from symgeom.algebra.sampling import Point, approximate, holds, is_inside, sample, some_point
 from symgeom.algebra.solving import eliminate
 from symgeom.algebra.tensors import Tensor
 from symgeom.algebra.trees import UNEVALUATED
@@ -83,8 +83,8 @@ def _where_beaten(observed: Observed, values: dict[Symbol, Expr], objective: Exp
         at = evaluator({**constants, **means}, _DIGITS)
         root = {x: real_part(at(value)) for x, value in values.items()}
         best = {**constants, **{x: sympy.Float(value, _DIGITS) for x, value in root.items()}}
-        is_inside = np.isfinite(list(root.values())).all() and all(holds(c, best) for c in model.region.conditions())
-        if is_inside and _is_beaten(objective, means, best, rivals):
+        is_possible = np.isfinite(list(root.values())).all() and is_inside(model.region, best)
+        if is_possible and _is_beaten(objective, means, best, rivals):
             yield {**constants, **means}
 
 

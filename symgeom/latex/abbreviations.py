@@ -8,11 +8,12 @@ from sympy import Add, Dummy, Expr, Mul, Pow
 from sympy.concrete.expr_with_limits import ExprWithLimits
 
 from symgeom.algebra.forms.naming import named, named_inside
+from symgeom.algebra.functions import OrderDerivative, hyper_derivative
 from symgeom.latex.measure import measure
 from symgeom.latex.printer import Printer
 
 _LONG = 90  # points: a shorter part is easier read than looked up
-_OFTEN = 5  # times: then a divisor of half that width has a name
+_OFTEN = 5  # times: then a divisor or a call of half that width has a name
 
 
 def abbreviated(
@@ -33,7 +34,7 @@ def abbreviated(
     def deserves_name(part: Expr) -> bool:
         if isinstance(part, ExprWithLimits) and (part in divisors or tangled):
             return True
-        if part in divisors and uses[part] >= _OFTEN and measure(printer(part)).width > _LONG / 2:
+        if (part in divisors or part.is_Function) and uses[part] >= _OFTEN and measure(printer(part)).width > _LONG / 2:
             return True
         if part in divisors and measure(printer(part)).width > _LONG and is_known(part):
             return True
@@ -61,13 +62,13 @@ def abbreviated(
 
 
 def _survey(expr: Expr, uses: Counter[Expr], divisors: set[Expr]) -> None:
-    """Counts the sums and integrals within. It enters no integral, where symbols may be bound."""
+    """Counts the sums, integrals and long calls within. It enters no integral, where symbols may be bound."""
     if not isinstance(expr, Add | Mul | Pow):
         return
     if expr.is_Pow and expr.exp.is_negative:
         divisors.add(expr.base)
     for part in expr.args:
-        if isinstance(part, Add | ExprWithLimits):
+        if isinstance(part, Add | ExprWithLimits | OrderDerivative | hyper_derivative):
             uses[part] += 1
         if uses[part] <= 1:
             _survey(part, uses, divisors)

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from symgeom.errors import DerivationError, InputError
-from symgeom.geometry.dually_flat.finite import natural_parameters, softmax
 from symgeom.numerics.double import Array
+from symgeom.numerics.finite_families import natural_parameters, softmax
 
 _STARTS = 12
 _FLAT = 1e-7  # a gradient that counts as zero

@@ -31,9 +31,12 @@ class Multiprecision:
             return self.nan
         if name in _PERIODIC_OR_EXPONENTIAL and 4096 < context.mag(numbers[0]) < self.inf:
             numbers[0] *= self.inf  # not even the result's exponent would fit in memory
-        function = partial(_RENAMED[name], context) if name in _RENAMED else getattr(context, name)
         try:
-            value = context.diff(function, numbers, orders) if orders else function(*numbers)
+            value = (
+                _derivative(context, context.prec, name, tuple(orders), *numbers)
+                if orders
+                else _function(context, name)(*numbers)
+            )
         except (ArithmeticError, ValueError, context.NoConvergence):
             return self.nan
         if abs(value.imag) > 1024 * self.epsilon * abs(value.real):
@@ -95,6 +98,15 @@ class Multiprecision:
 
     def opaque(self, helper: Callable[..., Any], *arguments: Any) -> list[Any]:
         return [self.number(float(value)) for value in helper(*map(np.float64, arguments))]
+
+
+def _function(context: Any, name: str) -> Any:
+    return partial(_RENAMED[name], context) if name in _RENAMED else getattr(context, name)
+
+
+@lru_cache(maxsize=4096)  # each takes milliseconds, and on a grid most have been seen before
+def _derivative(context: Any, bits: int, name: str, orders: tuple[int, ...], *numbers: Any) -> Any:
+    return context.diff(_function(context, name), numbers, orders)
 
 
 def _hyper(context: Any, count: Any, *rest: Any) -> Any:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _RIGHT = 1e-6  # the largest cosine of an angle that is marked as a right one
 _MARK = 0.12  # the side of that mark, over the shorter leg
+_SHARES = (0.02, 0.07, 0.17, 0.33, 0.55, 0.8)
 
 
 @tracked
@@ -42,9 +43,16 @@ def divergence_balls(
     points = (*grid.T, *centre) if reverse else (*centre, *grid.T)
     ax = canvas.plane(manifold.coordinates, ax)
     values = divergence.compile()(*points, *solver.constants).T
-    ax.clabel(ax.contour(*canvas.placed(ax, grid), values, **canvas.styled(style, colors="C0")))
+    ax.clabel(ax.contour(*canvas.placed(ax, grid), values, **canvas.styled(style, colors="C0", levels=_radii(values))))
     ax.plot(*canvas.placed(ax, centre[None]), "k.")
     return ax
+
+
+def _radii(values: Array) -> list[float] | None:
+    """Round levels, within which lie ever larger shares of the grid. A divergence grows too fast for even steps."""
+    positive = values[np.isfinite(values) & (values > 0)]
+    shares = np.quantile(positive, _SHARES) if positive.size else ()
+    return sorted({float(f"{level:.1g}") for level in shares}) or None
 
 
 @tracked
@@ -113,7 +121,8 @@ def pythagoras(
     is_right = abs(gram[0, 1]) <= _RIGHT * lengths.prod()
     if is_right and lengths.all():
         u, v = _MARK * lengths.min() * legs / lengths[:, None]
-        ax.plot(*placed(q + np.array([u, u + v, v]), ax), color="black", linewidth=0.8)
+        first, corner, second = placed(np.array([e.exp(q, u), q, m.exp(q, v)]), ax).T
+        ax.plot(*np.transpose([first, first + second - corner, second]), color="black", linewidth=0.8)
 
     corners = placed(np.array([p, q, r]), ax)
     ax.plot(*corners, "k.")

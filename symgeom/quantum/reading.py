@@ -17,7 +17,7 @@ from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.identity import seems_zero
 from symgeom.algebra.precise import evaluator
-from symgeom.algebra.sampling import Point, holds, sample, scattered
+from symgeom.algebra.sampling import Point, is_inside, sample, scattered
 from symgeom.algebra.scope import Scope
 from symgeom.algebra.text.names import quoted
 from symgeom.errors import InputError
@@ -197,11 +197,7 @@ def _narrowed(
     if not conditions:
         return field
     region = field.region.extended(where=conditions)
-    inside = (
-        p
-        for p in chain(points, _candidates(field.region))
-        if all(holds(condition, p) for condition in region.conditions())
-    )
+    inside = (p for p in chain(points, _candidates(field.region)) if is_inside(region, p))
     if points and next(inside, None) is None and next(sample(region, 1), None) is None:
         raise InputError(f"{fault} at every point that was tried")
     return Field(region)

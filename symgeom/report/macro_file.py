@@ -13,6 +13,7 @@ from symgeom.latex.typeset import NUMBER_WIDTH
 from symgeom.progress import tracked
 from symgeom.report.documents import LATEX, Template, Width, render, usual_options
 
+_MOST_LINES = 36
 _DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 _SPELLED = str.maketrans(
     {sign: f" {word} " for sign, word in (GREEK | dict(zip("0123456789", _DIGITS, strict=True))).items()}
@@ -27,6 +28,20 @@ def macros(
 
     A scalar also gets its value alone, as in \ArOneEntropyValue. The options are those of `Formula.latex`.
     """
+    bodies = bodies_of(formulas, width, **options)
+    if tall := next((name for name, body in bodies.items() if not fits_a_page(body)), None):
+        raise InputError(
+            f'\\{tall} would run off the page; with environment="align" each macro is a display that breaks'
+        )
+    return render(LATEX, "macros", template, {"macros": bodies})
+
+
+def fits_a_page(body: str) -> bool:
+    return body.startswith((r"\begin{align}", r"\begin{align*}")) or body.count("\\\\\n") < _MOST_LINES
+
+
+def bodies_of(formulas: Mapping[str, Formula], width: Width, **options: Any) -> dict[str, str]:
+    """The LaTeX of each macro, by its name."""
     bodies: dict[str, str] = {}
     letters = list(options.pop("beside", ()))
     for words, formula in formulas.items():
@@ -44,7 +59,7 @@ def macros(
             if name in bodies:
                 raise InputError(f"two formulas would be the macro \\{name}")
             bodies[name] = formula.latex(**variant)
-    return render(LATEX, "macros", template, {"macros": bodies})
+    return bodies
 
 
 def _name(words: str) -> str:

@@ -18,7 +18,7 @@ from symgeom.latex.style import names_for
 from symgeom.progress import tracked
 from symgeom.report import macro_file, quantities
 from symgeom.report.contents import Contents, Part
-from symgeom.report.documents import Document, Format, Template, Typesetter, Width
+from symgeom.report.documents import LATEX, Document, Format, Template, Typesetter, Width, render
 
 
 class Section(NamedTuple):
@@ -77,14 +77,16 @@ class Report(Document):
         return source(kept), [f"{name}: {cause}" for name, cause in refusals.items()]
 
     def macros(self, prefix: str | None = None, width: Width = "one-column", template: Template = None) -> str:
-        r"""A file for \input with a macro for each formula shown, such as \WeibullMetric. See `report.macros`."""
+        r"""A file for \input with a macro for each formula that fits a page, such as \WeibullMetric."""
         prefix = (self.model.name or "model") if prefix is None else prefix
         shown = {
             f"{prefix} {part.function}": Formula(part.quantity)
             for part in self.parts
             if part.function and part.quantity
         }
-        return macro_file.macros(shown, width, template, beside=quantities.symbols_of(self.model))
+        bodies = macro_file.bodies_of(shown, width, beside=quantities.symbols_of(self.model))
+        fitting = {name: body for name, body in bodies.items() if macro_file.fits_a_page(body)}
+        return render(LATEX, "macros", template, {"macros": fitting})
 
     def _variables(self, style: Format, width: Width) -> dict[str, Any]:
         model = self.model

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import chain, islice
-from numbers import Integral
 from typing import Any
 
 import sympy
@@ -14,6 +13,7 @@ from symgeom.algebra.precise import evaluator
 from symgeom.algebra.sampling import Point, sample, some_point
 from symgeom.algebra.scope import Scope, Symbols
 from symgeom.algebra.text.names import quoted
+from symgeom.algebra.text.values import is_integer_in
 from symgeom.errors import InputError
 from symgeom.systems.factorisation import minimum_phase, off_the_circle
 from symgeom.systems.harmonics import written_out
@@ -36,7 +36,7 @@ def declared(variable: Symbols, parameters: Symbols, constants: Symbols | None, 
 
 
 def counted(value: Any, what: str, most: int, least: int = 0) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
+    if not is_integer_in(value, range(least, most + 1)):
         raise InputError(f"{what} is an integer from {least} to {most}, not {quoted(value)}")
     return int(value)
 

@@ -132,3 +132,13 @@ def test_a_batch_that_pytorch_works_in_blocks(monkeypatch):
     expected = torch.distributions.kl_divergence(*laws)
     torch.testing.assert_close(found, expected.float())
     torch.testing.assert_close(*(torch.autograd.grad(value.sum(), shapes)[0] for value in (found, expected)))
+
+
+@over(["jax", "torch", "c"])
+def test_a_limit_that_depends_on_the_direction_is_nan(target):  # noqa: F811
+    x, y = sympy.symbols("x y")
+    values = [
+        float(compile_function(scalar(expr / (x**2 + y**2), {x: REALS, y: REALS}), target)(0.0, 0.0))
+        for expr in (x * y, exp(x**2 + y**2) + x**4 - 1)
+    ]
+    assert math.isnan(values[0]) and values[1] == pytest.approx(1, rel=1e-9)

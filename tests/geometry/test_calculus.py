@@ -60,3 +60,9 @@ def test_sectional_curvature():
 def test_bad_input(call, message):
     with pytest.raises(sg.InputError, match=message):
         call()
+
+
+def test_a_connection_has_no_covariant_derivative():
+    normal = sg.families.Normal()
+    with pytest.raises(sg.InputError, match="not a tensor"):
+        normal.covariant_derivative(normal.christoffel())

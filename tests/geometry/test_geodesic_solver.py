@@ -137,3 +137,10 @@ def test_shapes_and_equal_points():
 def test_bad_input(call, message):
     with pytest.raises(sg.InputError, match=message):
         call()
+
+
+def test_a_path_that_runs_off_to_a_boundary_at_finite_distance_is_given_up():
+    # In u = 1/t this is dx² (u + 0.1)² + du², where the way round through u = 0 is the shortest.
+    manifold = sg.StatisticalManifold([["(1/t + 1/10)^2", 0], [0, "1/t^4"]], {"x": "R", "t": "(0, oo)"})
+    with pytest.raises(sg.DerivationError, match="no shortest geodesic"):
+        manifold.distance([0, 1], [9, 1])

@@ -9,7 +9,7 @@ from symgeom.codegen.accuracy import ErrorAnalysis
 from symgeom.codegen.complexes import is_complex
 from symgeom.codegen.functions import largest
 from symgeom.codegen.graph import OPERATORS, Node, reachable
-from symgeom.codegen.lowering import Form, Lowered, lower, with_defaults
+from symgeom.codegen.lowering import Form, Lowered, lower
 from symgeom.codegen.names import defaults_of
 from symgeom.codegen.one_precision.remedies import Remedies, Remedy
 from symgeom.codegen.one_precision.routines import Library, Routine, refusal
@@ -49,7 +49,7 @@ def program(quantity: Quantity, stem: str, arguments: Sequence[str], library: Li
     remedies = [*ways.near_pairs()]
     kernel, gated = _kernels(form, stem, arguments, library)
     if quantity.defaults:
-        simpler = lower(with_defaults(quantity))
+        simpler = lower(quantity.at(quantity.defaults))
         values = [simpler.careful.values[simpler.layout[lowered.layout.index(i)]] for i, _ in enumerate(form.values)]
         summary, own = "The same where the defaults are put in.", arguments[: len(simpler.quantity.arguments)]
         remedies += ways.defaults(library.add(f"{stem}_simpler", summary, own, (), values))

@@ -18,6 +18,7 @@ from symgeom.numerics import verdicts
 from symgeom.numerics.near_pairs import gauss_rule
 
 _CHEBYSHEV_NODES = 16
+_SECOND_LINE = 4.0  # the t of its middle
 _LONGEST_REACH = 0.4  # of the step between close points, over its distance to the boundary
 
 
@@ -58,22 +59,32 @@ class Remedies:
             yield self._remedy(sample, verdicts.taylor_verdict, False, *gauss_rule(verdicts.NEAR_NODES))
 
     def singularities(self, kernel: Routine) -> Iterator[Remedy]:
-        """Interpolation from both sides, along a line in the arguments that can make a denominator vanish."""
+        """Interpolation from both sides, along a line in the arguments that can make a denominator vanish.
+
+        If there are several, a second line must give the same: a/(a + b) has a limit along each, and yet has none.
+        """
         if not self.poles:
             return
         m = Tracer()
         *point, t = m.arguments(len(self.parameters))
         radius = 1 / 4 if len(self.poles) == 1 else 1 / 8  # several move in opposite directions, which adds up
+        is_second = t > _SECOND_LINE / 2
         for count, (position, node) in enumerate(sorted(self.poles.items())):
-            x = point[position]
+            x, step = point[position], m.where(is_second, (t - _SECOND_LINE) / (count + 1.0), t)
             gaps: list[Any] = [m.abs(x - end) for end in (node.low, node.high) if math.isfinite(end)] or [1.0]
-            point[position] = x + t * ((-1) ** count * _generic(count) * radius) * reduce(m.minimum, gaps)
+            point[position] = x + step * ((-1) ** count * _generic(count) * radius) * reduce(m.minimum, gaps)
         summary = "The components at t along a short line through the point, which may be a removable singularity."
         sample = self._sample("around", summary, m.graph.true, m.nodes(kernel(m, *point)[2:]))
         nodes = np.polynomial.chebyshev.chebpts1(_CHEBYSHEV_NODES)
         series = np.linalg.inv(np.polynomial.chebyshev.chebvander(nodes, _CHEBYSHEV_NODES - 1))
         change = series[1] + series[2]  # a component may vanish to second order
-        weights = [np.polynomial.chebyshev.chebval(0.0, series), change, *series[-2:]]
+        weights = np.array([value := np.polynomial.chebyshev.chebval(0.0, series), change, *series[-2:]])
+        if len(self.poles) > 1:  # the gap between the two values counts as an error, with the last coefficient
+            weights[-1] += value
+            nodes, weights = (
+                np.append(nodes, nodes + _SECOND_LINE),
+                np.hstack([weights, np.outer([0, 0, 0, -1], value)]),
+            )
         yield self._remedy(sample, verdicts.interpolation_verdict, False, nodes, weights)
 
     def boundary(self, kernel: Routine, gated: Routine) -> Iterator[Remedy]:

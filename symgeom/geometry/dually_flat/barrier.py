@@ -11,10 +11,10 @@ from symgeom.algebra.linear import rank
 from symgeom.algebra.new_symbols import numbered
 from symgeom.algebra.scope import Scope, Symbols
 from symgeom.errors import InputError
-from symgeom.geometry.dually_flat.central_path import Optimum, follow_central_path
 from symgeom.geometry.dually_flat.points import Frame, dot
 from symgeom.geometry.dually_flat.potential import Potential
 from symgeom.geometry.entries import table
+from symgeom.numerics.central_path import Optimum, follow_central_path
 
 
 class Barrier(Potential):

@@ -14,7 +14,7 @@ from sympy.logic.boolalg import Boolean
 from symgeom.algebra.domains import Interval, Region, described
 from symgeom.algebra.functions import OrderDerivative
 from symgeom.algebra.precise import evaluator, floats, real_part
-from symgeom.algebra.sampling import Point, holds, sample, scattered
+from symgeom.algebra.sampling import Point, holds, is_inside, sample, scattered
 from symgeom.algebra.zeros import Zeros, breaks, margins
 from symgeom.errors import CodeGenerationError, DerivationError, InputError
 from symgeom.formula import Formula
@@ -80,7 +80,7 @@ def check_smooth(gradient: Sequence[Expr], coordinates: Sequence[Symbol], zeros:
                     middle = {symbol: (p[symbol] + q[symbol]) / 2 for symbol in p}
                     p, q = (p, middle) if _value(switch, p) * _value(switch, middle) < 0 else (middle, q)
                 jumps.append(max(abs(_value(slope, p) - _value(slope, q)) for slope in gradient))
-            if jumps[1] > max(0.999 * jumps[0], 1e-9) and all(holds(c, p) for c in region.conditions()):
+            if jumps[1] > max(0.999 * jumps[0], 1e-9) and is_inside(region, p):
                 shown = _shown({symbol: Rational(round(float(value), 10)) for symbol, value in p.items()})
                 raise InputError(f"the potential is not differentiable: its gradient jumps at {shown}")
 

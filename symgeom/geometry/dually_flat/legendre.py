@@ -14,7 +14,7 @@ from symgeom.algebra.forms import compact
 from symgeom.algebra.image import Witnesses, image_region
 from symgeom.algebra.implicit import GradientEquations
 from symgeom.algebra.precise import evaluator, real_part
-from symgeom.algebra.sampling import approximate, holds, sample, scattered
+from symgeom.algebra.sampling import approximate, is_inside, sample, scattered
 from symgeom.algebra.solving import eliminate, inverse_map, is_onto
 from symgeom.algebra.substitution import composed
 from symgeom.algebra.zeros import Zeros, turns
@@ -68,6 +68,6 @@ def closed_root(zeros: Sequence[Expr], implicit: Mapping[Symbol, Expr], region: 
         if any(map(math.isnan, values.values())):
             return None
         point = {**case, **{x: Float(value) for x, value in values.items()}}
-        if not all(holds(condition, point) for condition in region.conditions()):
+        if not is_inside(region, point):
             return None
     return root

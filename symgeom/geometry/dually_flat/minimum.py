@@ -17,7 +17,7 @@ from symgeom.algebra.field import Field
 from symgeom.algebra.image import Witnesses
 from symgeom.algebra.precise import evaluator
 from symgeom.algebra.quantity import Index, Notation, Quantity
-from symgeom.algebra.sampling import Point, holds, scattered
+from symgeom.algebra.sampling import Point, is_inside, scattered
 from symgeom.algebra.solving import eliminate
 from symgeom.algebra.zeros import Zeros, turns
 from symgeom.errors import DerivationError
@@ -60,7 +60,7 @@ def minimiser(
         outer = region.without(unknowns)
         near = list(Zeros(Field(outer)).beside(limits))
         far = ({s: 2 * value for s, value in case.items()} for case in near)
-        beyond = [*near, *(case for case in far if all(holds(c, case) for c in outer.conditions()))]
+        beyond = [*near, *(case for case in far if is_inside(outer, case))]
         if more := [(case, minimum) for case in beyond if (minimum := search.least(case))]:
             exact, _ = _through(found := [*found, *more], objective, margins, unknowns, region)
     if exact:

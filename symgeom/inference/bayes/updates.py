@@ -16,6 +16,7 @@ from symgeom.algebra.limits import value_at
 from symgeom.algebra.memory import remembered
 from symgeom.algebra.new_symbols import numbered, unused
 from symgeom.algebra.scope import Scope
+from symgeom.algebra.trees import NOT_FINITE
 from symgeom.errors import DivergenceError, InputError
 from symgeom.expectation.law import Law
 from symgeom.formula import Formula
@@ -179,16 +180,9 @@ def _rounded(expr: Expr) -> Expr:
 def at_values(formula: Result, values: Values, law: Law) -> Result:
     """The formula of its other arguments."""
     old = formula.quantity
-    if (conditions := old.conditions.xreplace(values)) is sympy.false:
+    if old.conditions.xreplace(values) is sympy.false:
         raise DivergenceError(f"{old.notation.title}: not finite for these data, as it needs {old.conditions}")
-    components = {index: number(expr, values, law) for index, expr in old.components.items()}
-    if any(value.has(sympy.zoo, sympy.oo, -sympy.oo, sympy.nan) and value.is_number for value in components.values()):
+    new = old.at(values, lambda expr: number(expr, values, law))
+    if any(value.has(*NOT_FINITE) and value.is_number for value in new.components.values()):
         raise DivergenceError(f"{old.notation.title}: not finite for these data")
-    new = replace(
-        old,
-        components={index: value for index, value in components.items() if value != 0},
-        arguments=tuple(symbol for symbol in old.arguments if symbol not in values),
-        region=old.region.at(values),
-        conditions=conditions,
-    )
     return replace(formula, quantity=new)

@@ -14,7 +14,7 @@ from symgeom.algebra.forms import compact
 from symgeom.algebra.implicit import ImplicitRoot
 from symgeom.algebra.scope import Scope
 from symgeom.errors import InputError
-from symgeom.formula import Formula
+from symgeom.geometry.entries import table
 
 Cells = np.ndarray[Any, Any]  # of SymPy expressions
 ROUNDING = 1e-9  # by which floats may miss a sum of 1, or an identity
@@ -42,8 +42,7 @@ def exactly(value: Expr) -> Expr:
 
 def read_cells(given: Any, region: Region) -> tuple[Cells, Region]:
     """The entries, and the region with their new symbols. Floats stay floats, unless they stand beside symbols."""
-    given = given.expr if isinstance(given, Formula) else given
-    grid = np.array(given.tolist() if hasattr(given, "tolist") else given, dtype=object)
+    grid = table(given)
     if not grid.size or any(isinstance(entry, list | tuple | Mapping | np.ndarray) for entry in grid.flat):
         raise InputError("a table is a list of rows of one length, an array or a model")
     cells = np.empty(grid.shape, object)

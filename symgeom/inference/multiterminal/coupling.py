@@ -12,9 +12,9 @@ from symgeom.algebra.field import Field
 from symgeom.algebra.implicit import GradientEquations
 from symgeom.algebra.new_symbols import numbered
 from symgeom.errors import DerivationError
-from symgeom.geometry.dually_flat.finite import natural_parameters, softmax
 from symgeom.inference.multiterminal.cells import Cells, exactly, finished
 from symgeom.numerics.double import Array
+from symgeom.numerics.finite_families import natural_parameters, softmax
 
 _EXACT = by("scaling of rows and columns")
 _LARGEST_DENOMINATOR = 10**6  # of a fraction that is guessed from a float, and then proved

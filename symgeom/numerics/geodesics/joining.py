@@ -8,7 +8,7 @@ import numpy as np
 from symgeom.numerics.double import Array
 from symgeom.numerics.geodesics.chart import TOLERANCE, Chart, solve, squared_norm
 from symgeom.numerics.geodesics.paths import NODES, Paths
-from symgeom.numerics.geodesics.relaxation import relaxed
+from symgeom.numerics.geodesics.relaxation import has_escaped, relaxed
 
 _PIECES = (1, 2, 3, 5, 8, 12, 18, 27, 40, 60, 90)
 _CHECKED_PIECES = 16
@@ -28,6 +28,7 @@ def join(chart: Chart, p: Array, q: Array, is_minimal: bool, read: Reading) -> t
     paths, pair = _trial_paths(chart, p, q, is_minimal)
     old_length, old_values = np.full(len(pair), np.nan), np.full_like(read(paths, pair)[0], np.nan)
     best, found = np.full(p.shape[1], np.inf), np.full((len(p), p.shape[1], old_values.shape[-1]), np.nan)
+    escaped = np.full_like(best, np.inf)  # the least length of a path that keeps running off to the boundary
     for level, pieces in enumerate(_PIECES):
         if level:
             paths = _refined(chart, paths, pieces, p[:, pair], q[:, pair])
@@ -50,12 +51,16 @@ def join(chart: Chart, p: Array, q: Array, is_minimal: bool, read: Reading) -> t
         may_be_shorter = length - np.nan_to_num(4 * change) < best[pair] * (1 - 10 * TOLERANCE)
         goes_on = np.isinf(best[pair]) | (is_minimal & may_be_shorter)
         goes_on &= ~is_settled & ~_is_repeat(pair, length, has_arrived)
+        if pieces >= _GROWN_PIECES and (doubtful := np.flatnonzero(goes_on & ~has_arrived)).size:
+            gone = doubtful[has_escaped(chart, paths[doubtful])]
+            np.fmin.at(escaped, pair[gone], length[gone])
+            goes_on[gone] = False
         paths, pair = paths[goes_on], pair[goes_on]
         old_length, old_values = np.where(has_arrived, length, np.nan)[goes_on], values[:, goes_on]
         if not pair.size:
             break
     best[pair] = np.inf
-    return np.where(np.isinf(best), np.nan, best), found
+    return np.where(np.isinf(best) | (is_minimal & (escaped < best)), np.nan, best), found
 
 
 def segment_lengths(chart: Chart, p: Array, q: Array) -> Array:

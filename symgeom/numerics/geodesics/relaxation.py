@@ -16,7 +16,8 @@ from symgeom.numerics.geodesics.paths import DEGREE, RATES, VALUES, WEIGHTS, Pat
 _BASIS = np.array([VALUES, RATES])
 _TESTS = _BASIS * WEIGHTS[:, None]
 _PRODUCTS = np.einsum("aqi,bqj->abqij", _TESTS, _BASIS)
-_ITERATIONS = 40
+_ITERATIONS, _FEW = 40, 5
+_NOTHING = 1e-12  # of the metric, beside its values at the ends
 _SMALL = 1e-6  # a step after which the error is about its square
 
 
@@ -27,8 +28,11 @@ def relaxed(chart: Chart, paths: Paths, is_minimal: bool) -> tuple[Paths, Array]
     """
     paths, energy = replace(paths, nodes=paths.nodes.copy()), _energy(chart, paths)
     damping, has_arrived = np.zeros(len(energy)), np.zeros(len(energy), bool)
-    for _ in range(_ITERATIONS):
+    for iteration in range(_ITERATIONS):
         active = np.flatnonzero(~has_arrived & np.isfinite(energy) & (damping < 1e9))
+        if active.size and iteration % _FEW == _FEW - 1:
+            damping[active[has_escaped(chart, paths[active])]] = np.inf
+            active = active[damping[active] < np.inf]
         if not active.size:
             break
         own = paths[active]
@@ -46,6 +50,13 @@ def relaxed(chart: Chart, paths: Paths, is_minimal: bool) -> tuple[Paths, Array]
         less = np.where(damping[active] < 0.05, 0, damping[active] / 4)
         damping[active] = np.where(is_better, less, np.maximum(5 * damping[active], 0.3))
     return paths, has_arrived
+
+
+def has_escaped(chart: Chart, paths: Paths) -> Array:
+    """Whether each has reached a boundary at a finite distance, where long steps in a coordinate cost nothing."""
+    costs = np.einsum("ii...->i...", chart.metric(paths.positions()))[chart.is_mapped]
+    usual = np.minimum(np.minimum(costs[..., 0, 0], costs[..., -1, -1]), 1)
+    return (costs.min((2, 3)) < _NOTHING * usual).any(0)
 
 
 def initial_velocities(chart: Chart, paths: Paths) -> Array:
