@@ -172,3 +172,15 @@ def test_a_short_sum_whose_common_denominator_would_swell():
 def test_a_hypergeometric_parameter_that_grows_with_the_variable():
     with pytest.raises((InputError, DerivationError), match=r"not normalised|could not be confirmed"):
         sg.Model("m exp(-m hyp1f1(x, pi, x))", {"x": "(0, oo)"}, PARAMETERS)
+
+
+def test_odd_constants_leave_a_plain_model_alone():
+    poisson = sg.Model("12^x/(e^12 x!)", {"x": "{0..oo}"}, {}, PARAMETERS | {"s": "{m^3, max(asec(a), pi)}"})
+    assert poisson.moment(1).expr == 12
+    potential = sg.Potential("m x + 3 exp(x)", {"x": "R"}, {"a": "{1e400 log(1 + m)}", "m": "(0, oo)"})
+    assert potential.metric().at(x=0)[0] == 3
+
+
+def test_a_remainder_by_the_coordinate_is_no_potential():
+    with pytest.raises(InputError):
+        sg.Potential("12 x + 2 exp(mod(m, x))/3", {"x": "R"}, PARAMETERS)

@@ -154,7 +154,7 @@ def _values_at_poles(square: Element, f: Element, x: Symbol) -> Iterator[Element
         yield top[-1] / bottom[-1]
     for prime in poles([f], [x]):
         if prime.atoms_with(x) == [t] and len(line := prime.coefficients(t)) == 2:
-            above, below = (field.sum(c * (-line[0] / line[1]) ** k for k, c in enumerate(p)) for p in (top, bottom))
+            above, below = (field.polynomial(p, -line[0] / line[1]) for p in (top, bottom))
             if below:
                 yield above / below
 

@@ -52,6 +52,8 @@ def partial(call: Expr, position: int) -> Expr:
         return sympy.sign(call.args[0])
     if isinstance(call, sympy.sign | sympy.Heaviside | sympy.floor | sympy.ceiling | sympy.KroneckerDelta):
         return S.Zero
+    if isinstance(call, sympy.Mod):
+        return -sympy.floor(call.args[0] / call.args[1]) if position else S.One
     if position == 0 and type(call) in ORDER_DERIVATIVES:
         return ORDER_DERIVATIVES[type(call)](1, *(*call.args, 1)[:2])
     if position == 0 and isinstance(call, sympy.lowergamma):

@@ -64,9 +64,13 @@ def listed(domain: Domain, most: int) -> tuple[Expr, ...] | None:
     return tuple(domain.lower + k for k in range(last + 1)) if few else None
 
 
+def extent(domain: Domain) -> tuple[Expr, ...]:
+    """Its two ends, or its listed values."""
+    return domain.values if isinstance(domain, Points) else (domain.lower, domain.upper)
+
+
 def mentioned(domain: Domain) -> set[Symbol]:
-    """The symbols in its bounds or values."""
-    return sympy.Tuple(*(domain.values if isinstance(domain, Points) else (domain.lower, domain.upper))).free_symbols
+    return sympy.Tuple(*extent(domain)).free_symbols
 
 
 def substituted(domain: Domain, values: Mapping[Symbol, Expr]) -> Domain:

@@ -33,6 +33,14 @@ IN_BASIC_FUNCTIONS: dict[type, Callable[..., Expr]] = {
         sympy.digamma(n + 1) + sympy.EulerGamma if s == 1 else sympy.zeta(s) - sympy.zeta(s, n + 1)
     ),
 }
+# The arguments and powers of the gamma functions that make up each of these.
+IN_GAMMAS: dict[type, Callable[..., list[tuple[Any, int]]]] = {
+    sympy.factorial: lambda n: [(n + 1, 1)],
+    sympy.binomial: lambda n, k: [(n + 1, 1), (k + 1, -1), (n - k + 1, -1)],
+    sympy.beta: lambda a, b: [(a, 1), (b, 1), (a + b, -1)],
+    sympy.RisingFactorial: lambda a, n: [(a + n, 1), (a, -1)],
+    sympy.FallingFactorial: lambda a, n: [(a + 1, 1), (a - n + 1, -1)],
+}
 
 
 def real_where(node: sympy.Basic) -> list[Expr]:

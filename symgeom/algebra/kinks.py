@@ -1,4 +1,4 @@
-"""The functions that are smooth only piece by piece, and where their pieces meet."""
+"""The functions that are smooth only piece by piece, where their pieces meet, and where others are singular."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import combinations
@@ -31,6 +31,13 @@ def triggers(nodes: Iterable[Basic]) -> Iterator[Expr]:
             yield node.args[0]
         elif isinstance(node, Relational | sympy.Min | sympy.Max | sympy.KroneckerDelta):
             yield from (a - b for a, b in combinations(node.args, 2) if not (a.is_infinite or b.is_infinite))
+
+
+def singular(nodes: Iterable[Basic]) -> Iterator[Expr]:
+    """The expressions at whose zeros one of these nodes has a pole or a branch point."""
+    for node in nodes:
+        if isinstance(node, sympy.log) or (node.is_Pow and not (node.exp.is_Integer and node.exp.is_positive)):
+            yield node.args[0]
 
 
 def stair_counts(nodes: Iterable[Basic]) -> Iterator[Expr]:

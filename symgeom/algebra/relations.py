@@ -10,7 +10,13 @@ import sympy
 from sympy import Expr, S, pi
 
 from symgeom.algebra.fractions import Element
-from symgeom.algebra.functions import OrderDerivative, besseli_derivative, besselk_derivative, uppergamma_derivative
+from symgeom.algebra.functions import (
+    IN_GAMMAS,
+    OrderDerivative,
+    besseli_derivative,
+    besselk_derivative,
+    uppergamma_derivative,
+)
 
 if TYPE_CHECKING:
     from symgeom.algebra.field import Field
@@ -227,6 +233,11 @@ def _extreme(function: type, direction: int) -> Relation:
     return relation
 
 
+def _in_gammas(function: type) -> Relation:
+    return lambda field, *arguments: field.product(gamma(field, z) ** n for z, n in IN_GAMMAS[function](*arguments))
+
+
+RELATIONS |= {function: _in_gammas(function) for function in IN_GAMMAS}
 RELATIONS |= _ratios(cosine_and_sine, sympy.cos, sympy.sin, sympy.tan, sympy.sec, sympy.csc, sympy.cot)
 RELATIONS |= _ratios(_cosh_and_sinh, sympy.cosh, sympy.sinh, sympy.tanh, sympy.sech, sympy.csch, sympy.coth)
 RELATIONS |= {function: _odd(function) for function in (sympy.erf, sympy.erfi, sympy.atan, sympy.asin)}
@@ -245,11 +256,6 @@ RELATIONS |= {
     sympy.loggamma: lambda field, z: field.log(gamma(field, z)),
     sympy.digamma: lambda field, z: polygamma(field, field.zero, z),
     sympy.trigamma: lambda field, z: polygamma(field, field.one, z),
-    sympy.factorial: lambda field, n: gamma(field, n + 1),
-    sympy.RisingFactorial: lambda field, a, n: gamma(field, a + n) / gamma(field, a),
-    sympy.FallingFactorial: lambda field, a, n: gamma(field, a + 1) / gamma(field, a - n + 1),
-    sympy.binomial: lambda field, n, k: gamma(field, n + 1) / gamma(field, k + 1) / gamma(field, n - k + 1),
-    sympy.beta: lambda field, a, b: gamma(field, a) * gamma(field, b) / gamma(field, a + b),
     sympy.lowergamma: lambda field, a, z: gamma(field, a) - uppergamma(field, a, z),
     sympy.expint: lambda field, n, z: field.power(z, n - 1) * uppergamma(field, 1 - n, z),
     sympy.zeta: lambda field, s, *a: field.call(sympy.zeta, s, *(shift for shift in a if shift != 1)),

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import reduce
+from math import comb
 from operator import mul
 from typing import TYPE_CHECKING
 
@@ -82,6 +83,14 @@ class Ring:
     def product(self: Field, elements: Iterable[Element]) -> Element:  # type: ignore[misc]
         factors = list(elements)
         return reduce(mul, factors) if factors else self.one
+
+    def polynomial(self: Field, coefficients: Iterable[Element], at: Element) -> Element:  # type: ignore[misc]
+        """Σ c_k at^k."""
+        return self.dot((c, at**k) for k, c in enumerate(coefficients) if c)
+
+    def shifted(self: Field, c: Sequence[Element], by: Element) -> list[Element]:  # type: ignore[misc]
+        """The coefficients in t of a polynomial at t + by."""
+        return [self.dot((c[k], comb(k, j) * by ** (k - j)) for k in range(j, len(c))) for j in range(len(c))]
 
     def of_factors(self: Field, factors: Iterable[tuple[Element, int]]) -> Element:  # type: ignore[misc]
         return self.product(prime**power for prime, power in factors)

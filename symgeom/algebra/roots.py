@@ -49,9 +49,7 @@ def _of_polynomial(coefficients: list[Element]) -> Iterator[Element]:
             # Divide by what cannot vanish: the usual formula is 0/0 where a is 0.
             yield 2 * c / (root - b) if a.sign is None and c.sign else (root - b) / (2 * a)
     elif shift := coefficients[-2] / (degree * coefficients[-1]):
-        stand_in = Dummy()
-        centred = field.dot((c, (field(stand_in) - shift) ** k) for k, c in enumerate(coefficients))
-        yield from (root - shift for root in _of_polynomial(centred.coefficients(stand_in)))
+        yield from (root - shift for root in _of_polynomial(field.shifted(coefficients, -shift)))
 
 
 def _real_roots(value: Element, degree: int) -> Iterator[Element]:

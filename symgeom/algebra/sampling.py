@@ -192,11 +192,18 @@ def _real_ends(ends: tuple[Expr, ...]) -> list[float] | None:
         return None
 
 
+def _real_at(expr: Expr, point: Point) -> Expr:
+    try:
+        return _at(expr, point)
+    except (TypeError, ValueError):  # a comparison within it meets a number that is not real
+        return sympy.nan
+
+
 def _draw(domain: Domain, point: Point, generator: random.Random, spread: float, drift: _Drift | None) -> Expr | None:
     if isinstance(domain, Points):
-        value = _at(generator.choice(domain.values), point)
+        value = _real_at(generator.choice(domain.values), point)
         return value if value.is_Rational or approximate(value, {}, 15).is_real else None
-    ends = tuple(bound if bound.is_Number else _at(bound, point) for bound in (domain.lower, domain.upper))
+    ends = tuple(bound if bound.is_Number else _real_at(bound, point) for bound in (domain.lower, domain.upper))
     if (floats := _real_ends(ends)) is None:
         return None
     (lower, upper), (scale, sides) = floats, drift or (1, (-1, 1))

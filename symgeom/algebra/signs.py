@@ -412,9 +412,7 @@ def _between(coefficients: list[Element], low: Element | None, high: Element | N
             return []
     field, n = low.field, len(coefficients) - 1
     if low:
-        coefficients = [
-            field.dot((coefficients[k], comb(k, j) * low ** (k - j)) for k in range(j, n + 1)) for j in range(n + 1)
-        ]
+        coefficients = field.shifted(coefficients, low)
     if high is None:
         return coefficients
     width = high - low

@@ -17,7 +17,7 @@ from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.functions import real_where
 from symgeom.algebra.inversion import preimages
-from symgeom.algebra.kinks import triggers
+from symgeom.algebra.kinks import singular, triggers
 from symgeom.algebra.precise import evaluator, floats, real_part
 from symgeom.algebra.sampling import Point, holds, sample
 from symgeom.algebra.trees import subtrees
@@ -44,8 +44,7 @@ def quick_sign(element: Element) -> int | None:
 def margins(expr: sympy.Basic) -> Iterator[Expr]:
     """What has one sign wherever the expression is real and finite, innermost first."""
     for part in dict.fromkeys(sympy.postorder_traversal(expr)):
-        is_root_or_pole = part.is_Pow and not (part.exp.is_Integer and part.exp > 0)
-        yield from [part.base] if is_root_or_pole else real_where(part)
+        yield from real_where(part) or singular([part])
 
 
 def breaks(expressions: Iterable[sympy.Basic]) -> list[Expr]:

@@ -8,7 +8,7 @@ from typing import Any
 import sympy
 from sympy import Basic, Expr, S, exp, gamma, pi, polygamma, sqrt
 
-from symgeom.algebra.functions import IN_BASIC_FUNCTIONS, OrderDerivative, hyper_derivative
+from symgeom.algebra.functions import IN_BASIC_FUNCTIONS, IN_GAMMAS, OrderDerivative, hyper_derivative
 from symgeom.algebra.spectral import Grouped
 from symgeom.codegen.graph import ANY, NONNEGATIVE, Node, Range
 from symgeom.errors import CodeGenerationError
@@ -51,13 +51,14 @@ IN_MPMATH: dict[Any, str] = {
     sympy.Ci: "ci",
 }
 
+
+def _in_gammas(function: type, *arguments: Expr) -> Expr:
+    return sympy.Mul(*(gamma(z) ** power for z, power in IN_GAMMAS[function](*arguments)))
+
+
 DEFINITIONS: dict[Any, Callable[..., Expr]] = {
     **IN_BASIC_FUNCTIONS,
-    sympy.beta: lambda a, b: gamma(a) * gamma(b) / gamma(a + b),
-    sympy.factorial: lambda n: gamma(n + 1),
-    sympy.binomial: lambda n, k: gamma(n + 1) / (gamma(k + 1) * gamma(n - k + 1)),
-    sympy.RisingFactorial: lambda x, k: gamma(x + k) / gamma(x),
-    sympy.FallingFactorial: lambda x, k: gamma(x + 1) / gamma(x - k + 1),
+    **{function: partial(_in_gammas, function) for function in IN_GAMMAS},
     sympy.digamma: lambda x: polygamma(0, x),
     sympy.trigamma: lambda x: polygamma(1, x),
     sympy.ceiling: lambda x: -sympy.floor(-x),

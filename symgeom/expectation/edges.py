@@ -13,7 +13,7 @@ from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.calculus import derivative, logarithm
 from symgeom.algebra.conditions import all_of, positive
-from symgeom.algebra.domains import POSITIVE, Domain, Interval, Points, Region, gap
+from symgeom.algebra.domains import POSITIVE, Domain, Interval, Region, extent, gap, mentioned
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.identity import seems_zero
@@ -27,7 +27,7 @@ from symgeom.expectation.pieces import Piece, pieces, switches
 
 def moving_parameters(density: Expr, x: Symbol, domain: Domain, parameters: Sequence[Symbol]) -> list[Symbol]:
     """Those on which a bound or a break in x depends."""
-    marks = sympy.Tuple(*_bounds(domain), *switches(density, x))
+    marks = sympy.Tuple(*extent(domain), *switches(density, x))
     return [parameter for parameter in parameters if marks.has_free(parameter)]
 
 
@@ -39,11 +39,9 @@ def regularity(
     for n, (x, domain) in enumerate(support):
         if not (movers := moving_parameters(density, x, domain, parameters)):
             continue
-        others = {y: d for y, d in support if y != x and not sympy.Tuple(*_bounds(d)).has_free(x)}
+        others = {y: d for y, d in support if y != x and x not in mentioned(d)}
         later = [y for y, _ in support[n + 1 :]]
-        if not sympy.Tuple(*_bounds(domain)).has_free(*movers) and all(
-            s.has_free(*later) for s in switches(density, x)
-        ):
+        if mentioned(domain).isdisjoint(movers) and all(s.has_free(*later) for s in switches(density, x)):
             continue
 
         def solve(case: Field, x: Symbol = x, domain: Domain = domain) -> list[Outcome]:
@@ -64,18 +62,14 @@ def regularity(
     return all_of(field, conditions)
 
 
-def _bounds(domain: Domain) -> tuple[Expr, ...]:
-    return domain.values if isinstance(domain, Points) else (domain.lower, domain.upper)
-
-
 def _at_breaks(
     parts: list[Piece], x: Symbol, parameters: Sequence[Symbol], field: Field, moment: int
 ) -> Iterator[Boolean]:
     for left, right in pairwise([None, *parts, None]):
-        point = _bounds(left.domain)[-1] if left else _bounds(right.domain)[0]  # type: ignore[union-attr]
+        point = extent(left.domain)[-1] if left else extent(right.domain)[0]  # type: ignore[union-attr]
         sides = [(piece, side) for piece, side in ((left, -1), (right, 1)) if piece and piece.exprs[0] != 0]
         if not all(isinstance(piece.domain, Interval) for piece, _ in sides):
-            yield S(not any(sympy.Tuple(*_bounds(piece.domain)).has_free(*parameters) for piece, _ in sides))
+            yield S(all(mentioned(piece.domain).isdisjoint(parameters) for piece, _ in sides))
         elif point.has_free(*parameters):
             near = [_near(piece, x, point, side, field.region) for piece, side in sides]
             orders = [_order(*each) for each in near]
@@ -87,7 +81,7 @@ def _at_breaks(
 
 
 def _near(piece: Piece, x: Symbol, point: Expr, side: int, region: Region) -> tuple[Expr, Region]:
-    lower, upper = _bounds(piece.domain)
+    lower, upper = extent(piece.domain)
     return piece.exprs[0].xreplace({x: point + side * EDGE}), region.extended(
         {EDGE: Interval(S.Zero, gap(lower, upper))}
     )

@@ -10,7 +10,7 @@ from sympy import Expr, S, Symbol, oo
 
 from symgeom.algebra.calculus import derivative
 from symgeom.algebra.conditions import positive
-from symgeom.algebra.domains import REALS, Domain, Integers, Interval, Points, Region, mentioned
+from symgeom.algebra.domains import REALS, Domain, Integers, Interval, Points, Region, extent, mentioned
 from symgeom.algebra.field import Field
 from symgeom.algebra.inversion import preimages
 from symgeom.algebra.limits import value_at
@@ -204,7 +204,7 @@ def _tightened(
         return density, domain
     used = [n for n, piece in enumerate(parts) if piece.exprs[0] != 0]
     parts = parts[used[0] : used[-1] + 1]
-    ends = [p.domain.values if isinstance(p.domain, Points) else (p.domain.lower, p.domain.upper) for p in parts]
+    ends = [extent(p.domain) for p in parts]
     below = sympy.Lt if isinstance(domain, Interval) else sympy.Le
     cases = [(piece.exprs[0], below(y, end[-1])) for piece, end in zip(parts[:-1], ends, strict=False)]
     return sympy.Piecewise(*cases, (parts[-1].exprs[0], True)), type(domain)(ends[0][0], ends[-1][-1])

@@ -9,7 +9,7 @@ from sympy import Symbol
 from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.conditions import closure
-from symgeom.algebra.domains import REALS, Integers, Interval, Points, Region
+from symgeom.algebra.domains import REALS, Integers, Interval, Points, Region, extent
 from symgeom.algebra.field import Field
 from symgeom.errors import InputError, NotRegularError
 from symgeom.expectation.jumps import moving_jump
@@ -79,7 +79,7 @@ class Joint(System):
             raise InputError(f"cannot show that {condition} for all inputs; declare domains that imply it")
         corners = []
         for x, domain in support:
-            ends = domain.values if isinstance(domain, Points) else (domain.lower, domain.upper)
+            ends = extent(domain)
             corners.append([(x, end) for end in ends if not end.is_infinite])
             yield from (margin.diff(x).expr * sympy.sign(end) > 0 for end in ends if end.is_infinite)
         for corner in product(*corners):

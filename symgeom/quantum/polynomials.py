@@ -30,7 +30,7 @@ def characteristic(operator: Operator, unit: Operator) -> Polynomial:
 def factors(polynomial: Polynomial) -> list[tuple[Polynomial, int]]:
     """The monic irreducible ones, with their powers."""
     field = polynomial[0].field
-    whole = field.dot((c, field(_UNKNOWN) ** k) for k, c in enumerate(polynomial))
+    whole = field.polynomial(polynomial, field(_UNKNOWN))
     found = [(prime.coefficients(_UNKNOWN), power) for prime, power in whole.factors()[1] if _UNKNOWN in prime.atoms]
     return [([c / factor[-1] for c in factor], power) for factor, power in found]
 

@@ -96,7 +96,7 @@ def _divided(top: Element, bottom: Element) -> tuple[Element, Element]:
         for position, c in enumerate(lower if step else (), len(rest) - len(lower)):
             rest[position] -= step * c
     scale = field.product(prime**-power for prime, power in top.denominator)
-    whole, left = (field.dot((c, field(Z) ** n) for n, c in enumerate(part) if c) for part in (quotient[::-1], rest))
+    whole, left = (field.polynomial(part, field(Z)) for part in (quotient[::-1], rest))
     return whole * scale, left * scale
 
 

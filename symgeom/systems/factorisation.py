@@ -139,7 +139,7 @@ def _of_exponent(wave: Element) -> Factorisation:
     even = (wave + reflected(wave) + _conjugate(wave) + _conjugate(reflected(wave))) / 4
     degree = dict(even.denominator).get(field(Z), 0)
     level, *higher = (even * field(Z) ** degree).coefficients(Z)[degree:]
-    return Factorisation(level, {}, field.dot((c, field(Z) ** n) for n, c in enumerate(higher, 1)))
+    return Factorisation(level, {}, field.polynomial([field.zero, *higher], field(Z)))
 
 
 def _conjugate(element: Element) -> Element:

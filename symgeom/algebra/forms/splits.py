@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Collection
 from fractions import Fraction
-from math import comb
 
 from sympy import Expr, sign
 
@@ -41,21 +40,23 @@ def completed_power(element: Element, atom: Expr) -> tuple[Element, list[Element
     # The square of a sign is 1 in the normal form, but not where the sign is 0.
     if not adds_no_divisor(shift, element) or any(isinstance(other, sign) for other in shift.atoms):
         return None
-    c = [field.dot((c[k], comb(k, j) * (-shift) ** (k - j)) for k in range(j, n + 1)) for j in range(n + 1)]
+    c = field.shifted(c, -shift)
     return (field.atom(atom) + shift, c) if sum(map(len, c)) + len(shift) <= len(element) else None
 
 
 def partial_fractions(element: Element, prime: Element, power: int) -> list[Element]:
     """What has the prime's highest power as a divisor, and the rest; if that takes no more terms."""
     if len(prime) == 1:
-        pole = element.field.sum(c * prime**k for k, c in enumerate(element.coefficients(prime.atoms[0])[:power]))
+        pole = element.field.polynomial(element.coefficients(prime.atoms[0])[:power], prime)
     else:
         atom = next((atom for atom in reversed(prime.atoms) if _has_fixed_slope(prime, atom)), None)
         if atom is None:
             return []
         constant, slope = prime.coefficients(atom)
         divisor = element.field.product(other**n for other, n in element.denominator if other is not prime)
-        top, bottom = (_at(part, atom, -constant / slope) for part in (element.numerator, divisor))
+        top, bottom = (
+            part.field.polynomial(part.coefficients(atom), -constant / slope) for part in (element.numerator, divisor)
+        )
         pole = bottom and top / bottom / prime**power
     rest = element - pole
     return (
@@ -74,10 +75,6 @@ def constant_apart(element: Element) -> list[Element]:
 def _has_fixed_slope(prime: Element, atom: Expr) -> bool:
     coefficients = prime.coefficients(atom)
     return len(coefficients) == 2 and coefficients[1].rational is not None
-
-
-def _at(polynomial: Element, atom: Expr, value: Element) -> Element:
-    return polynomial.field.dot((c, value**k) for k, c in enumerate(polynomial.coefficients(atom)))
 
 
 def combinations(element: Element, atoms: Collection[Expr]) -> list[dict[Expr, Fraction]]:

@@ -11,7 +11,7 @@ from symgeom.algebra.domains import Domain, Interval
 from symgeom.algebra.integrals import landmarks
 from symgeom.algebra.integrals.programs import Operand, Step
 from symgeom.algebra.integrals.scaled_steps import Lowering, Scaled
-from symgeom.algebra.kinks import triggers
+from symgeom.algebra.kinks import singular, triggers
 
 _SMOOTH = (sympy.exp, sympy.log, sympy.sin, sympy.cos)
 
@@ -25,7 +25,7 @@ class AnchoredLowering(Lowering):
         self._continuous = {x for x, domain in support.items() if isinstance(domain, Interval)}
         ends = [end for x in self._continuous for end in (support[x].lower, support[x].upper)]  # type: ignore[union-attr]
         nodes = self.nodes + landmarks.moving_parts(ends, support)
-        self._critical = set(landmarks.vanishing_factors([*landmarks.singular(nodes), *triggers(nodes)]))
+        self._critical = set(landmarks.vanishing_factors([*singular(nodes), *triggers(nodes)]))
         if any(node.has(sympy.sin, sympy.cos) for node in self._critical):  # sin x must vanish where 1 + cos x does
             self._critical |= {node for node in nodes if isinstance(node, sympy.sin | sympy.cos)}
         self._expansion = cache(self._expand)

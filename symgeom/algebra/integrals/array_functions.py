@@ -3,6 +3,8 @@
 import sympy
 from sympy import Expr
 
+from symgeom.algebra.functions import IN_GAMMAS
+
 
 def _named(same: str, **renamed: str) -> dict[type, str]:
     return {getattr(sympy, name): own for name, own in ({name: name for name in same.split()} | renamed).items()}
@@ -16,7 +18,7 @@ HYPERGEOMETRIC = {(0, 1): "hyp0f1", (1, 1): "hyp1f1", (2, 1): "hyp2f1"}
 
 # These leave the range of floats, so their logarithms or scaled forms are used.
 SCALED_SCIPY = (sympy.erfc, sympy.besseli, sympy.besselk, sympy.uppergamma, sympy.lowergamma)
-GAMMAS = (sympy.gamma, sympy.factorial, sympy.binomial, sympy.beta, sympy.RisingFactorial, sympy.FallingFactorial)
+GAMMAS = (sympy.gamma, *IN_GAMMAS)
 
 
 def as_erfc(total: Expr) -> Expr | None:
@@ -34,13 +36,4 @@ def as_erfc(total: Expr) -> Expr | None:
 
 def gamma_factors(call: Expr) -> list[tuple[Expr, int]]:
     """The arguments and powers of the gamma functions that make up this one."""
-    a, b = call.args[0], call.args[-1]
-    if isinstance(call, sympy.binomial):
-        return [(a + 1, 1), (b + 1, -1), (a - b + 1, -1)]
-    if isinstance(call, sympy.beta):
-        return [(a, 1), (b, 1), (a + b, -1)]
-    if isinstance(call, sympy.RisingFactorial):
-        return [(a + b, 1), (a, -1)]
-    if isinstance(call, sympy.FallingFactorial):
-        return [(a + 1, 1), (a - b + 1, -1)]
-    return [(a + 1 if isinstance(call, sympy.factorial) else a, 1)]
+    return IN_GAMMAS[type(call)](*call.args) if type(call) in IN_GAMMAS else [(call.args[0], 1)]

@@ -8,9 +8,9 @@ import sympy
 from sympy import Basic, Expr, Symbol
 from sympy.functions.elementary.piecewise import ExprCondPair
 
-from symgeom.algebra.domains import Domain, Interval, Points
+from symgeom.algebra.domains import Domain, Interval, extent
 from symgeom.algebra.inversion import preimages
-from symgeom.algebra.kinks import triggers
+from symgeom.algebra.kinks import singular, triggers
 
 _WRAPPERS = (sympy.log, sympy.Abs, ExprCondPair)
 
@@ -30,13 +30,6 @@ def moving_parts(roots: Iterable[Basic], variables: Iterable[Symbol]) -> list[Ba
     for root in roots:
         visit(root)
     return [node for node, moves in moving.items() if moves]
-
-
-def singular(nodes: Iterable[Basic]) -> Iterator[Expr]:
-    """The expressions at whose zeros one of these nodes has a pole or a branch point."""
-    for node in nodes:
-        if isinstance(node, sympy.log) or (node.is_Pow and not (node.exp.is_Integer and node.exp.is_positive)):
-            yield node.args[0]
 
 
 def vanishing_factors(exprs: Iterable[Expr]) -> Iterator[Expr]:
@@ -83,7 +76,7 @@ def cuts(weight: Expr, factors: Sequence[Expr], support: Mapping[Symbol, Domain]
             centres = [u for u in _centres(nodes, variable) if u not in sums]
             found[variable] += [*_zeros(centres, variable, later), sympy.S.Zero] if centres else []
         if earlier:  # the inner integral has a kink where a cut crosses a bound or another cut
-            bounds = domain.values if isinstance(domain, Points) else (domain.lower, domain.upper)
+            bounds = extent(domain)
             ends = [end for end in dict.fromkeys(map(sympy.S, (*bounds, *sharp))) if not end.is_infinite]
             inside = moving_parts(ends, earlier)
             kinks += vanishing_factors(

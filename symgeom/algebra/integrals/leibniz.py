@@ -10,7 +10,7 @@ from sympy.core.relational import Relational
 from symgeom.algebra.calculus import derivative
 from symgeom.algebra.domains import Domain, Interval
 from symgeom.algebra.integrals.landmarks import moving_parts, roots, vanishing_factors
-from symgeom.algebra.kinks import triggers
+from symgeom.algebra.kinks import stair_counts, triggers
 
 
 class Flow:
@@ -41,7 +41,7 @@ class Flow:
 
         None if some jump cannot be located, or the integrand has no value beside it.
         """
-        lost = [node.args[0] for node in self._nodes if isinstance(node, sympy.floor | sympy.ceiling | sympy.Mod)]
+        lost = list(stair_counts(self._nodes))
         places: dict[tuple[Symbol, Expr], list[tuple[Basic, Expr]]] = {}
         for node in self._steps:
             for switch in triggers([node]):

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from sympy import Expr, Function, Pow, S, Symbol, log, ordered
 
-from symgeom.algebra.domains import Domain, Integers, Points
+from symgeom.algebra.domains import Domain, Integers, Points, extent
 from symgeom.algebra.integrals import landmarks
 from symgeom.algebra.integrals.anchored_steps import AnchoredLowering
 from symgeom.algebra.integrals.programs import Program
 from symgeom.algebra.integrals.scaled_steps import Scaled
+from symgeom.algebra.kinks import singular
 from symgeom.numerics.quadrature import Axis, Integrand
 
 
@@ -28,7 +29,7 @@ def plan(weight: Expr, factors: Sequence[Expr], support: Mapping[Symbol, Domain]
     cuts = landmarks.cuts(weight, factors, support)
     ends = []
     for variable, domain in support.items():
-        exprs = domain.values if isinstance(domain, Points) else (domain.lower, domain.upper)
+        exprs = extent(domain)
         exprs += () if isinstance(domain, Points) else tuple(cut for cut in cuts[variable] if cut not in exprs)
         ends.append([lowering.value(S(expr)) for expr in exprs])
     sign, log_weight = lowering.weight(weight)
@@ -65,7 +66,7 @@ def _guarded(factor: Expr, lowering: AnchoredLowering) -> Scaled:
     In the weight such a constant does no harm, since the integrals are divided by the mass that is found.
     """
     m, e = lowering.scaled(factor)
-    bases = landmarks.vanishing_factors(landmarks.singular(factor.atoms(log, Pow)))
+    bases = landmarks.vanishing_factors(singular(factor.atoms(log, Pow)))
     for total in ordered({base for base in bases if base.is_Add and lowering.last(base) < 0 and base.has(Function)}):
         magnitude = sum((abs(lowering.value(term)) for term in total.args), 0.0)
         m = m * lowering.own("unless_rounded", lowering.value(total), magnitude)

@@ -145,7 +145,7 @@ def _value(psi: Expr, point: Point) -> float:
 
 def _rounded(point: Point, digits: int, conditions: list[Boolean]) -> Point:
     """To these significant digits, if that keeps it inside."""
-    short = {symbol: x if x.is_Integer else Rational(f"{float(x):.{digits}g}") for symbol, x in point.items()}
+    short = {symbol: x if x.is_Integer else Rational(str(x.evalf(digits))) for symbol, x in point.items()}
     return short if all(holds(condition, short) for condition in conditions) else point
 
 
