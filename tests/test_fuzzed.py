@@ -181,6 +181,9 @@ def test_odd_constants_leave_a_plain_model_alone():
     assert potential.metric().at(x=0)[0] == 3
 
 
-def test_a_remainder_by_the_coordinate_is_no_potential():
+@pytest.mark.parametrize(
+    "psi", ["12 x + 2 exp(mod(m, x))/3", "hermite(x, a)^20", "(x + tanh(a)) log(x + besseli(1, m)) - 3 log(1 - x)"]
+)
+def test_what_is_not_convex_is_refused(psi):
     with pytest.raises(InputError):
-        sg.Potential("12 x + 2 exp(mod(m, x))/3", {"x": "R"}, PARAMETERS)
+        sg.Potential(psi, {"x": "(0, 1)"}, PARAMETERS)

@@ -18,12 +18,7 @@ def relations(vectors: Sequence[Sequence[Element]], symbols: Sequence[Symbol]) -
     The weights are free of the symbols.
     """
     field = vectors[0][0].field
-    common = []
-    for entries in zip(*vectors, strict=True):
-        powers: dict[Element, int] = {}
-        for prime, power in (factor for entry in entries for factor in entry.denominator):
-            powers[prime] = max(power, powers.get(prime, 0))
-        common.append(field.product(prime**power for prime, power in powers.items() if prime.atoms_with(*symbols)))
+    common = [field.common_divisor(entries, symbols) for entries in zip(*vectors, strict=True)]
     basis: list[tuple[Any, Combination, Combination]] = []
     for position, vector in enumerate(vectors):
         parts = ((entry * factor).separate(*symbols)[0] for entry, factor in zip(vector, common, strict=True))

@@ -6,6 +6,7 @@ An element is a polynomial over a factored denominator, so cancelling takes tria
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
+from functools import reduce
 from typing import TYPE_CHECKING, Any
 
 from flint import fmpq
@@ -131,6 +132,9 @@ class Element:
             if rate := field._rates[key, symbol]:
                 pairs.append((self, Element(field, rate._top * -power, rate._bottom)))
         return field.dot(pairs)
+
+    def diff_times(self, symbol: Symbol, order: int | Expr) -> Element:
+        return reduce(Element.diff, [symbol] * int(order), self)
 
     def mapped(self, target: Field, image: Callable[[Expr], Element]) -> Element:
         """The element of `target` that results when each atom is replaced by its image."""

@@ -160,9 +160,7 @@ def _order_derivative(derived: type[OrderDerivative]) -> Relation:
         if shift in (0, int(derived.function is not sympy.uppergamma)):
             return field.call(derived, n, order, z)
         free = sympy.Dummy()
-        value = field(derived.function(free + shift, z.expr))
-        for _ in range(int(n.expr)):
-            value = value.diff(free)
+        value = field(derived.function(free + shift, z.expr)).diff_times(free, n.expr)
         try:
             return value.subs({free: base.expr})
         except ZeroDivisionError:

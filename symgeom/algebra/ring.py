@@ -95,6 +95,14 @@ class Ring:
     def of_factors(self: Field, factors: Iterable[tuple[Element, int]]) -> Element:  # type: ignore[misc]
         return self.product(prime**power for prime, power in factors)
 
+    def common_divisor(self: Field, elements: Iterable[Element], symbols: Sequence[Symbol]) -> Element:  # type: ignore[misc]
+        """The least multiple of the factors of their denominators that hold these symbols."""
+        highest: dict[Element, int] = {}
+        for prime, power in (pair for element in elements for pair in element.denominator):
+            if prime.atoms_with(*symbols):
+                highest[prime] = max(power, highest.get(prime, 0))
+        return self.of_factors(highest.items())
+
     def monomial(self: Field, powers: Monomial) -> Element:  # type: ignore[misc]
         return self.product(self.atom(atom) ** power for atom, power in powers)
 

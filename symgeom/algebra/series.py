@@ -47,7 +47,7 @@ def leading_term(element: Element, symbol: Symbol) -> tuple[int, Element]:
 def laurent(element: Element, symbol: Symbol, stop: int) -> dict[int, Element]:
     """The coefficients at 0 of each order below `stop`; raises ZeroDivisionError if an atom is not analytic there."""
     field = element.field
-    below = field.of_factors(pair for pair in element.denominator if pair[0].atoms_with(symbol))
+    below = field.common_divisor([element], [symbol])
     pole, first, later = _leading(below, symbol, seems_zero)
     divisor = list(islice(later, max(stop + pole - 1, 0)))
     found: list[Element] = []

@@ -20,6 +20,7 @@ from symgeom.algebra.inversion import preimages
 from symgeom.algebra.kinks import singular, triggers
 from symgeom.algebra.precise import evaluator, floats, real_part
 from symgeom.algebra.sampling import Point, holds, sample
+from symgeom.algebra.substitution import composed
 from symgeom.algebra.trees import subtrees
 
 _SIMPLE = 5  # atoms of a function whose sign is worth trying to prove
@@ -122,7 +123,7 @@ class Zeros:
             return
         for base in self._samples[:1] if len(prime.free_symbols) == 1 else chain(self._samples, centres):
             for x in symbols[:_LINES]:
-                line = prime.expr.xreplace({other: value for other, value in base.items() if other != x})
+                line = composed(prime.expr, {other: value for other, value in base.items() if other != x})
                 roots = sorted(set(_roots(line, x, base[x]))) if line.has_free(x) else []
                 for root in roots:
                     gaps = (abs(other - root) / 3 for other in roots if other != root)

@@ -184,11 +184,7 @@ def _rank(
 def coefficient_matrix(functions: Sequence[Element], variables: Sequence[Symbol]) -> Rows:
     """A column for each function, so that linear relations between the columns hold between the functions."""
     field = functions[0].field
-    highest: dict[Element, int] = {}
-    for function in functions:
-        for prime, power in function.separate(*variables)[1]:
-            highest[prime] = max(power, highest.get(prime, 0))
-    divisor = field.of_factors(highest.items())
+    divisor = field.common_divisor(functions, variables)
     columns = [(function * divisor).separate(*variables)[0] for function in functions]
     monomials: dict[Monomial, None] = {(): None} | {monomial: None for column in columns for monomial in column}
     return [[column.get(monomial, field.zero) for column in columns] for monomial in monomials]

@@ -44,10 +44,7 @@ class Form:
         if order == 0:
             return self.field(function(at))
         t = Dummy()
-        value = self.field(function(t))
-        for _ in range(int(order)):
-            value = -value.diff(t)
-        return value.subs({t: at})
+        return self.field(function(t)).diff_times(t, order).subs({t: at}) * (-1) ** order
 
     def in_powers_of_the_base(self, function: Callable[[Expr], Expr]) -> Expr:
         """Write u^(a-1) in powers of 1 + zu, given the integral as a function of c."""

@@ -123,8 +123,7 @@ class Moments:
             return None
         value = field(normaliser) * field.power(scale, field(-form.c))
         for letter, count in logs.items():
-            for _ in range(count):
-                value = value.diff(_SHIFTS[letter]) * (-1 if letter == "c" else 1)
+            value = value.diff_times(_SHIFTS[letter], count) * (-1 if letter == "c" else 1) ** count
         for shift in _SHIFTS.values():
             value = finite_part(value, shift)
         return value

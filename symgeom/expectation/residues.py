@@ -49,9 +49,9 @@ def quadratic_moment(term: Term, domain: Domain, u: Element) -> Element:
         even, odd = (pi / 2 + atan(m / s)) / s, -log(m**2 + d) / 2
     value = field(odd + m * even if n else even)  # `odd` has U - m in the numerator
     order = -int(exponent.rational)
-    for _ in range(order - 1):
-        value = -value.diff(d)
-    return value.subs({d: offset}) / (factorial(order - 1) * scale**order)
+    return (
+        value.diff_times(d, order - 1).subs({d: offset}) * (-1) ** (order - 1) / (factorial(order - 1) * scale**order)
+    )
 
 
 def _damped(term: Term, u: Element) -> Element:
@@ -71,6 +71,5 @@ def _damped(term: Term, u: Element) -> Element:
     value = field(
         (log(scale * d) + 2 * odd) / p if term.logs else even / sqrt(d) / (factorial(order - 1) * scale**order)
     )
-    for symbol in [p] * n + [d] * (order - 1):
-        value = -value.diff(symbol)
+    value = value.diff_times(p, n).diff_times(d, order - 1) * (-1) ** (n + order - 1)
     return value.subs({p: (-term.rates[1]).expr, d: offset})

@@ -55,6 +55,4 @@ def wave_moment(term: Term, frequency: Element, amplitude: Expr, domain: Domain)
         size, phase = gamma(n + 1) / (p**2 + k**2) ** ((n + 1) / 2), (n + 1) * atan(k / p)
         parts = size * cos(phase), size * sin(phase)
     value = field(sympy.re(amplitude) * parts[0] - sympy.im(amplitude) * parts[1])
-    for _ in range(n if polynomial else 0):
-        value = -value.diff(p)
-    return value.subs({p: decay})
+    return (value.diff_times(p, n) * (-1) ** n if polynomial else value).subs({p: decay})

@@ -59,12 +59,16 @@ def representation(law: Law, mass: Expr, alpha: Expr) -> Expr:
     return log_density if alpha == 1 else 2 / (1 - alpha) * sympy.exp((1 - alpha) / 2 * log_density)
 
 
+def _scores(law: Law, mass: Expr) -> list[Expr]:
+    return [score + derivative(logarithm(mass), p) for score, p in zip(law.scores, law.parameters, strict=True)]
+
+
 def is_affine(law: Law, mass: Expr, alpha: Expr, *, up_to_a_factor: bool) -> bool:
     """Whether each ∂_i ∂_j ℓ^(α) is a combination of the ∂_k ℓ^(α), and perhaps of the direction of the mass."""
     if law.moves:
         return False
     parameters = law.parameters
-    scores = [score + derivative(logarithm(mass), p) for score, p in zip(law.scores, parameters, strict=True)]
+    scores = _scores(law, mass)
     tangents = [S.One] * up_to_a_factor + scores
     bends = [
         derivative(scores[i], parameters[j]) + (1 - alpha) / 2 * scores[i] * scores[j]
@@ -79,7 +83,7 @@ def is_affine(law: Law, mass: Expr, alpha: Expr, *, up_to_a_factor: bool) -> boo
 def affine_order(law: Law, mass: Expr) -> Expr | None:
     """The α for which ℓ^(α) is linear in the parameters themselves (2.64), if there is one."""
     field, at = law.whole, law.parameters
-    scores = [field(score + derivative(logarithm(mass), p)) for score, p in zip(law.scores, at, strict=True)]
+    scores = [*map(field, _scores(law, mass))]
     if law.moves or not scores[0] or (ratio := scores[0].diff(at[0]) / scores[0] ** 2).free_symbols:
         return None
     linear = all(a.diff(p) == ratio * a * b for a in scores for b, p in zip(scores, at, strict=True))

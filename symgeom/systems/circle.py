@@ -135,9 +135,7 @@ def _at_simple_roots(f: Element, g: Element) -> Element:
         constant, slope, *higher = prime.coefficients(Z)
         if higher:
             raise NotStandard
-        regular = f * mirror * (prime / slope) ** power
-        for _ in range(power - 1):
-            regular = regular.diff(Z)
+        regular = (f * mirror * (prime / slope) ** power).diff_times(Z, power - 1)
         residues.append(regular.subs({Z: (-constant / slope).expr}) / factorial(power - 1))
     return field.sum(residues)
 

@@ -142,3 +142,11 @@ def test_the_share_of_a_step_is_efficient():
 
 def test_an_estimator_that_jumps_with_the_parameter_is_none():
     assert not inference.efficient_estimator(normal_around("u"), "|u|")  # sign(u) x
+
+
+def test_the_locally_unbiased_estimator_attains_the_bound():
+    model, law = families.Weibull(), stats.weibull_min(2, scale=3)
+    estimator = inference.locally_unbiased_estimator(model, "k s").compile()
+    mean, square = (law.expect(lambda x, n=n: estimator(2, 3, x) ** n, ub=30) for n in (1, 2))
+    assert mean == pytest.approx(6)
+    assert square - mean**2 == pytest.approx(float(inference.cramer_rao_bound(model, "k s").at(k=2, s=3)), rel=1e-6)
