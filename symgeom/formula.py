@@ -18,7 +18,7 @@ from symgeom.algebra.derivation import Derivation
 from symgeom.algebra.domains import Integers, described
 from symgeom.algebra.forms import compact_together
 from symgeom.algebra.fractions import Element
-from symgeom.algebra.implicit import ImplicitRoot
+from symgeom.algebra.implicit import ImplicitRoot, roots_at
 from symgeom.algebra.limits import condition_at, numeric_limit, value_at
 from symgeom.algebra.memory import remembered
 from symgeom.algebra.quantity import Index, Notation, Quantity, arguments_of, orbits
@@ -177,6 +177,10 @@ class Formula:
         on_diagonal = pair and all(point.get(p, p) == point.get(q, q) for p, q in pair)
         if on_diagonal and not numeric and approximate(component, point).has(*NOT_FINITE):
             return S.Zero
+        if is_number and not numeric and (roots := roots_at(component, point, inexact)):
+            names = {root: sympy.Dummy() for root in roots}
+            point = {**point, **{names[root]: value for root, value in roots.items()}}
+            component, inexact = component.xreplace(names), True
         found = value_at(_for_logarithms(component, point), point, region, inexact or numeric)
         if found.has(*NOT_FINITE, sympy.Limit) and is_number and not numeric:  # even a pole may be a missed identity
             limit = numeric_limit(component, point, region)

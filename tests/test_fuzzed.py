@@ -149,8 +149,9 @@ def test_an_outcome_whose_factorial_is_vast():
             "digamma(m) x", {"x": "{-1, 1}", "a": "(0, 1)", "m": "(0, oo)"}, {"s": "(0, oo)"}, normalize=True
         ),
         lambda: sg.quantum.QuantumModel([["1/(1 + a)", 0], [0, "a/(1 + a)"]], {"a": "{beta(m, 0)}", "m": "(0, oo)"}),
+        lambda: sg.quantum.QuantumModel(["cos(9999^i)", "e^(i sin(-1)^3) sin(a)"], {"a": "(0, 1)"}),
     ],
-    ids=["beta", "binomial", "angle", "lattice", "pole"],
+    ids=["beta", "binomial", "angle", "lattice", "pole", "imaginary power"],
 )
 def test_what_is_no_model_ends_in_an_error_of_ours(build):
     with pytest.raises(sg.SymgeomError):
@@ -187,3 +188,8 @@ def test_odd_constants_leave_a_plain_model_alone():
 def test_what_is_not_convex_is_refused(psi):
     with pytest.raises(InputError):
         sg.Potential(psi, {"x": "(0, 1)"}, PARAMETERS)
+
+
+def test_a_parameter_that_is_no_location_as_it_divides():
+    model = sg.Model.from_log_density("-mod(7, a) x^4/(1 + x^2)", {"x": "R"}, {"a": "(4, 6)"}, normalize=True)
+    assert float(model.probability("x > 0").at(a=5)) == pytest.approx(0.5)

@@ -1,21 +1,22 @@
 """Antiderivatives by structure: a combination of candidates that the integrand suggests, as Risch and Norman do."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import chain, combinations, islice
 
 import sympy
 from sympy import Dummy, Expr, S, Symbol
 
 from symgeom.algebra.ansatz import ancestors, log_of_size, poles, products, relations
-from symgeom.algebra.domains import Interval, Region
+from symgeom.algebra.domains import UNIT, Domain, Interval, Region
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.identity import seems_zero
 from symgeom.algebra.kinks import KINKS
 from symgeom.algebra.limits import value_at
-from symgeom.algebra.nodes import integral_node
+from symgeom.algebra.nodes import IntegralNode, Node, integral_node
 from symgeom.algebra.sampling import some_point
-from symgeom.algebra.trees import NOT_FINITE
+from symgeom.algebra.trees import NOT_FINITE, subtrees
 from symgeom.algebra.unknowns import shielded
 from symgeom.errors import DivergenceError
 
@@ -29,7 +30,7 @@ def potential_of(form: Sequence[Element], coordinates: Sequence[Symbol], guesses
         if weights.pop(len(guesses), None):
             return -field.dot((weight, guesses[i]) for i, weight in weights.items())
     for entry, x in zip(form, coordinates, strict=True):
-        if (part := antiderivative(entry - found.diff(x), x)) is None:
+        if (part := antiderivative(entry - found.diff(x), x, coordinates)) is None:
             break
         found += part
     rest = {x: left for entry, x in zip(form, coordinates, strict=True) if (left := entry - found.diff(x))}
@@ -44,7 +45,19 @@ def along_segment(form: Mapping[Symbol, Expr], start: Mapping[Symbol, Expr], end
     t = Dummy("t")
     path = {x: start[x] + t * (end[x] - start[x]) for x in start}
     rate = sympy.Add(*(shielded(entry).xreplace(path) * (end[x] - start[x]) for x, entry in form.items()))
-    return integral_node(rate, {t: Interval(S.Zero, S.One)})
+    return _unnested(rate, {t: UNIT})
+
+
+def _unnested(f: Expr, support: Mapping[Symbol, Domain]) -> Expr:
+    """Its integral. A term that is a multiple of an integral becomes a multiple one, as quadrature needs."""
+    total = S.Zero
+    for node in sympy.ordered(part for part in subtrees([f], (Node,)) if isinstance(part, IntegralNode)):
+        linear = f.xreplace({node: (name := Dummy())})
+        if node.has_free(*support) and not (factor := linear.diff(name)).has(name, Node):
+            inner = node.xreplace({x: Dummy("s") for x in node.support})
+            total += integral_node(factor * inner.product, {**support, **inner.support})
+            f = linear.xreplace({name: S.Zero})
+    return total + integral_node(f, support)
 
 
 def is_smooth(function: Element, x: Symbol) -> bool:
@@ -85,8 +98,11 @@ def _inner_point(region: Region, coordinates: Sequence[Symbol]) -> dict[Symbol, 
     return {x: drawn[x] for x in coordinates}
 
 
-def antiderivative(f: Element, x: Symbol) -> Element | None:
-    """A function whose derivative has the normal form f, if one is found."""
+def antiderivative(f: Element, x: Symbol, coordinates: Sequence[Symbol] = ()) -> Element | None:
+    """A function whose derivative has the normal form f, if one is found.
+
+    Given the coordinates, it may be one like (x^c - 1)/c, which vanishes at a point of theirs so as to have a limit.
+    """
     if not f.atoms_with(x):
         return f * x
     if any(atom.has(*KINKS) for atom in f.atoms_with(x)):  # the right derivative would not rule out a jump
@@ -99,6 +115,9 @@ def antiderivative(f: Element, x: Symbol) -> Element | None:
                 found = -f.field.dot((weight, candidates[i]) for i, weight in weights.items())
                 if found.diff(x) == f and _has_no_new_poles(weights.values(), f):
                     return found
+                if found.diff(x) == f and coordinates and not poles(weights.values(), coordinates):
+                    with suppress(ZeroDivisionError):
+                        return found - found.subs({x: _inner_point(f.field.region, coordinates)[x]})
     return None
 
 

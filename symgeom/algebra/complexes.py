@@ -122,7 +122,7 @@ class _Splitter:
     def _of_complex_arguments(self, expr: Expr) -> Complex:
         if all(isinstance(argument, Expr) for argument in expr.args):
             first, *others = arguments = list(map(self, expr.args))
-            if not any(z.imag for z in arguments):
+            if not any(z.imag or z.real.expr.has(I, sympy.re, sympy.im) for z in arguments):
                 return self(expr.func(*(z.real.expr for z in arguments)))
             if isinstance(expr, sympy.Abs):
                 return Complex.of(self._field.sqrt(first.squared_size()))

@@ -120,7 +120,10 @@ class Region:
         """The region left when these symbols are replaced; their own bounds become further conditions."""
         domains = {s: substituted(domain, values) for s, domain in self.domains.items() if s not in values}
         bounds = (bound for s, domain in self.domains.items() if s in values for bound in domain.bounds(s))
-        where = (condition.xreplace(values) for condition in (*self.where, *bounds))
+        try:
+            where = [condition.xreplace(values) for condition in (*self.where, *bounds)]
+        except TypeError as error:  # SymPy's answer to a comparison with a pole in it
+            raise ZeroDivisionError(f"a condition is undefined at {described(values)}") from error
         return Region(domains, tuple(condition for condition in where if condition is not sympy.true))
 
     def renamed(self, names: Mapping[Symbol, Symbol]) -> "Region":

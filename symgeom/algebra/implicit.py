@@ -4,6 +4,7 @@ differentiate by the inverse function theorem, and evaluate by Newton's method."
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cache, cached_property, lru_cache
 from itertools import product
 from typing import Any, ClassVar
@@ -17,13 +18,14 @@ from symgeom.algebra.calculus import derivative
 from symgeom.algebra.centring import centred
 from symgeom.algebra.domains import Domain, Interval, Region
 from symgeom.algebra.precise import evaluator, real_part
-from symgeom.algebra.sampling import approximate, holds, is_inside, sample
+from symgeom.algebra.sampling import Point, approximate, holds, is_inside, sample
 from symgeom.algebra.substitution import composed
 from symgeom.algebra.trees import subtrees
 from symgeom.errors import DerivationError
 
 _STARTS = 4
 _GUARD_DIGITS = 20
+_NEAR = 1e-13
 
 
 @dataclass(frozen=True)
@@ -153,6 +155,18 @@ def systems_in(expressions: Iterable[Basic]) -> list[GradientEquations]:
     return list(dict.fromkeys(root.system for root in roots))
 
 
+def roots_at(expr: Expr, point: Point, inexact: bool) -> dict[Expr, Expr]:
+    """A value for each root, if floats are wanted or one is exact. At several precisions they would not cancel."""
+    calls = {
+        call: composed(call, point) for call in subtrees([expr], (ImplicitRoot,)) if isinstance(call, ImplicitRoot)
+    }
+    found = {
+        call: _solve(call.system, at.args, 60)[call.index] for call, at in calls.items() if at.args and at.is_number
+    }
+    is_due = inexact or any(value.is_Rational for value in found.values())
+    return {call: sympy.Rational(x) for call, x in found.items() if is_due and x.is_finite}
+
+
 def _root(system: GradientEquations, index: int, *arguments: Expr) -> Expr:
     return _function(system, index)(*arguments)
 
@@ -191,6 +205,12 @@ def _solve(system: GradientEquations, arguments: tuple[Expr, ...], digits: int) 
     rough = _rough(system, tuple(real_part(complex(value)) for value in values))
     if any(map(math.isnan, rough)):
         return [S.NaN] * n
+    short = [Fraction(x).limit_denominator(100) for x in rough]
+    snapped = [sympy.Rational(near if abs(near - x) < _NEAR else x) for near, x in zip(short, rough, strict=True)]
+    there = dict(zip(system.unknowns, snapped, strict=True)) | constants
+    is_singular = math.isnan(evaluator(there, 40)(system.psi).real)
+    if is_singular and is_inside(system.region, there):
+        return snapped  # a removable singularity, beside which everything cancels
     root = [sympy.Float(x, digits) for x in rough]
     for _ in range(math.ceil(math.log2(digits / 4))):  # each step doubles the digits, from at least 4
         point = dict(zip(system.unknowns, root, strict=True)) | constants

@@ -1,6 +1,6 @@
 """The functions that are smooth only piece by piece, where their pieces meet, and where others are singular."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
 
 import sympy
@@ -53,14 +53,18 @@ def has_kink_at(expr: Expr, point: Mapping[Symbol, Expr]) -> bool:
     return any(zero.has_free(*point) and zero.xreplace(point) == 0 for zero in zeros)
 
 
-def without_isolated_cases(cases: sympy.Piecewise, symbol: Symbol) -> Expr:
-    """Less the pieces that hold at single values of a real symbol, as where t = 0, or neither t > 0 nor t < 0."""
+def without_isolated_cases(cases: sympy.Piecewise, symbol: Symbol, apart: Sequence[Symbol] = ()) -> Expr:
+    """Less the pieces that hold at single values of a real symbol, as where t = 0, or neither t > 0 nor t < 0.
+
+    A comparison that holds a symbol of `apart` stays.
+    """
     generic: dict[Relational, Boolean] = {}
     margins = set()
     for case in (case for _, condition in cases.args for case in sympy.ordered(condition.atoms(Relational))):
         scale, gap = (case.lhs - case.rhs).as_coeff_Mul()
         is_modulus = isinstance(gap, sympy.Abs) or (gap.is_Pow and gap.exp.is_even)
-        if not _is_thin(gap.args[0] if is_modulus else gap, symbol):
+        inner = gap.args[0] if is_modulus else gap
+        if not inner.has_free(symbol) or inner.has(*KINKS) or inner.free_symbols.intersection(apart):
             continue
         if is_modulus or isinstance(case, sympy.Eq | sympy.Ne):
             generic[case] = case.func(scale, 0)
@@ -70,9 +74,3 @@ def without_isolated_cases(cases: sympy.Piecewise, symbol: Symbol) -> Expr:
             margins.add(case.gts - case.lts)
     found = sympy.Piecewise(*((value, case.xreplace(generic)) for value, case in cases.args)) if generic else cases
     return cases if found is sympy.nan else found
-
-
-def _is_thin(gap: Expr, symbol: Symbol) -> bool:
-    """Whether its zeros in the symbol are isolated, whatever the others are."""
-    rest = gap.as_independent(symbol, as_Add=True)[1]
-    return rest.free_symbols == {symbol} and not rest.has(*KINKS)

@@ -1,7 +1,7 @@
 """Values of expressions at a point, which at a singularity are limits."""
 
 import cmath
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial, reduce
 from math import comb
 
@@ -29,6 +29,7 @@ _HYPERGEOMETRIC = (sympy.hyper, hyper_derivative)
 _STRIDE, _STRIDES = S(2) ** -11, 10  # to the points that a limit is extrapolated from
 _PRECISIONS = (25, 60, 150)
 _MOST_DIGITS = 1000
+_SYMPY_FAILS = (NotImplementedError, sympy.PoleError, TypeError, AttributeError, RecursionError)
 
 
 def value_at(expr: Expr, values: Mapping[Symbol, Expr], region: Region, inexact: bool = False) -> Expr:
@@ -139,6 +140,7 @@ def numeric_limit(expr: Expr, point: Mapping[Symbol, Expr], region: Region) -> E
 
 def _rounded(expr: Expr, values: Mapping[Symbol, Expr], region: Region) -> Expr:
     """To 15 digits; NaN if a divisor or the argument of a logarithm cancels beyond reach."""
+    expr = _chosen_cases(expr, values) if expr.has(*UNEVALUATED) else expr
     if expr.has(*UNEVALUATED):
         from symgeom.algebra.integrals.propagation import value_with_nodes
 
@@ -155,6 +157,17 @@ def _rounded(expr: Expr, values: Mapping[Symbol, Expr], region: Region) -> Expr:
     if all(_digits_of(total) is not S.NaN for pole in poles for total in sympy.Mul.make_args(pole) if total.is_Add):
         return exact.evalf(15, chop=1e-100)  # what still cancels is zero
     return _digits_of(exact, _MOST_DIGITS)
+
+
+def _comparisons(expr: Expr) -> Iterator[Relational]:
+    """Those outside its integrals and sums."""
+    return (part for part in subtrees([expr], UNEVALUATED) if isinstance(part, Relational))
+
+
+def _chosen_cases(expr: Expr, values: Mapping[Symbol, Expr]) -> Expr:
+    """The integrals of the other cases need have no value."""
+    truths = {case: composed(case, values) for case in _comparisons(expr) if not case.has(*UNEVALUATED)}
+    return expr.xreplace({case: truth for case, truth in truths.items() if truth in (sympy.true, sympy.false)})
 
 
 def _digits_of(exact: Expr, most: int = 100) -> Expr:
@@ -177,6 +190,7 @@ def _with_tails(expr: Expr, values: Mapping[Symbol, Expr]) -> Expr:
 
 def _limit(expr: Expr, symbol: Symbol, value: Expr, region: Region) -> Expr:
     """NaN at an inner point if the two sides of a kink disagree."""
+    expr = _with_switches_at(expr, {symbol: value}) if value.is_finite is not False else expr
     if (cases := _cases(expr, symbol)) is not None:
         return sympy.Piecewise(*((value_at(piece, {symbol: value}, region), case) for piece, case in cases))
     domain = region.domains.get(symbol, Interval())
@@ -189,11 +203,17 @@ def _limit(expr: Expr, symbol: Symbol, value: Expr, region: Region) -> Expr:
     return found if agree else S.NaN
 
 
+def _with_switches_at(expr: Expr, point: Mapping[Symbol, Expr]) -> Expr:
+    """A comparison that does not turn at the point is, beside it, what it is there: 1 + t x > 0 at t = 0."""
+    moving = (case for case in _comparisons(expr) if case.has_free(*point))
+    settled = {part: composed(part, point) for part in moving if not has_kink_at(part, point)}
+    return expr.xreplace({part: there for part, there in settled.items() if not there.has(*NOT_FINITE)})
+
+
 def _cases(expr: Expr, symbol: Symbol) -> list[tuple[Expr, Boolean]] | None:
     """The two sides of a switch that does not move with the symbol, if it has one: each has its own limit."""
-    outer = (part for part in subtrees([expr], UNEVALUATED) if isinstance(part, sympy.Piecewise))
-    case = next((case for part in outer for _, case in part.args if case.args and not case.has_free(symbol)), None)
-    if case is None or not case.free_symbols <= expr.free_symbols:
+    fixed = (case for case in _comparisons(expr) if not case.has_free(symbol))
+    if (case := next((case for case in fixed if case.free_symbols <= expr.free_symbols), None)) is None:
         return None
     return [(expr.xreplace({case: sympy.true}), case), (expr.xreplace({case: sympy.false}), sympy.true)]
 
@@ -205,12 +225,12 @@ def _one_sided(expr: Expr, symbol: Symbol, value: Expr, side: int, region: Regio
     field.small.add(step)
     try:
         near = _nearest_pieces(near, step, field)
-        series = laurent(_with_regular_atoms(field(near), step), step, 1)
+        series = laurent(_with_regular_atoms(field(near), step, 1), step, 1)
     except ZeroDivisionError:
         counts = (call.args[1].xreplace({step: S.Zero}) for call in near.atoms(sympy.binomial))
         if value.is_finite and any(count.has(*NOT_FINITE) for count in counts):
             return S.NaN  # it swings without end, and so would SymPy
-        if any(call.has_free(step) for call in near.atoms(*_HYPERGEOMETRIC)):
+        if any(call.has_free(step) for call in near.atoms(*_HYPERGEOMETRIC, sympy.Piecewise)):
             return S.NaN  # SymPy's series of these are wrong or fail
         powers = (p.exp for p in near.atoms(sympy.Pow) if composed(p.base, {step: S.Zero}) in (0, *NOT_FINITE))
         if any(power.free_symbols - {step} and not power.has_free(step) and not field(power).sign for power in powers):
@@ -224,7 +244,7 @@ def _one_sided(expr: Expr, symbol: Symbol, value: Expr, side: int, region: Regio
         try:
             plain = near.xreplace(real).replace(sympy.beta, lambda *ab: sympy.beta(*ab).rewrite(sympy.gamma))
             return sympy.limit(plain, step, 0).xreplace({new: old for old, new in real.items()})
-        except (NotImplementedError, sympy.PoleError, TypeError):  # as when it depends on an unknown sign or power
+        except _SYMPY_FAILS:  # as when it depends on an unknown sign or power
             return S.NaN
     pole = next((series[order] for order in series if order < 0 and not seems_zero(series[order])), None)
     if pole is None:
@@ -253,20 +273,34 @@ def _nearest_pieces(expr: Expr, step: Symbol, field: Field) -> Expr:
     return expr.replace(is_switch, piece)
 
 
-def _with_regular_atoms(element: Element, symbol: Symbol) -> Element:
-    """Each argument that is 0/0 at 0 gives way to its Taylor polynomial."""
+def _with_regular_atoms(element: Element, symbol: Symbol, terms: int) -> Element:
+    """Each argument that is 0/0 at 0 gives way to its Taylor polynomial: of so many terms, unless a pole needs more."""
     field = element.field
+
+    def is_singular(part: Expr) -> bool:
+        return composed(part, {symbol: S.Zero}).has(*NOT_FINITE)
+
+    def is_exponential(part: Expr) -> bool:
+        return (part.is_Pow or isinstance(part, sympy.exp)) and part.exp.has_free(symbol)
+
+    divisors = (
+        prime for prime, _ in element.denominator if prime.atoms_with(symbol) and not is_exponential(prime.expr)
+    )
+    may_have_a_pole = any(is_singular(atom) and not is_exponential(atom) for atom in element.atoms_with(symbol)) or any(
+        is_singular(prime.expr) or seems_zero(prime.subs({symbol: S.Zero})) for prime in divisors
+    )
+    terms = _INNER_TERMS if may_have_a_pole else terms
 
     def polynomial(argument: Expr) -> Expr:
         if any(call.args[0].has(symbol) or call.args[1].has(symbol) for call in argument.atoms(*_HYPERGEOMETRIC)):
             raise ZeroDivisionError("so many derivatives in parameters would take minutes")
-        series = laurent(_with_regular_atoms(field(argument), symbol), symbol, _INNER_TERMS)
+        series = laurent(_with_regular_atoms(field(argument), symbol, terms), symbol, terms)
         return field.dot((c, field(symbol) ** order) for order, c in series.items()).expr
 
     def regular(atom: Expr) -> Element:
         if isinstance(atom, sympy.polylog) and atom.args[1].xreplace({symbol: S.Zero}) == 0:  # its slope is 0/0
             return field(sum(atom.args[1] ** k / S(k) ** atom.args[0] for k in range(1, 2 * _INNER_TERMS)))
-        if not composed(atom, {symbol: S.Zero}).has(*NOT_FINITE):
+        if not is_singular(atom):
             return field(atom)
         if atom.is_Pow:
             return field(sympy.exp(polynomial(atom.exp * sympy.log(atom.base))))

@@ -27,11 +27,23 @@ _FUNCTIONS: dict[type, Callable[..., Any]] = {
     sympy.Add: lambda *terms: mpmath.fsum(terms),
     sympy.Mul: lambda *factors: mpmath.fprod(factors),
     sympy.Pow: operator.pow,
+    sympy.atan2: lambda y, x: mpmath.nan if x.imag or y.imag else mpmath.atan2(y.real, x.real),
     sympy.Abs: abs,
     sympy.sign: mpmath.sign,
     sympy.polygamma: lambda order, x: mpmath.psi(order, x) if mpmath.isint(order) and order >= 0 else mpmath.nan,
 }
-_TAME = (sympy.Add, sympy.Mul, sympy.log, sympy.Abs, sympy.sign, sympy.atan, sympy.loggamma, sympy.asinh, sympy.acosh)
+_TAME = (
+    sympy.Add,
+    sympy.Mul,
+    sympy.log,
+    sympy.Abs,
+    sympy.sign,
+    sympy.loggamma,
+    sympy.atan,
+    sympy.atan2,
+    sympy.asinh,
+    sympy.acosh,
+)
 
 
 def evaluator(point: Point, digits: int) -> Callable[[Expr], complex]:

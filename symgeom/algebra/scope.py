@@ -45,6 +45,8 @@ class Scope:
         _check_distinct([name for name, _ in entries])
         allow_for(len(entries))
         conditions = [] if where is None else [where] if not _is_list(where) else list(where)
+        given = list(given)
+        conditions += conditions_of(given)
         self._callers: dict[str, set[Symbol]] = {}
         for symbol in _symbols_in([list(given), conditions, [domain for _, domain in entries]]):
             self._callers.setdefault(normal_name(symbol.name), set()).add(symbol)
@@ -163,6 +165,14 @@ def _blaming(subject: str) -> Iterator[None]:
             yield
     except InputError as error:
         raise InputError(f"{subject}: {error}") from None
+
+
+def conditions_of(given: Iterable[object]) -> list[Boolean]:
+    """Of the derived formulas among these, and in nested lists of them: beyond those, they are not what they show."""
+    found = []
+    for value in given:
+        found += conditions_of(value) if isinstance(value, list | tuple) else [getattr(value, "conditions", sympy.true)]
+    return [condition for condition in found if condition is not sympy.true]
 
 
 def _is_list(value: object) -> bool:

@@ -12,7 +12,7 @@ from symgeom.algebra.domains import Region
 from symgeom.algebra.memory import remembered
 from symgeom.algebra.quantity import Notation, Quantity, orbits
 from symgeom.algebra.scope import Scope
-from symgeom.algebra.text.values import is_integer_in
+from symgeom.algebra.text.counts import is_integer_in
 from symgeom.codegen.names import by_argument
 from symgeom.dimension.entries import Entries
 from symgeom.dimension.space import Argument, Space

@@ -4,16 +4,17 @@ The k-th moment of the score needs the density to vanish at a moving edge faster
 continuous at any other moving break.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise, permutations
 
 import sympy
 from sympy import Dummy, Expr, S, Symbol, oo
+from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.calculus import derivative, logarithm
 from symgeom.algebra.conditions import all_of, positive
-from symgeom.algebra.domains import POSITIVE, Domain, Interval, Region, extent, gap, mentioned
+from symgeom.algebra.domains import POSITIVE, Domain, Inequality, Interval, Region, extent, gap, mentioned
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.identity import seems_zero
@@ -21,7 +22,7 @@ from symgeom.algebra.limits import value_at
 from symgeom.algebra.series import leading_term
 from symgeom.errors import DerivationError, NotRegularError
 from symgeom.expectation.charts import EDGE
-from symgeom.expectation.outcome import Outcome, by_cases
+from symgeom.expectation.outcome import Outcome, Undecided, by_cases
 from symgeom.expectation.pieces import Piece, pieces, switches
 
 
@@ -45,7 +46,7 @@ def regularity(
             continue
 
         def solve(case: Field, x: Symbol = x, domain: Domain = domain) -> list[Outcome]:
-            parts = list(pieces((density,), x, domain, case.region))
+            parts = list(pieces((_in_one_case(density, dict(support), case),), x, domain, case.region))
             return [Outcome(case.zero, all_of(case, _at_breaks(parts, x, parameters, case, moment)))]
 
         found = by_cases(Field(field.region.extended(others)), solve)
@@ -60,6 +61,15 @@ def regularity(
             )
         conditions.append(found[0].conditions)
     return all_of(field, conditions)
+
+
+def _in_one_case(density: Expr, variables: Collection[Symbol], field: Field) -> Expr:
+    """With the inequalities that are free of the variables decided, as the support may turn on them."""
+    free = (c for c in sympy.ordered(density.atoms(Relational)) if not c.has_free(*variables))
+    truths = {c: field.sign.decide(c) for c in free if isinstance(c, Inequality)}
+    for comparison in (c for c, truth in truths.items() if truth.args):
+        raise Undecided(field(comparison.gts - comparison.lts))
+    return density.xreplace(truths)
 
 
 def _at_breaks(

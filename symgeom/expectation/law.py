@@ -13,7 +13,7 @@ from sympy.logic.boolalg import Boolean
 from symgeom.algebra.calculus import derivative, logarithm
 from symgeom.algebra.conditions import all_of
 from symgeom.algebra.derivation import FOR_QUADRATURE, Derivation, Moment, by
-from symgeom.algebra.domains import POSITIVE, REALS, Domain, Interval, Region, listed, mentioned, substituted
+from symgeom.algebra.domains import POSITIVE, REALS, Domain, Interval, Region, described, listed, mentioned, substituted
 from symgeom.algebra.field import Field
 from symgeom.algebra.forms import compact
 from symgeom.algebra.fractions import Element
@@ -21,6 +21,7 @@ from symgeom.algebra.functions import hyper_derivative
 from symgeom.algebra.limits import value_at
 from symgeom.algebra.linear import Rows
 from symgeom.algebra.nodes import expectation_node, integral_node
+from symgeom.algebra.substitution import composed
 from symgeom.errors import DerivationError, InputError
 from symgeom.expectation.check import Verdict, check
 from symgeom.expectation.edges import moving_parameters
@@ -50,7 +51,12 @@ class Law:
             raise InputError(f"{min(clashes)} is already the name of a variable")
         region = self.own_region.at(values).joined(outer)
         masses = tuple(point.xreplace(values) for point in self.masses)
-        return Law(value_at(self.density, values, self.region), self.variables, parameters, region, masses)
+        if (density := value_at(self.density, values, self.region)).has(S.NaN, sympy.Limit):
+            raise DerivationError(f"no limit of the density is found at {described(values)}")
+        zeros = (power for power in density.atoms(sympy.Pow) if power.base == 0 and power.has_free(*self.variables))
+        density = density.xreplace({zero: sympy.Piecewise((1, sympy.Eq(zero.exp, 0)), (0, True)) for zero in zeros})
+        masses = tuple(c for c in masses if composed(density, {self.variables[0]: c}) != 0)
+        return Law(density, self.variables, parameters, region, masses)
 
     def renamed(self, names: Mapping[Symbol, Symbol], outer: Region) -> "Law":
         """With new names for any of the symbols, and `outer` as the region of those that are not variables."""

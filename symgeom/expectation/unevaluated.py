@@ -82,8 +82,8 @@ def _moves(density: Expr, support: Mapping[Symbol, Domain], field: Field) -> Ite
             if image.lower.has_free(symbol) or image.upper.has_free(symbol) or (neutral and field(symbol).sign != 1):
                 continue
             there, pulled = Field(field.region.extended({x: image})), density.xreplace({x: moved}) * stretch
-            plain = pulled.xreplace({symbol: neutral})
             try:
+                plain = pulled.xreplace({symbol: neutral})
                 factor = there(pulled) / there(plain)
             except ZeroDivisionError:
                 continue

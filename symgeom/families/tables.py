@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from symgeom.algebra.text.values import is_integer_in
+from symgeom.algebra.text.counts import is_integer_in
 from symgeom.errors import InputError
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from symgeom.errors import InputError
 from symgeom.formula import Formula
 from symgeom.geometry import notation, tensors
 from symgeom.geometry.core import Core
-from symgeom.geometry.entries import is_scalar, read_array, table
+from symgeom.geometry.entries import is_scalar, read_array, refuse_strangers, table
 
 
 def refuse_a_connection(given: Any) -> None:
@@ -86,7 +86,9 @@ class Calculus(Core):
         return self._result(kind, tensor, lambda _: contract(f"{letters}->{letters.replace('z', '')}", entries))
 
     def _differential(self, f: Any) -> Tensor:
-        return self._tensor(f, "")[0].gradient(self.coordinates)
+        function = self._tensor(f, "")[0]
+        refuse_strangers(function[()].free_symbols, self.region.domains)
+        return function.gradient(self.coordinates)
 
     def _raised_differential(self, f: Any) -> Tensor:
         return tensors.along(self._differential(f), 0, self._inverse())

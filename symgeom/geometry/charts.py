@@ -50,7 +50,7 @@ class Charts(Properties):
 
         for side in (alpha, -alpha):
             if (flat := self.is_flat(side)).status == "refuted":
-                raise DerivationError(f"there are no affine coordinates: at α = {side}, {flat.reason}")
+                raise DerivationError(f"there is no pair of dual affine coordinates: at α = {side}, {flat.reason}")
         sides, hints = [self._christoffel(side) for side in (alpha, -alpha)], [*map(self._field, self._hints())]
         known = [None if (psi := self._flat_potential(side)) is None else self._field(psi) for side in (alpha, -alpha)]
         return dual_charts(self._metric().tensor, sides, known, hints, self.coordinates)

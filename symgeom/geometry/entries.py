@@ -1,6 +1,6 @@
 """Tensors as a caller gives them: text or SymPy, in nested lists, a matrix, an array or a formula."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from symgeom.algebra.identity import seems_zero
 from symgeom.algebra.quantity import Index, Notation, orbits
 from symgeom.algebra.scope import Scope
 from symgeom.algebra.tensors import Tensor
+from symgeom.algebra.text.names import Names
 from symgeom.errors import InputError
 from symgeom.formula import Formula
 from symgeom.geometry import notation
@@ -27,6 +28,12 @@ def table(entries: Any) -> Any:
 def is_scalar(given: Any) -> bool:
     """Whether it is text or one SymPy expression."""
     return isinstance(given, str | Expr) and not getattr(given, "is_Matrix", False)
+
+
+def refuse_strangers(symbols: set[Symbol], known: Collection[Symbol]) -> None:
+    """A function of none of the known symbols is a constant, and so most likely a slip of the pen."""
+    if symbols and symbols.isdisjoint(known):
+        raise InputError(Names(known).undeclared(min(map(str, symbols))))
 
 
 def indexed(entries: Any, name: str, shape: tuple[int, ...]) -> dict[Index, Any]:

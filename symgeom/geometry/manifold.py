@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from symgeom.algebra.field import Field
 from symgeom.algebra.memory import remembered
-from symgeom.algebra.scope import Scope, Symbols
+from symgeom.algebra.scope import Scope, Symbols, conditions_of
 from symgeom.algebra.tensors import Tensor
 from symgeom.deadlines import reads
 from symgeom.errors import InputError
@@ -155,14 +155,14 @@ class StatisticalManifold(Submanifolds, ConformalFlatness, Charts, Geodesics):
         """The α-conformal change by exp(φ): `conformal_projective` with (1 + α)φ/2 and (1 - α)φ/2."""
         from symgeom.geometry.related import Conformal
 
-        phi, alpha = Scope.of(self.region).expression(phi), self._read_alpha(alpha)
-        return Conformal(self, phi * (1 + alpha) / 2, phi * (1 - alpha) / 2)
+        value, alpha = Scope.of(self.region).expression(phi), self._read_alpha(alpha)
+        return Conformal(self, value * (1 + alpha) / 2, value * (1 - alpha) / 2, where=conditions_of([phi]))
 
     def conformal_projective(self, phi: Any, psi: Any) -> "StatisticalManifold":
         """The metric exp(φ + ψ) g, with ∇_X Y - ⟨X, Y⟩ grad φ + dψ(X) Y + dψ(Y) X at α = +1."""
         from symgeom.geometry.related import Conformal
 
-        return Conformal(self, *map(Scope.of(self.region).expression, (phi, psi)))
+        return Conformal(self, *map(Scope.of(self.region).expression, (phi, psi)), where=conditions_of([phi, psi]))
 
     def contrast_function(self, alpha: Any = 1) -> Formula:
         """A divergence that gives this metric, and the α-connection by (3.12). It is positive for nearby points."""

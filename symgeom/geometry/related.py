@@ -1,9 +1,11 @@
 """Manifolds that are made from another one."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 from sympy import Expr, S, Tuple
+from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.domains import REALS
 from symgeom.algebra.field import Field
@@ -52,10 +54,12 @@ class Symmetrized(Connected, _SameMetric):
 class Conformal(StatisticalManifold):
     """The change of the source's α-connection, which becomes α = +1."""
 
-    def __init__(self, source: Core, phi: Expr, psi: Expr, alpha: Expr = S.One) -> None:
+    def __init__(
+        self, source: Core, phi: Expr, psi: Expr, alpha: Expr = S.One, *, where: Iterable[Boolean] = ()
+    ) -> None:
         self._source, self._exponents, self._side = source, (phi, psi), alpha
         new = sorted(Tuple(phi, psi, alpha).free_symbols.difference(source.region.domains), key=str)
-        field = Field(source.region.extended(dict.fromkeys(new, REALS)))
+        field = Field(source.region.extended(dict.fromkeys(new, REALS), where))
         self._place(source.coordinates, (*source.constants, *new), field, source.name)
 
     def _scaled(self, source: Derived) -> Derived:

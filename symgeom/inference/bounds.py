@@ -10,6 +10,8 @@ from typing import Any
 import sympy
 from sympy import Dummy, Expr, Symbol
 
+from symgeom.algebra.complexes import real_margins
+from symgeom.algebra.conditions import positive
 from symgeom.algebra.field import Field
 from symgeom.algebra.kinks import STAIRS, stair_counts
 from symgeom.algebra.matrices import block, inverse, sandwich
@@ -20,6 +22,7 @@ from symgeom.errors import DivergenceError, InputError
 from symgeom.expectation.exponential import with_indicators
 from symgeom.formula import Derived, Formula
 from symgeom.geometry.decision import Decision, Obstacle, decide
+from symgeom.geometry.entries import refuse_strangers
 from symgeom.geometry.manifold import StatisticalManifold
 from symgeom.geometry.notation import numbers
 from symgeom.inference.moments import covariance, expectations, tangent_covariance
@@ -54,14 +57,14 @@ def _estimand(model: StatisticalManifold, function: Any) -> Derived:
     values = model.coordinates if function is None else formulas(model.region, function, free=True)
     if strangers := sympy.Tuple(*values).free_symbols & {*model._declared()} - {*model.region.domains}:
         raise InputError(f"what is estimated is a function of the parameters, not of {min(map(str, strangers))}")
-    if (unknown := sympy.Tuple(*values).free_symbols) and unknown.isdisjoint(model.region.domains):
-        raise InputError(f"{min(map(str, unknown))} is none of the parameters {', '.join(map(str, model.coordinates))}")
+    refuse_strangers(sympy.Tuple(*values).free_symbols, model.region.domains)
     given = (f for f in (function, *(several(function) or ())) if isinstance(f, Formula))
     tensor = Tensor.of(model._field, values)
     atoms = sympy.Tuple(*(atom for entry in tensor.entries() for atom in entry.atoms))
     kinks = [*breaks(atoms), *(count - sympy.floor(count) for count in stair_counts(atoms.atoms(*STAIRS)))]
     smooth = (sympy.Ne(kink, 0) for kink in kinks if kink.has_free(*model.coordinates))
-    return Derived(tensor, sympy.And(*smooth, *(f.conditions for f in given)))
+    real = (positive(model._field(margin)) for margin in real_margins(sympy.Tuple(*values), model.region))
+    return Derived(tensor, sympy.And(*smooth, *real, *(f.conditions for f in given)))
 
 
 @tracked
@@ -163,7 +166,9 @@ def _tilted(model: Model, given: Any, alpha: Any) -> list[Expr]:
     """A p^((α - 1)/2), whose ordinary variance is the α-variance of A."""
     law, exponent = with_density(model)._law, (model._read_alpha(alpha) - 1) / 2
     tilt = sympy.exp(exponent * law.log_density) if exponent != 0 else 1
-    return [a * tilt for a in random_variables(law, given, free=True)]
+    functions = random_variables(law, given, free=True)
+    refuse_strangers(sympy.Tuple(*functions).free_symbols, law.region.domains)
+    return [a * tilt for a in functions]
 
 
 @tracked

@@ -17,7 +17,7 @@ from symgeom.formula import Derived, Formula
 from symgeom.geometry.notation import numbers
 from symgeom.inference.fitting import data as reading
 from symgeom.inference.fitting.domain import TOUCHING, last_digit
-from symgeom.inference.fitting.estimate import fit
+from symgeom.inference.fitting.estimate import fit, nearest_twin
 from symgeom.inference.fitting.information import inverse_if_regular
 from symgeom.inference.fitting.parts import smooth_parts
 from symgeom.inference.reading import with_density
@@ -90,6 +90,7 @@ def hypothesis_tests(model: Model, data: Any, null: Mapping[Any, Any], **constan
     if inverse is None or not np.isfinite(slope).all():
         raise NotRegularError(f"the model is not regular at {described(fixed, 9)}, or cannot give these data there")
     chosen = [model.parameters.index(p) for p in fixed]
+    whole = nearest_twin(whole, data, np.array(point[: model.dimension]))
     step = whole.estimates[chosen] - list(fixed.values())
     scoring = inverse[chosen] @ slope  # of the efficient score: another parameter's is not 0 if that lies on an edge
     values = (

@@ -18,7 +18,18 @@ from symgeom.expectation.independence import independent_parts, is_quicker_whole
 from symgeom.expectation.law import EXPONENTIAL_FAMILY, Law, recorded
 from symgeom.models.scalar import INFINITE, Scalar, weighted_product, weighted_sum
 from symgeom.models.supports import positive_part, within
-from symgeom.models.ties import DEEPEST, Tie, at_tie, equations, forced_zero, solved, tied, with_cases, with_edges
+from symgeom.models.ties import (
+    DEEPEST,
+    Tie,
+    at_tie,
+    equations,
+    forced_zero,
+    solved,
+    tied,
+    with_cases,
+    with_edges,
+    with_special_values,
+)
 
 _MOST_TIED = 4  # parameters, up to which every subset of them is tried
 
@@ -132,13 +143,18 @@ class Comparison:
         field, general = self.p.field, find(self)
         meetings = (field.sign.decide(sympy.Eq(c, d)) for c in self.p.masses for d in self.q.masses)
         ties = [solved(field(both.lhs - both.rhs), self.q.parameters) for both in meetings if both.is_Relational]
-        if len(self.ties) < DEEPEST:
-            symbols = dict.fromkeys((*self.q.parameters, *field.region.domains))
-            general = with_edges(general, field, list(symbols), lambda tie: self._where(tie)._with_ties(find))
-        cases = [(tie, self._where(tie)._with_ties(find)) for tie in ties]
+
+        def there(tie: Tie) -> Scalar:
+            return self._where(tie)._with_ties(find)
+
+        is_shallow = len(self.ties) < DEEPEST
+        if is_shallow:
+            general = with_edges(general, field, [*dict.fromkeys((*self.q.parameters, *field.region.domains))], there)
+        cases = [(tie, there(tie)) for tie in ties]
         if self.within_a_family and general.conditions is sympy.false and not ties:
             cases = list(self._finite_ties(find))
-        return with_cases(general, cases, field)
+        found = with_cases(general, cases, field)
+        return with_special_values(found, [self.p, self.q], there) if is_shallow else found
 
     def _finite_ties(self, find: Callable[["Comparison"], Scalar]) -> Iterator[tuple[Tie, Scalar]]:
         """The least sets of parameters whose agreement makes an infinite result finite."""

@@ -8,27 +8,22 @@ from typing import Any
 
 import sympy
 from sympy import DiracDelta, Expr, S, Symbol
-from sympy.core.relational import Relational
 
-from symgeom.algebra.domains import Interval, Region, described, mentioned
-from symgeom.algebra.field import Field
-from symgeom.algebra.identity import counterexample
-from symgeom.algebra.inversion import preimages
-from symgeom.algebra.kinks import triggers, without_isolated_cases
-from symgeom.algebra.limits import value_at
+from symgeom.algebra.domains import Interval, Region, mentioned
 from symgeom.algebra.precise import evaluator
 from symgeom.algebra.sampling import Point, holds, sample
 from symgeom.algebra.scope import Scope, Symbols
 from symgeom.algebra.swell import bounded, check_degree
 from symgeom.algebra.text.limits import refusing_undefined
 from symgeom.algebra.text.names import shortened
-from symgeom.algebra.trees import NOT_FINITE, UNEVALUATED
+from symgeom.algebra.trees import UNEVALUATED
 from symgeom.deadlines import within
 from symgeom.errors import DerivationError, InputError
 from symgeom.expectation.law import Law
 from symgeom.expectation.outcome import UNKNOWN, Outcome
 from symgeom.expectation.pieces import with_moduli, with_steps_as_cases
 from symgeom.expectation.unevaluated import unevaluated_mass
+from symgeom.models.isolated import by_its_limits
 from symgeom.progress import working
 
 _EFFORT, _EFFORT_ONCE_REFUTED = (20_000, math.inf), (500, 2.0)  # terms and seconds
@@ -56,32 +51,10 @@ def law_in(scope: Scope, expr: Expr) -> Law:
     if undefined := expr.atoms(sympy.core.function.AppliedUndef):
         raise InputError(f"the density holds the unknown function {min(map(str, undefined))}")
     variables = outermost_first(scope.symbols["variables"], scope.region)
-    for parameter in scope.symbols["parameters"] if expr.has(sympy.Piecewise) else ():
-        expr = _by_its_limits(expr, parameter, scope.region)
+    expr = by_its_limits(expr, variables, scope.symbols["parameters"], scope.region)
     density = with_steps_as_cases(with_moduli(expr, variables), variables, scope.region)
     law = Law(density, variables, scope.symbols["parameters"], scope.region)
     return _with_deltas_as_masses(law) if expr.has(DiracDelta) else law
-
-
-def _by_its_limits(density: Expr, parameter: Symbol, region: Region) -> Expr:
-    """Less a case for one value of the parameter, such as shape 0 of an extreme value law: the rest must tend to it."""
-    general = density.replace(
-        sympy.Piecewise, lambda *cases: without_isolated_cases(sympy.Piecewise(*cases), parameter)
-    )
-    if general == density or not isinstance(region.domains[parameter], Interval):
-        return density
-    gaps = [gap for gap in triggers(density.atoms(Relational)) if gap.free_symbols == {parameter}]
-    if not gaps:
-        return density
-    for point in ({parameter: root} for gap in gaps for root in preimages(gap, parameter, S.Zero) if root.is_real):
-        if sympy.false in (there := region.at(point)).where:
-            continue
-        given, limit = (value_at(f, point, region) for f in (density, general))
-        if (given - limit).has(*NOT_FINITE):
-            return density
-        if counterexample(Field(there)(given - limit), there):
-            raise InputError(f"the density's case for {described(point)} is not the limit of the others, {limit}")
-    return general
 
 
 @refusing_undefined()

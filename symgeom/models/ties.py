@@ -14,7 +14,7 @@ from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.conditions import all_of, closure, positive
-from symgeom.algebra.domains import REALS, Inequality, Interval, Region, mentioned
+from symgeom.algebra.domains import REALS, Inequality, Interval, Region, extent, mentioned
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.identity import seems_zero
@@ -22,7 +22,8 @@ from symgeom.algebra.inversion import preimages
 from symgeom.algebra.limits import value_at
 from symgeom.algebra.precise import evaluator
 from symgeom.algebra.sampling import Point, approximate, holds, sample
-from symgeom.algebra.trees import UNEVALUATED
+from symgeom.algebra.substitution import composed
+from symgeom.algebra.trees import NOT_FINITE, UNEVALUATED
 from symgeom.deadlines import within
 from symgeom.errors import DerivationError
 from symgeom.expectation.law import Law
@@ -76,9 +77,11 @@ def _region_at(region: Region, tie: Tie) -> Region:
 
 def at_tie(f: Expr, tie: Tie, region: Region) -> Expr:
     """An integrand, which may be infinite in some of its cases."""
-    direct = f.xreplace(tie)
-    is_open = direct.has(S.NaN, S.ComplexInfinity)
-    return within(_SECONDS_FOR_A_LIMIT, lambda: value_at(f, tie, region)) if is_open else direct
+    if not (direct := f.xreplace(tie)).has(S.NaN, S.ComplexInfinity):
+        return direct
+    terms = within(_SECONDS_FOR_A_LIMIT, lambda: [value_at(term, tie, region) for term in sympy.Add.make_args(f)])
+    is_open = len(terms) > 1 and any(term.has(*NOT_FINITE) for term in terms)
+    return within(_SECONDS_FOR_A_LIMIT, lambda: value_at(f, tie, region)) if is_open else sympy.Add(*terms)
 
 
 def forced_zero(conditions: Boolean, field: Field) -> Element | None:
@@ -139,6 +142,38 @@ def with_edges(general: Scalar, field: Field, symbols: Sequence[Symbol], find: C
     return general if result == general and not cases else with_cases(result.then(value.expr), cases, field)
 
 
+def with_special_values(general: Scalar, laws: Sequence[Law], find: Callable[[Tie], Scalar]) -> Scalar:
+    """Right also where a law changes its kind, and with that its tails or its support."""
+    field, cases = laws[0].field, list[tuple[Tie, Scalar]]()
+    ties = {equations(tie): tie for law in laws if general.conditions is not sympy.true for tie in _special_values(law)}
+    for tie in (tie for equation, tie in ties.items() if not general.conditions.has(equation)):
+        with suppress(ZeroDivisionError, DerivationError):
+            if (known := _condition_at(general.conditions, tie, field)) is not sympy.true:
+                special, there = find(tie), _region_at(field.region, tie)
+                free = sympy.Tuple(known, special.conditions).free_symbols
+                further = there.assuming(special.conditions & ~known)
+                if special.conditions.has(sympy.Eq) or list(sample(further, 1, free=free, attempts=_ATTEMPTS)):
+                    cases.append((tie, special))
+    return with_cases(general, cases, field)
+
+
+def _special_values(law: Law) -> Iterator[Tie]:
+    """The closed ends of the symbols of its density, and where that is a limit."""
+    field, symbols = law.field, [s for s in law.field.region.domains if law.weight.has_free(s)]
+    intervals = {s: domain for s in symbols if isinstance(domain := field.region.domains[s], Interval)}
+    for symbol, domain in intervals.items():
+        yield from (
+            {symbol: end}
+            for end, is_closed in zip(extent(domain), (domain.lower_closed, domain.upper_closed), strict=True)
+            if is_closed
+        )
+    divisors = (
+        p.base for p in law.density.atoms(sympy.Pow) if p.exp.is_negative and not p.base.has_free(*law.variables)
+    )
+    for divisor in map(field, sympy.ordered(divisors)):
+        yield from solutions(divisor, list(intervals)) if divisor.free_symbols and not divisor.sign else ()
+
+
 def _edges(general: Scalar, field: Field, symbols: Sequence[Symbol]) -> Iterator[tuple[Relational, list[Tie]]]:
     """The closed ones, those between two cases, and those towards which the value is not seen to grow for ever."""
     margins = {e: field(e.gts - e.lts) for e in sympy.ordered(general.conditions.atoms(*get_args(Inequality)))}
@@ -192,7 +227,11 @@ def _are_alike(general: Boolean, special: Boolean, tie: Tie, field: Field) -> bo
 
 
 def _condition_at(conditions: Boolean, tie: Tie, field: Field) -> Boolean:
-    there, put = Field(_region_at(field.region, tie)), conditions.xreplace(tie)
+    there = Field(_region_at(field.region, tie))
+    undefined = {
+        part: sympy.false for part in conditions.atoms(Relational) if composed(part, tie).has(S.NaN, S.ComplexInfinity)
+    }
+    put = conditions.xreplace({**undefined, **tie})
     strict = put.atoms(sympy.Lt, sympy.Gt)
     return all_of(there, [put.xreplace({part: positive(there(part.gts - part.lts)) for part in strict})])
 
@@ -213,12 +252,13 @@ def expectation(law: Law, f: Expr, depth: int = DEEPEST) -> Scalar:
     """With the conditions under which it converges absolutely."""
     (outcome,), derivation = law.expectations([f])
     conditions = all_of(law.field, [outcome.conditions, law.absolute_convergence(f, outcome)])
-    if outcome.value is None or conditions is sympy.false:
-        return INFINITE
-    general = Scalar(outcome.value.expr, conditions, derivation)
+    value = outcome.value
+    general = INFINITE if value is None or conditions is sympy.false else Scalar(value.expr, conditions, derivation)
     if not depth:
         return general
+
+    def find(tie: Tie) -> Scalar:
+        return expectation(tied(law, tie), at_tie(f, tie, law.region), depth - 1)
+
     symbols = [*sympy.ordered(f.free_symbols - law.region.domains.keys()), *law.field.region.domains]
-    return with_edges(
-        general, law.field, symbols, lambda tie: expectation(tied(law, tie), at_tie(f, tie, law.region), depth - 1)
-    )
+    return with_special_values(with_edges(general, law.field, symbols, find), [law], find)

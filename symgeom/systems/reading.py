@@ -12,8 +12,8 @@ from symgeom.algebra.domains import REALS, Interval, Region, described
 from symgeom.algebra.precise import evaluator
 from symgeom.algebra.sampling import Point, sample, some_point
 from symgeom.algebra.scope import Scope, Symbols
+from symgeom.algebra.text.counts import is_integer_in
 from symgeom.algebra.text.names import quoted
-from symgeom.algebra.text.values import is_integer_in
 from symgeom.errors import InputError
 from symgeom.systems.factorisation import minimum_phase, off_the_circle
 from symgeom.systems.harmonics import written_out

@@ -117,3 +117,25 @@ def test_models_from_a_group_action():
 def test_refusals(call, error, cause):
     with pytest.raises(error, match=cause):
         call()
+
+
+def test_the_beta_divergence_is_canonical():
+    beta = "(x_p^b - b x_p x_q^(b - 1) + (b - 1) x_q^b)/(b (b - 1))"
+    manifold = StatisticalManifold.from_divergence(beta, {"x": "(0, oo)"}, constants={"b": "(0, oo)"})
+    values = manifold.canonical_divergence().compile()(2, 3, [3, 1])
+    assert list(values) == pytest.approx([4 / 3, 2 * np.log(2 / 3) + 1])
+
+
+def test_a_potential_that_is_an_integral_of_an_integral():
+    manifold = StatisticalManifold.from_connection([["exp(x^2)/(1 + x^2)"]], {"x": "R"}, [[[0]]])
+    expected = integrate.quad(lambda s: (1 - s) * np.exp(s**2) / (1 + s**2), 0, 1)[0]
+    assert manifold.affine_coordinates().psi.at(x=1.0) == pytest.approx(expected)
+
+
+def test_a_given_formula_brings_its_conditions():
+    gamma = families.Gamma()
+    mean = gamma.expect("1/x")
+    given = StatisticalManifold([[mean, 0], [0, 1]], {"a": "(0, oo)", "b": "(0, oo)"})
+    for manifold in (gamma.conformal(mean), given):
+        with pytest.raises(InputError, match="a > 1"):
+            manifold.metric().at(a=0.5, b=1)

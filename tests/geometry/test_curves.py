@@ -115,3 +115,19 @@ def test_constants_are_narrowed_to_keep_a_segment_inside():
 def test_refusals(call, error, cause):
     with pytest.raises(error, match=cause):
         call()
+
+
+def test_a_vector_field_of_the_manifold_along_a_curve():
+    normal = families.Normal()
+    curve = normal.curve(["t", 2], {"t": "(0, 1)"})
+    # The field is (8t, 0) there, and Γ^σ_μμ = 1/(2σ).
+    assert list(curve.covariant_derivative(normal.gradient("mu^2")).at(t=3 / 4)) == pytest.approx([8, 1.5])
+    assert curve.transport(["sigma", "mu"], 1).expr == curve.transport([2, 0], 1).expr
+
+
+def test_a_curve_has_no_pole_and_runs_upwards():
+    normal = families.Normal()
+    with pytest.raises(InputError, match="pole at t = 0"):
+        normal.curve(["1/t", 1], {"t": "(-1, 1)"})
+    with pytest.raises(InputError, match="a <= b"):
+        normal.curve(["t", 1], {"t": "(a, b)"}, constants={"a": "R", "b": "R"}).length().at(a=2, b=1)

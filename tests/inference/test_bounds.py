@@ -131,7 +131,7 @@ def test_a_function_brings_its_symbols_and_conditions():
     model = sg.Model("a/x^(a + 1)", {"x": "(1, oo)"}, {"a": "(0, oo)"})
     assert str(inference.cramer_rao_bound(model, model.expect("x")).conditions) == "a > 1"
     assert inference.cramer_rao_bound(model, sympy.Matrix(["c*a"])).at(a=2, c=3)[0, 0] == 36
-    with pytest.raises(sg.InputError, match="b is none of the parameters a"):
+    with pytest.raises(sg.InputError, match="undeclared symbol 'b'"):
         inference.cramer_rao_bound(model, "1/b")
 
 
@@ -150,3 +150,10 @@ def test_the_locally_unbiased_estimator_attains_the_bound():
     mean, square = (law.expect(lambda x, n=n: estimator(2, 3, x) ** n, ub=30) for n in (1, 2))
     assert mean == pytest.approx(6)
     assert square - mean**2 == pytest.approx(float(inference.cramer_rao_bound(model, "k s").at(k=2, s=3)), rel=1e-6)
+
+
+def test_an_estimand_must_be_real_and_a_variable_declared():
+    with pytest.raises(sg.DivergenceError, match="mu > 0"):
+        inference.cramer_rao_bound(families.Normal(), "sqrt(mu)").at(mu=-1, sigma=1)
+    with pytest.raises(sg.InputError, match="did you mean 'x'"):
+        inference.variance(families.Normal(), "X")

@@ -1,11 +1,16 @@
 """Formulas with a case for one value of a parameter, as books write those with a removable singularity."""
 
+import numpy as np
 import pytest
 import sympy
+from scipy import stats
 from sympy import Rational
 
 import symgeom as sg
 from symgeom import families
+from symgeom.algebra.domains import UNIT, Region
+from symgeom.algebra.limits import value_at
+from symgeom.algebra.nodes import integral_node
 
 TILTED = "t exp(t x)/(exp(t) - 1)"
 
@@ -59,3 +64,69 @@ def test_a_joint_limit_inside_the_domain():
     model = sg.Model("exp(-x)", {"x": "(0, oo)"}, {}, {"a": "R", "b": "R", "c": "(0, oo)"})
     assert model.expect("c x a b/(a^2 + b^2)").at(a=0, b=0) is sympy.nan
     assert model.expect("c x sin(a^2 + b^2)/(a^2 + b^2)").at(a=0, b=0).name == "c"
+
+
+@pytest.mark.parametrize("case", ["l == u", "l/u == 1"])
+def test_a_queue_whose_two_rates_agree(case):
+    density = f"Piecewise((1/4, {case}), ((1 - l/u) (l/u)^k/(1 - (l/u)^4), True))"
+    model = sg.Model(density, {"k": "{0..3}"}, {"l": "(0, oo)"}, {"u": "(0, oo)"})
+    assert model.metric().at(l=1, u=1)[0] == Rational(5, 4)  # the variance of a uniform k
+
+
+@pytest.mark.parametrize(
+    ("density", "domain"),
+    [
+        (f"Piecewise(({TILTED}, t > 0), (2 x, True))", "[0, oo)"),
+        ("Piecewise((5, t == c), ((t - c) exp((t - c) x)/(exp(t - c) - 1), True))", "R"),
+    ],
+)
+def test_other_ways_to_write_a_case_that_is_no_limit(density, domain):
+    with pytest.raises(sg.InputError, match="is not the limit"):
+        sg.Model(density, {"x": "(0, 1)"}, {"t": domain}, {"c": "R"})
+
+
+@pytest.mark.parametrize(
+    "cases",
+    [
+        "(exp(-x), t == 0 and x > 0), ((1 + t x)^(-1/t - 1), t != 0 and x > 0 and 1 + t x > 0)",
+        "((1 + t x)^(-1/t - 1), x > 0 and (t > 0 or x < -1/t))",
+    ],
+)
+def test_the_generalised_pareto_law_as_books_write_it(cases):
+    model = sg.Model(f"Piecewise({cases}, (0, True))", {"x": "R"}, {"t": "R"})
+    assert model.metric().at(t="-1/4")[0] == Rational(16, 3)  # 2/((1 + t)(1 + 2t))
+    assert model.fixed(t=0).moment(2).expr == 2
+
+
+def test_tails_that_are_light_at_one_value_alone():
+    model = sg.Model("(1 + t x)^(-1/t - 1)", {"x": "(0, oo)"}, {"t": "[0, oo)"})
+    chi_square = model.chi_square_divergence(families.Exponential())
+    assert chi_square.at(t_p=0, lambda_q="1/2") == Rational(1, 3)  # ∫ 2 exp(-3x/2) - 1
+    assert list(chi_square.compile()([0, 0.1], 0.5)) == [pytest.approx(1 / 3), np.inf]
+    assert model.expect("exp(s x)").at(t=0, s="1/2") == 2
+
+
+def test_a_support_that_is_the_whole_line_at_one_value_alone():
+    kl = families.Normal().kl(families.GEV())
+    expected = stats.norm.expect(lambda x: stats.norm.logpdf(x) - stats.gumbel_r.logpdf(x, 1, 2), lb=-12, ub=12)
+    assert list(kl.compile()(0, 1, 1, 2, [0, 0.1])) == [pytest.approx(expected), np.inf]
+
+
+def test_closed_ends_where_a_law_changes_its_kind():
+    geometric = sg.Model("p (1 - p)^k", {"k": "{0..oo}"}, {"p": "(0, 1]"}).chi_square_divergence()
+    assert [geometric.at(p_p=p, p_q=1) for p in (1, "1/2")] == [0, sympy.oo]
+    inflated = sg.Model("w DiracDelta(x) + (1 - w) exp(-x)", {"x": "[0, oo)"}, {"w": "[0, 1)"})
+    assert inflated.kl(families.Exponential()).at(w_p=0, lambda_q=2) == 1 - sympy.log(2)
+
+
+def test_an_integral_of_a_case_that_is_not_chosen_needs_no_value():
+    x, t = sympy.symbols("x t")
+    nodes = [integral_node(f, {x: UNIT}) for f in (sympy.exp(x**3), sympy.exp(x**3 / t))]
+    value = value_at(sympy.Piecewise((nodes[0], sympy.Eq(t, 0)), (nodes[1], True)), {t: sympy.S.Zero}, Region(), True)
+    assert value == pytest.approx(stats.uniform.expect(lambda x: np.exp(x**3)))
+
+
+def test_an_implicit_dual_at_a_removable_singularity():
+    potential = sg.Potential("log((exp(a) - 1)/a)", {"a": "R"})  # at a = 0, the uniform law
+    assert [potential.dual_metric().at(eta_1=eta)[0] for eta in (0.5, "1/2")] == [pytest.approx(12)] * 2
+    assert potential.dual_potential().at(eta_1=0.5) == 0

@@ -3,7 +3,6 @@
 import numbers
 from collections.abc import Mapping
 from decimal import Decimal
-from typing import TypeGuard
 
 import sympy
 from sympy import Basic, Expr, Symbol
@@ -57,8 +56,3 @@ def _decimal(value: object) -> Expr:
     if abs(number.adjusted()) > MAX_DIGITS:
         raise InputError(TOO_LARGE)
     return sympy.Rational(*number.as_integer_ratio())
-
-
-def is_integer_in(value: object, allowed: range) -> TypeGuard[int]:
-    """Of Python, NumPy or SymPy; True and False are none."""
-    return isinstance(value, numbers.Integral) and not isinstance(value, bool) and int(value) in allowed

@@ -6,22 +6,25 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import sympy
-from sympy import Expr, S
+from sympy import Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra import matrices
+from symgeom.algebra.ansatz import poles
 from symgeom.algebra.antiderivatives import antiderivative, definite, is_smooth
 from symgeom.algebra.conditions import all_of, closure
 from symgeom.algebra.derivation import Derivation
-from symgeom.algebra.domains import Inequality, Interval, Region
+from symgeom.algebra.domains import Inequality, Interval, Region, described
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.limits import value_at
 from symgeom.algebra.nodes import integral_node
+from symgeom.algebra.precise import evaluator
 from symgeom.algebra.quantity import Index, Notation
 from symgeom.algebra.sampling import holds
 from symgeom.algebra.scope import Scope
 from symgeom.algebra.tensors import Tensor, contract
+from symgeom.algebra.zeros import Zeros
 from symgeom.errors import DerivationError, InputError
 from symgeom.formula import Derived, Formula
 from symgeom.geometry import tensors
@@ -51,8 +54,10 @@ class Curve:
         self.manifold, self._values, self._ends = manifold, embedding.values, (span.lower, span.upper)
         (self.parameter,), self.constants = embedding.coordinates, embedding.constants
         self._field = Field(Region(embedding.region.domains))
-        self._field = Field(self._field.region.assuming(self._throughout(sympy.And(*embedding.region.where))))
+        needs = sympy.And(*embedding.region.where, span.lower <= span.upper)
+        self._field = Field(self._field.region.assuming(self._throughout(needs)))
         self._outer = Field(self._field.region.without([self.parameter]))
+        self._refuse_poles()
         self._velocity = self._rate(Tensor.of(self._field, list(self._values.values())))
 
     def __repr__(self) -> str:
@@ -63,9 +68,11 @@ class Curve:
         return Derived(self._velocity).formula(_VELOCITY, (self.parameter, *self.constants), self.manifold.coordinates)
 
     def covariant_derivative(self, vector: Any, alpha: Any = 0) -> Formula:
-        """δX/dt of (1.35), for components that are formulas in the parameter."""
+        """δX/dt of (1.35), for components that are formulas in the parameter, or a vector field of the manifold."""
         alpha = self._read_alpha(alpha)
-        return self._formula(_DERIVATIVE, self._derivative(self._vector(vector, self._field), alpha), alpha)
+        return self._formula(
+            _DERIVATIVE, self._derivative(self._vector(vector, self._field, self._values), alpha), alpha
+        )
 
     def length(self) -> Formula:
         """(1.25)."""
@@ -73,7 +80,7 @@ class Curve:
 
     def transport(self, vector: Any, alpha: Any = 0) -> Formula:
         """A vector at the start, carried to the end in parallel (1.32)."""
-        alpha, x = self._read_alpha(alpha), self._vector(vector, self._outer)
+        alpha, x = self._read_alpha(alpha), self._vector(vector, self._outer, self._point(self._ends[0]))
         if any(s.name == self.parameter.name for entry in x.entries() for s in entry.free_symbols):
             raise InputError(f"the vector is given at the start of the curve, so it may not hold {self.parameter}")
         if self.manifold.is_flat(alpha).status == "proved":
@@ -113,8 +120,10 @@ class Curve:
 
     def _at(self, tensor: Tensor, end: Expr) -> Tensor:
         """A tensor of the manifold. Its form along the curve may be 0/0 where this one is not."""
-        point = {x: value_at(value, {self.parameter: end}, self._field.region) for x, value in self._values.items()}
-        return carried(tensor, point, self._outer)
+        return carried(tensor, self._point(end), self._outer)
+
+    def _point(self, end: Expr) -> dict[Symbol, Expr]:
+        return {x: value_at(value, {self.parameter: end}, self._field.region) for x, value in self._values.items()}
 
     def _rate(self, vector: Tensor) -> Tensor:
         return vector.map(lambda entry: entry.diff(self.parameter))
@@ -189,8 +198,19 @@ class Curve:
             raise InputError(f"{self.parameter} names both α and the parameter of the curve")
         return value
 
-    def _vector(self, given: Any, field: Field) -> Tensor:
-        return read_array(Scope.of(field.region), field, given, "vector", (self.manifold.dimension,), free=True)
+    def _vector(self, given: Any, field: Field, point: Mapping[Symbol, Expr]) -> Tensor:
+        """The manifold's coordinates in it take their values at the point."""
+        values = {x: value for x, value in point.items() if x.name not in {s.name for s in self._field.region.domains}}
+        region = field.region.extended({x: self.manifold.region.domains[x] for x in values})
+        read = read_array(Scope.of(region), Field(region), given, "vector", (self.manifold.dimension,), free=True)
+        return carried(read, values, field)
+
+    def _refuse_poles(self) -> None:
+        t, values = self.parameter, self._values.values()
+        for point, _ in Zeros(self._field).of(poles(map(self._field, values), [t]), [t]):
+            beside = evaluator({**point, t: point[t] + S(10) ** -20}, 100)
+            if any(abs(beside(value)) > 1e9 for value in values):  # or else it is removable
+                raise InputError(f"the curve has a pole at {described({t: point[t]}, 6)}")
 
     def _throughout(self, conditions: Boolean) -> Boolean:
         """What the constants need, so that these hold on the whole curve."""

@@ -22,6 +22,7 @@ from symgeom.inference.bayes.updates import (
     Values,
     as_powers,
     at_values,
+    exact_points,
     fitted,
     number,
     read_constants,
@@ -130,7 +131,9 @@ class _Conjugate(Posterior):
         if clashes := f.free_symbols & self._values.keys():
             raise InputError(f"{min(map(str, clashes))} already has a value in this posterior; use another name")
         if f.has(sympy.Piecewise) and not self.sums:  # the series for an incomplete integral fail at a large N
-            return super()._expectation(kind, f, given)
+            law = self._general._law
+            node = Quantity.written(kind, law.node(f), law.field.region.domains, law.field.region, conditions=given)
+            return at_values(Formula(node, FOR_QUADRATURE), self._values, law)
         return at_values(self._general._expectation(kind, f, given), self._values, self._general._law)
 
     def entropy(self) -> Formula:
@@ -193,17 +196,14 @@ def posterior(model: Model, prior: Any = None, data: Any = None, **constants: An
 def _log_likelihood(model: Model, sample: Sample, constants: Values) -> tuple[Expr, list[Boolean]]:
     """And the conditions under which a support that moves holds every observation."""
     law, tallied = model._law, sample.tallied()
-    assert tallied.counts is not None
     if tallied.width > _MOST_FACTORS:
         raise InputError(
             f"without sufficient statistics a posterior takes up to {_MOST_FACTORS} distinct observations, "
             f"not {tallied.width}; `projected_bayes_estimator` and `fit` take any number"
         )
-    points = [
-        dict(zip(law.variables, map(sympy.Rational, x), strict=True)) | dict(constants) for x in tallied.columns.T
-    ]
-    terms = (int(count) * law.log_density.xreplace(point) for count, point in zip(tallied.counts, points, strict=True))
-    return sympy.Add(*terms), [c.xreplace(point) for c in law.moving_bounds for point in points]
+    points = [(count, {**point, **constants}) for count, point in exact_points(law, tallied, constants)]
+    terms = (count * law.log_density.xreplace(point) for count, point in points)
+    return sympy.Add(*terms), [c.xreplace(point) for c in law.moving_bounds for _, point in points]
 
 
 def _by_quadrature(

@@ -1,6 +1,7 @@
 """A prior times the likelihood of a sample, in symbols for its size and its sufficient statistics."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
@@ -8,13 +9,15 @@ from typing import Any, TypeVar
 import numpy as np
 import sympy
 from sympy import Expr, Rational, Symbol
+from sympy.core.relational import Relational
 
-from symgeom.algebra.domains import Integers, Interval, described
+from symgeom.algebra.domains import Integers, Interval, described, mentioned
 from symgeom.algebra.field import Field
 from symgeom.algebra.implicit import ImplicitRoot
 from symgeom.algebra.limits import value_at
 from symgeom.algebra.memory import remembered
 from symgeom.algebra.new_symbols import numbered, unused
+from symgeom.algebra.precise import floats
 from symgeom.algebra.scope import Scope
 from symgeom.algebra.trees import NOT_FINITE
 from symgeom.errors import DivergenceError, InputError
@@ -28,10 +31,12 @@ from symgeom.inference.fitting.estimate import Fit, fit
 from symgeom.inference.fitting.kernels import kernel
 from symgeom.inference.statistics import range_of
 from symgeom.models.model import Model
+from symgeom.numerics.double import Array
 
 Values = Mapping[Symbol, Expr]
 Result = TypeVar("Result", bound=Formula)
 
+_FEW, _DIGITS = 100, 45  # observations, whose statistics are taken to so many digits
 _LARGEST_EXACT = 1000  # a count whose factorial or power is still short
 
 
@@ -72,23 +77,8 @@ class Update:
     def _observed(self, sample: Sample, constants: Values) -> dict[Symbol, Expr]:
         """The size and the sums. Each is added up exactly, since a variance is a small difference between them."""
         law, known = self.model._law, {c: constants[c] for c in self.model.constants}
-        values: dict[Symbol, Expr] = {self.size: sympy.Integer(sample.width)}
-        for name, statistic in self.sums.items():
-            polynomial = sympy.Poly(statistic.xreplace(known))
-            with np.errstate(all="ignore"):
-                rows = kernel(law.variables, polynomial.gens, law.region)(*sample.columns)
-            table = np.array(np.broadcast_arrays(*rows, sample.columns[0])[:-1])
-            if not (finite := np.isfinite(table).all(axis=0)).all():
-                raise reading.outside(law, sample.columns, int(finite.argmin()), f"as {statistic} is not finite there")
-            fractions, exponents = np.frexp(table)
-            shifts = (exponents - exponents.min()).astype(object)
-            integers = (fractions * 2.0**53).astype(np.int64).astype(object) << shifts
-            unit = Rational(2) ** int(exponents.min() - 53)
-            values[name] = sum(
-                c * unit ** sum(powers) * int(np.prod(integers ** np.array(powers, object)[:, None], axis=0).sum())
-                for powers, c in polynomial.terms()
-            )
-        return values | dict(constants)
+        sums = {name: _sum_over(sample, statistic.xreplace(known), law, known) for name, statistic in self.sums.items()}
+        return {self.size: sympy.Integer(sample.width), **sums, **constants}
 
     def checked(self, sample: Sample | None, constants: Values) -> Values:
         """The values that are known. The posterior is proper there, as far as they and a closed form tell."""
@@ -100,12 +90,52 @@ class Update:
         return values
 
 
+def exact_points(law: Law, tallied: Sample, constants: Values) -> Iterator[tuple[int, Values]]:
+    """Each with its count. A float stands for a number that the model singles out, such as 7/10, if it rounds that."""
+    cases = sympy.Tuple(law.density, *law.own_region.conditions()).atoms(Relational)
+    named = (side.xreplace(constants) for side in (*law.masses, *(side for case in cases for side in case.args)))
+    marks = {float(mark): mark for mark in named if mark.is_number and mark.is_real}
+    assert tallied.counts is not None
+    for count, row in zip(tallied.counts.tolist(), tallied.columns.T.tolist(), strict=True):
+        yield count, {x: marks.get(value, Rational(value)) for x, value in zip(law.variables, row, strict=True)}
+
+
+def _sum_over(sample: Sample, statistic: Expr, law: Law, constants: Values) -> Expr:
+    """Its functions are taken in doubles only for many observations, and only if none leaves their range."""
+    polynomial = sympy.Poly(statistic)
+    if sample.width > _FEW or statistic.is_polynomial():
+        with suppress(FloatingPointError), np.errstate(all="raise"):
+            rows = kernel(law.variables, polynomial.gens, law.region)(*sample.columns)
+            if np.isfinite(table := np.array(np.broadcast_arrays(*rows, sample.columns[0])[:-1])).all():
+                return _exact_sum(polynomial, table)
+    total = sympy.S.Zero
+    for count, point in exact_points(law, sample.tallied(), constants):
+        (value,) = floats([statistic], point, _DIGITS)
+        if not (value.is_Number and value.is_finite):
+            index = (np.array([*point.values()], float) == sample.columns.T).all(axis=1).argmax()
+            raise reading.outside(law, sample.columns, int(index), f"as {statistic} is not finite there")
+        total += count * Rational(value)
+    return total
+
+
+def _exact_sum(polynomial: sympy.Poly, table: Array) -> Expr:
+    """Over the columns, each of which has the values of its generators."""
+    fractions, exponents = np.frexp(table)
+    shifts = (exponents - exponents.min()).astype(object)
+    integers = (fractions * 2.0**53).astype(np.int64).astype(object) << shifts
+    unit = Rational(2) ** int(exponents.min() - 53)
+    return sum(
+        c * unit ** sum(powers) * int(np.prod(integers ** np.array(powers, object)[:, None], axis=0).sum())
+        for powers, c in polynomial.terms()
+    )
+
+
 def _range_of_sum(law: Law, statistic: Expr, size: Symbol) -> Interval:
     values = [statistic.xreplace(point) for point in law.outcomes or ()]
     domain = law.region.domains.get(statistic)
     if values and all(value.is_Rational for value in values):
         ends = [min(values), max(values)]
-    elif isinstance(domain, Interval | Integers) and not sympy.Tuple(domain.lower, domain.upper).has(*law.variables):
+    elif isinstance(domain, Interval | Integers) and mentioned(domain).isdisjoint(law.variables):
         ends = [domain.lower, domain.upper]
     else:
         return range_of(law.whole(statistic))

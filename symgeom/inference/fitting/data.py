@@ -134,6 +134,8 @@ def read_sample(law: Law, data: Any, constants: Mapping[Symbol, Any]) -> Sample:
     if not (finite := np.isfinite(columns).all(axis=0) if len(rows) > 1 else np.isfinite(columns[0])).all():
         first = int(finite.argmin())
         raise InputError(f"observation {first} is {'NaN' if np.isnan(columns[:, first]).any() else 'infinite'}")
+    for point in (float(mass.xreplace(dict(constants))) for mass in law.masses if not mass.has_free(*law.parameters)):
+        columns = np.where(columns == float(np.float32(point)), point, columns)  # as single precision holds a limit
     _check_support(law, columns, constants)
     return Sample(columns)
 

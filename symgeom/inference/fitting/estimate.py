@@ -1,7 +1,7 @@
 """`fit`, and what it returns."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -117,6 +117,13 @@ def fit(model: Model, data: Any, start: Mapping[Any, Any] | Sequence[Any] | None
         domains = fitter.domains(values)
         top = fitter.maximum(domains, sample, _read_start(model.parameters, start, domains))
     return Fit(model, fitter.wrapped(top.point, sample), float(top.value * sample.width), sample.width, values)
+
+
+def nearest_twin(found: Fit, data: Any, point: Array) -> Fit:
+    """Of the estimates that give the same law, the one beside this point."""
+    sample = reading.read_sample(found.model._law, data, found.constants)
+    with np.errstate(all="ignore"):
+        return replace(found, estimates=_fitter(found.model).twin(found.estimates, point, sample, found.constants))
 
 
 def _read_start(parameters: Sequence[Symbol], start: Any, domains: Sequence[Domain]) -> dict[int, float]:

@@ -101,6 +101,19 @@ class Fitter:
                 climbs.append(climb(likelihood, start, np.arange(len(start))))
         return climbs
 
+    def twin(self, top: Array, near: Array, data: Sample, constants: Mapping[Symbol, float]) -> Array:
+        """The maximum that a climb from `near` ends on, if it is as high: an angle has many, and so has a mixture."""
+        top = top.copy()
+        top[self._angles] -= math.tau * np.round((top - near)[self._angles] / math.tau)
+        domain = next((part for part in self.domains(constants) if part.contains(near) and part.contains(top)), None)
+        if domain is None or self._kinks:
+            return top
+        likelihood = Likelihood(self._as_typed, domain, data)
+        other, (height,) = climb(likelihood, near, np.arange(len(near))), likelihood.values(top[None])
+        gaps = [np.linalg.norm(point - near) for point in (other.point, top)]
+        is_twin = other.is_maximum and abs(other.value - height) <= 1e-11 * (1 + abs(height))
+        return other.point if is_twin and gaps[0] < 0.99 * gaps[1] else top
+
     def wrapped(self, point: Array, data: Sample) -> Array:
         """An angle is put in the turn that holds the data: (-π, π), or else (0, 2π)."""
         for n in self._angles:

@@ -1,0 +1,57 @@
+"""Data on a limit, far from 0 or on a circle, against SciPy."""
+
+import numpy as np
+import pytest
+from scipy import integrate, special, stats
+
+import symgeom as sg
+from symgeom import families, inference
+
+
+def test_a_posterior_sees_censoring_at_a_decimal_limit():
+    def weight(k):
+        return np.exp(-k) * stats.weibull_min.pdf([0.2, 0.5], k).prod() * stats.weibull_min.sf(0.7, k) ** 3
+
+    mass, first = (integrate.quad(lambda k, n=n: k**n * weight(k), 0, 40)[0] for n in (0, 1))
+    model = families.Weibull().fixed(s=1).censored(upper=0.7)
+    found = inference.posterior(model, "exp(-k)", [0.2, 0.5, 0.7, 0.7, 0.7])
+    assert found.expect("k").at() == pytest.approx(first / mass)
+
+
+def test_a_fit_sees_censoring_in_single_precision():
+    found = inference.fit(families.Exponential().censored(upper=0.7), np.float32([0.2, 0.5, 0.7, 0.7]))
+    assert found["lambda"] == pytest.approx(2 / 2.1)  # failures over exposure
+
+
+@pytest.mark.parametrize(("shift", "copies"), [(744, 1), (1000, 1), (-1000, 1), (1000, 80)])
+def test_a_statistic_beyond_the_range_of_doubles(shift, copies):
+    found = inference.posterior(families.Gumbel().fixed(s=1), 1, [shift, shift + 1] * copies)
+    expected = special.digamma(2 * copies) - np.log(copies * (1 + np.exp(-1)))  # exp(mu) has a gamma law
+    assert found.expect("mu").at() - shift == pytest.approx(expected)
+
+
+def test_a_posterior_probability_from_large_counts():
+    found = inference.posterior(families.Poisson(), 1, [10**6, 10**6 + 5]).probability("lambda > 1000000")
+    assert found.at() == pytest.approx(stats.gamma.sf(1e6, 2000006, scale=0.5))
+
+
+@pytest.mark.parametrize(
+    ("density", "support", "data", "null"),
+    [
+        ("exp(4 cos(x - a))/(2 pi besseli(0, 4))", "(0, 2 pi)", [6.1, 0.1, 6.2, 6.0, 0.2], 0),
+        ("exp(4 cos(2 (x - a)))/(pi besseli(0, 4))", "(0, pi)", [3.1, 0.1, 3.0, 0.2], 3.1),
+        ("(exp(-(x - a)^2/2) + exp(-(x + a)^2/2))/sqrt(8 pi)", "R", [3.1, -2.5, 2.8, -3.3], 3),
+        ("(exp(-(x - a)^2/2) + exp(-(x + a)^2/2))/sqrt(8 pi)", "R", [3.1, -2.5, 2.8, -3.3], -3),
+    ],
+)
+def test_the_wald_test_takes_the_estimate_beside_the_hypothesis(density, support, data, null):
+    tests = inference.hypothesis_tests(sg.Model(density, {"x": support}, {"a": "R"}), data, {"a": null})
+    assert tests.wald.statistic == pytest.approx(tests.likelihood_ratio.statistic, rel=0.2)
+    assert tests.degrees_of_freedom == 1
+
+
+def test_the_mean_direction_is_the_maximum_likelihood_estimate():
+    estimator = inference.mle(families.VonMises())
+    data = np.array([0.3, 0.9, -0.2, 0.5])
+    means = inference.observed_point(families.VonMises(), data)
+    assert estimator.compile()(*means)[0] == pytest.approx(stats.circmean(data, np.pi, -np.pi))
