@@ -1,5 +1,6 @@
-"""Fixtures for the programs that some tests need, and the rule that CI skips nothing."""
+"""Fixtures for the programs that some tests need, the rule that CI skips nothing, and a lazier collector."""
 
+import gc
 import json
 import os
 import shutil
@@ -12,6 +13,12 @@ const katex = require("katex");
 for (const tex of JSON.parse(require("fs").readFileSync(0, "utf8")))
     katex.renderToString(tex, {displayMode: true, strict: "error"});
 """
+
+
+def pytest_collection_finish():
+    """Most of what tests leave behind is in caches, where a search for garbage is wasted."""
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 100)
 
 
 def _without_skip(report):
