@@ -2,34 +2,29 @@
 
 import cmath
 from collections.abc import Iterable, Iterator, Mapping
-from functools import partial, reduce
+from functools import partial
 from math import comb
 
 import sympy
-from sympy import Dummy, Expr, S, Symbol
+from sympy import Expr, S, Symbol
 from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
-from symgeom.algebra.domains import POSITIVE, REALS, Integers, Interval, Points, Region
+from symgeom.algebra.domains import REALS, Integers, Interval, Points, Region
 from symgeom.algebra.field import Field
-from symgeom.algebra.fractions import Element
-from symgeom.algebra.functions import hyper_derivative
 from symgeom.algebra.identity import seems_zero
 from symgeom.algebra.kinks import KINKS, has_kink_at
+from symgeom.algebra.one_sided import HYPERGEOMETRIC, one_sided
 from symgeom.algebra.precise import evaluator
 from symgeom.algebra.sampling import Point, approximate, check_digits, rational_parts, sample
-from symgeom.algebra.series import laurent, leading_term
 from symgeom.algebra.substitution import composed
 from symgeom.algebra.trees import NOT_FINITE, UNEVALUATED, subtrees
 from symgeom.algebra.unknowns import shielded, unshielded
 
-_INNER_TERMS = 10  # kept of an argument that is itself 0/0
-_HYPERGEOMETRIC = (sympy.hyper, hyper_derivative)
 _STRIDE, _STRIDES = S(2) ** -11, 10  # to the points that a limit is extrapolated from
 _PRECISIONS = (25, 60, 150)
 _MOST_DIGITS = 1000
-_SYMPY_FAILS = (NotImplementedError, sympy.PoleError, TypeError, AttributeError, RecursionError)
 
 
 def value_at(expr: Expr, values: Mapping[Symbol, Expr], region: Region, inexact: bool = False) -> Expr:
@@ -65,7 +60,7 @@ def _depends_on_the_way(expr: Expr, values: Mapping[Symbol, Expr], found: Expr, 
     """
     moving = {s: v for s, v in values.items() if isinstance(region.domains.get(s, REALS), Interval)}
     moving = {s: v for s, v in moving.items() if _inward(region, s, v)} or moving
-    if len(moving) < 2 or found.has(S.NaN) or expr.has(*UNEVALUATED, *_HYPERGEOMETRIC, AppliedUndef):
+    if len(moving) < 2 or found.has(S.NaN) or expr.has(*UNEVALUATED, *HYPERGEOMETRIC, AppliedUndef):
         return False
     free = (expr.free_symbols - values.keys()) | sympy.Tuple(*values.values()).free_symbols
     for rest in sample(Region(region.at(values).domains), 1, free=free):
@@ -125,7 +120,7 @@ def numeric_limit(expr: Expr, point: Mapping[Symbol, Expr], region: Region) -> E
     found = []
     for side, power in ((1, 18), (-1, 22)):
         closest = near(side, S(10) ** -power)
-        parameters = (a for call in expr.atoms(*_HYPERGEOMETRIC) for a in (*call.args[0], *call.args[1]))
+        parameters = (a for call in expr.atoms(*HYPERGEOMETRIC) for a in (*call.args[0], *call.args[1]))
         is_far = any(abs(composed(a, closest)) > 1e12 for a in parameters)  # mpmath would sum for ever
         found.append(extrapolated(side, closest) if is_far else approximate(expr, closest, 8 * power))
     first, second = found
@@ -195,10 +190,10 @@ def _limit(expr: Expr, symbol: Symbol, value: Expr, region: Region) -> Expr:
         return sympy.Piecewise(*((value_at(piece, {symbol: value}, region), case) for piece, case in cases))
     domain = region.domains.get(symbol, Interval())
     ends = () if isinstance(domain, Points) else (domain.lower, domain.upper)
-    found = _one_sided(expr, symbol, value, -1 if value in ends[1:] else 1, region, value in ends)
+    found = one_sided(expr, symbol, value, -1 if value in ends[1:] else 1, region, value in ends)
     if value in ends or not has_kink_at(expr, {symbol: value}):
         return found
-    other = _one_sided(expr, symbol, value, -1, region, False)
+    other = one_sided(expr, symbol, value, -1, region, False)
     agree = other == found or (not (other - found).has(*NOT_FINITE) and seems_zero(Field(region)(other - found)))
     return found if agree else S.NaN
 
@@ -216,96 +211,3 @@ def _cases(expr: Expr, symbol: Symbol) -> list[tuple[Expr, Boolean]] | None:
     if (case := next((case for case in fixed if case.free_symbols <= expr.free_symbols), None)) is None:
         return None
     return [(expr.xreplace({case: sympy.true}), case), (expr.xreplace({case: sympy.false}), sympy.true)]
-
-
-def _one_sided(expr: Expr, symbol: Symbol, value: Expr, side: int, region: Region, at_an_end: bool) -> Expr:
-    step = Dummy("step", positive=True)
-    near = expr.xreplace({symbol: value + side * step if value.is_finite is not False else sympy.sign(value) / step})
-    field = Field(region.without([symbol]).extended({step: POSITIVE}))
-    field.small.add(step)
-    try:
-        near = _nearest_pieces(near, step, field)
-        series = laurent(_with_regular_atoms(field(near), step, 1), step, 1)
-    except ZeroDivisionError:
-        counts = (call.args[1].xreplace({step: S.Zero}) for call in near.atoms(sympy.binomial))
-        if value.is_finite and any(count.has(*NOT_FINITE) for count in counts):
-            return S.NaN  # it swings without end, and so would SymPy
-        if any(call.has_free(step) for call in near.atoms(*_HYPERGEOMETRIC, sympy.Piecewise)):
-            return S.NaN  # SymPy's series of these are wrong or fail
-        powers = (p.exp for p in near.atoms(sympy.Pow) if composed(p.base, {step: S.Zero}) in (0, *NOT_FINITE))
-        if any(power.free_symbols - {step} and not power.has_free(step) and not field(power).sign for power in powers):
-            return S.NaN  # SymPy would choose a sign for the exponent
-        orders = (
-            a for a, z in (call.args for call in near.atoms(sympy.uppergamma)) if composed(z, {step: S.Zero}) == 0
-        )
-        if any(a.free_symbols and field(a).sign != 1 for a in orders):
-            return S.NaN  # SymPy would take Γ(a, 0) to be finite
-        real = {s: Dummy(real=True, positive=field(s).sign == 1 or None) for s in near.free_symbols - {step}}
-        try:
-            plain = near.xreplace(real).replace(sympy.beta, lambda *ab: sympy.beta(*ab).rewrite(sympy.gamma))
-            return sympy.limit(plain, step, 0).xreplace({new: old for old, new in real.items()})
-        except _SYMPY_FAILS:  # as when it depends on an unknown sign or power
-            return S.NaN
-    pole = next((series[order] for order in series if order < 0 and not seems_zero(series[order])), None)
-    if pole is None:
-        return series[0].expr
-    return pole.sign * S.Infinity if pole.sign and at_an_end else S.ComplexInfinity
-
-
-def _nearest_pieces(expr: Expr, step: Symbol, field: Field) -> Expr:
-    """With each switch or pole at 0 decided by its leading term, as for a small positive step."""
-
-    def is_switch(node: sympy.Basic) -> bool:
-        kinds = (sympy.Rel, sympy.Heaviside, sympy.Min, sympy.Max)
-        return isinstance(node, kinds) and (
-            composed(node, {step: S.Zero}).has(S.NaN) or has_kink_at(node, {step: S.Zero})
-        )
-
-    def slope(difference: Expr) -> Expr:
-        return field.signum(leading_term(field(difference), step)[1]).expr
-
-    def piece(node: Expr) -> Expr:
-        if isinstance(node, sympy.Min | sympy.Max):
-            side = 1 if isinstance(node, sympy.Max) else -1
-            return reduce(lambda a, b: (a + b + side * (a - b) * slope(a - b)) / 2, node.args)
-        return node.func(slope(node.lhs - node.rhs), 0) if node.is_Relational else node.func(slope(node.args[0]))
-
-    return expr.replace(is_switch, piece)
-
-
-def _with_regular_atoms(element: Element, symbol: Symbol, terms: int) -> Element:
-    """Each argument that is 0/0 at 0 gives way to its Taylor polynomial: of so many terms, unless a pole needs more."""
-    field = element.field
-
-    def is_singular(part: Expr) -> bool:
-        return composed(part, {symbol: S.Zero}).has(*NOT_FINITE)
-
-    def is_exponential(part: Expr) -> bool:
-        return (part.is_Pow or isinstance(part, sympy.exp)) and part.exp.has_free(symbol)
-
-    divisors = (
-        prime for prime, _ in element.denominator if prime.atoms_with(symbol) and not is_exponential(prime.expr)
-    )
-    may_have_a_pole = any(is_singular(atom) and not is_exponential(atom) for atom in element.atoms_with(symbol)) or any(
-        is_singular(prime.expr) or seems_zero(prime.subs({symbol: S.Zero})) for prime in divisors
-    )
-    terms = _INNER_TERMS if may_have_a_pole else terms
-
-    def polynomial(argument: Expr) -> Expr:
-        if any(call.args[0].has(symbol) or call.args[1].has(symbol) for call in argument.atoms(*_HYPERGEOMETRIC)):
-            raise ZeroDivisionError("so many derivatives in parameters would take minutes")
-        series = laurent(_with_regular_atoms(field(argument), symbol, terms), symbol, terms)
-        return field.dot((c, field(symbol) ** order) for order, c in series.items()).expr
-
-    def regular(atom: Expr) -> Element:
-        if isinstance(atom, sympy.polylog) and atom.args[1].xreplace({symbol: S.Zero}) == 0:  # its slope is 0/0
-            return field(sum(atom.args[1] ** k / S(k) ** atom.args[0] for k in range(1, 2 * _INNER_TERMS)))
-        if not is_singular(atom):
-            return field(atom)
-        if atom.is_Pow:
-            return field(sympy.exp(polynomial(atom.exp * sympy.log(atom.base))))
-        if isinstance(atom, sympy.Min | sympy.Max) or not all(isinstance(argument, Expr) for argument in atom.args):
-            raise ZeroDivisionError("an atom is singular")
-        return field(atom.func(*map(polynomial, atom.args)))
-
-    return element.mapped(field, regular)

@@ -16,20 +16,10 @@ from symgeom.algebra.trees import UNEVALUATED
 from symgeom.errors import DerivationError, InputError
 from symgeom.expectation.independence import independent_parts, is_quicker_whole
 from symgeom.expectation.law import EXPONENTIAL_FAMILY, Law, recorded
+from symgeom.models.borderline import DEEPEST, with_edges, with_special_values
 from symgeom.models.scalar import INFINITE, Scalar, weighted_product, weighted_sum
 from symgeom.models.supports import positive_part, within
-from symgeom.models.ties import (
-    DEEPEST,
-    Tie,
-    at_tie,
-    equations,
-    forced_zero,
-    solved,
-    tied,
-    with_cases,
-    with_edges,
-    with_special_values,
-)
+from symgeom.models.ties import Tie, at_tie, equations, forced_zero, solved, tied, with_cases
 
 _MOST_TIED = 4  # parameters, up to which every subset of them is tried
 

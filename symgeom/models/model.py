@@ -19,7 +19,7 @@ from symgeom.errors import DerivationError, DivergenceError, InputError
 from symgeom.expectation.law import Law
 from symgeom.formula import Derived, Formula
 from symgeom.geometry.coordinates import Embedding
-from symgeom.models import changes, fisher, linear, sources, sufficiency, ties
+from symgeom.models import borderline, changes, fisher, linear, sources, sufficiency
 from symgeom.models.divergences import Densities
 from symgeom.models.mass import checked, normalised, read_law
 from symgeom.models.measure import Measure
@@ -223,7 +223,7 @@ class Model(Densities):
 
     @remembered
     def _expectation(self, kind: Notation, f: Expr, given: Boolean = sympy.true) -> Formula:
-        found = ties.expectation(self._law.assuming(given), f)
+        found = borderline.expectation(self._law.assuming(given), f)
         if (conditions := all_of(self._field, [given, found.conditions])) is sympy.false:
             raise DivergenceError(f"the expectation of {f} diverges for generic values of the parameters")
         return self._formula(kind, Derived(Tensor.of(self._field, found.value), conditions, found.derivation))
