@@ -19,7 +19,7 @@ from symgeom.algebra.domains import Integers, described
 from symgeom.algebra.forms import compact_together
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.implicit import ImplicitRoot, roots_at
-from symgeom.algebra.limits import condition_at, numeric_limit, value_at
+from symgeom.algebra.limits import chosen_cases, condition_at, numeric_limit, value_at
 from symgeom.algebra.memory import remembered
 from symgeom.algebra.quantity import Index, Notation, Quantity, arguments_of, orbits
 from symgeom.algebra.sampling import approximate
@@ -172,6 +172,7 @@ class Formula:
 
     def _value(self, component: Expr, point: Mapping[Symbol, Expr], inexact: bool) -> Expr:
         region, is_number = self.quantity.region, _is_number(component, point)
+        component = chosen_cases(component, point)
         numeric = is_number and component.has(*UNEVALUATED)
         pair = self.quantity.pair
         on_diagonal = pair and all(point.get(p, p) == point.get(q, q) for p, q in pair)

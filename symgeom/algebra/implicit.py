@@ -25,7 +25,7 @@ from symgeom.errors import DerivationError
 
 _STARTS = 4
 _GUARD_DIGITS = 20
-_NEAR = 1e-13
+_NEAR, _HAIR, _CANCELLED = 1e-13, S(10) ** -50, 250
 
 
 @dataclass(frozen=True)
@@ -191,7 +191,7 @@ def _rough(system: GradientEquations, arguments: tuple[float, ...]) -> list[floa
     def jet(*x: Any) -> Any:
         point = {s: sympy.Float(value[0], 40) for s, value in zip(system.unknowns, x, strict=True)} | constants
         inside = np.isfinite(x).all() and all(holds(condition, point) for condition in conditions)
-        return [*map(real_part, map(evaluator(point, 40), system.jet))] if inside else [math.nan] * len(system.jet)
+        return [*map(real_part, map(evaluator(point, 100), system.jet))] if inside else [math.nan] * len(system.jet)
 
     box = map(real_part, map(evaluator(constants, 20), system.box))
     return gradient_root(jet, system.starts, [*arguments[:n], *box]).tolist()
@@ -200,7 +200,7 @@ def _rough(system: GradientEquations, arguments: tuple[float, ...]) -> list[floa
 @lru_cache(maxsize=1024)  # SymPy asks again and again
 def _solve(system: GradientEquations, arguments: tuple[Expr, ...], digits: int) -> list[Expr]:
     n = len(system.unknowns)
-    values = [argument.evalf(digits) for argument in arguments]
+    values = [argument.evalf(digits + _CANCELLED) for argument in arguments]
     constants = dict(zip(system.constants, values[n:], strict=True))
     rough = _rough(system, tuple(real_part(complex(value)) for value in values))
     if any(map(math.isnan, rough)):
@@ -208,17 +208,27 @@ def _solve(system: GradientEquations, arguments: tuple[Expr, ...], digits: int) 
     short = [Fraction(x).limit_denominator(100) for x in rough]
     snapped = [sympy.Rational(near if abs(near - x) < _NEAR else x) for near, x in zip(short, rough, strict=True)]
     there = dict(zip(system.unknowns, snapped, strict=True)) | constants
-    is_singular = math.isnan(evaluator(there, 40)(system.psi).real)
-    if is_singular and is_inside(system.region, there):
-        return snapped  # a removable singularity, beside which everything cancels
-    root = [sympy.Float(x, digits) for x in rough]
+    if not (math.isnan(evaluator(there, 40)(system.psi).real) and is_inside(system.region, there)):
+        return _polished(system, rough, values, digits, digits)
+    # A removable singularity, beside which everything cancels. A step from just off it shows whether it is the root.
+    start, working = [x + _HAIR for x in snapped], digits + _CANCELLED
+    moves = [abs(x - y) for x, y in zip(_polished(system, start, values, 8, working), snapped, strict=True)]
+    return snapped if min(moves) < _HAIR else _polished(system, start, values, digits, working)
+
+
+def _polished(
+    system: GradientEquations, start: Sequence[Any], values: Sequence[Expr], digits: int, working: int
+) -> list[Expr]:
+    """By Newton's method."""
+    n, root = len(start), [sympy.Float(x, working) for x in start]
+    constants = dict(zip(system.constants, values[n:], strict=True))
     for _ in range(math.ceil(math.log2(digits / 4))):  # each step doubles the digits, from at least 4
         point = dict(zip(system.unknowns, root, strict=True)) | constants
-        slopes = [approximate(entry, point, digits) for entry in system.jet[1:]]
+        slopes = [approximate(entry, point, working) for entry in system.jet[1:]]
         if not all(slope.is_Number and slope.is_finite for slope in slopes):  # on a removable singularity
             break
         residual = [slope - target for slope, target in zip(slopes[:n], values, strict=False)]
-        if all(abs(r) <= abs(target) / 10 ** (digits - 3) for r, target in zip(residual, values, strict=False)):
+        if all(abs(r) <= abs(target) / 10 ** (working - 3) for r, target in zip(residual, values, strict=False)):
             break
         root = list(sympy.Matrix(root) - sympy.Matrix(n, n, slopes[n:]).LUsolve(sympy.Matrix(residual)))
     return root

@@ -66,10 +66,11 @@ def without_isolated_cases(cases: sympy.Piecewise, symbol: Symbol, apart: Sequen
         inner = gap.args[0] if is_modulus else gap
         if not inner.has_free(symbol) or inner.has(*KINKS) or inner.free_symbols.intersection(apart):
             continue
+        factor = sympy.factor_terms(inner).as_independent(symbol, as_Add=False)[0]  # which may be 0 for every value
         if is_modulus or isinstance(case, sympy.Eq | sympy.Ne):
-            generic[case] = case.func(scale, 0)
+            generic[case] = sympy.ITE(sympy.Eq(factor, 0), case.func(0, 0), case.func(scale, 0)).to_nnf()
         elif case.lts - case.gts in margins:
-            generic[case] = case.weak
+            generic[case] = case.weak if case == case.weak else case.weak & sympy.Ne(factor, 0)
         else:
             margins.add(case.gts - case.lts)
     found = sympy.Piecewise(*((value, case.xreplace(generic)) for value, case in cases.args)) if generic else cases

@@ -135,7 +135,7 @@ def numeric_limit(expr: Expr, point: Mapping[Symbol, Expr], region: Region) -> E
 
 def _rounded(expr: Expr, values: Mapping[Symbol, Expr], region: Region) -> Expr:
     """To 15 digits; NaN if a divisor or the argument of a logarithm cancels beyond reach."""
-    expr = _chosen_cases(expr, values) if expr.has(*UNEVALUATED) else expr
+    expr = chosen_cases(expr, values)
     if expr.has(*UNEVALUATED):
         from symgeom.algebra.integrals.propagation import value_with_nodes
 
@@ -159,8 +159,10 @@ def _comparisons(expr: Expr) -> Iterator[Relational]:
     return (part for part in subtrees([expr], UNEVALUATED) if isinstance(part, Relational))
 
 
-def _chosen_cases(expr: Expr, values: Mapping[Symbol, Expr]) -> Expr:
-    """The integrals of the other cases need have no value."""
+def chosen_cases(expr: Expr, values: Mapping[Symbol, Expr]) -> Expr:
+    """If it has integrals: those of the other cases need have no value."""
+    if not expr.has(*UNEVALUATED):
+        return expr
     truths = {case: composed(case, values) for case in _comparisons(expr) if not case.has(*UNEVALUATED)}
     return expr.xreplace({case: truth for case, truth in truths.items() if truth in (sympy.true, sympy.false)})
 

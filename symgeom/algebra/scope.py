@@ -46,7 +46,9 @@ class Scope:
         allow_for(len(entries))
         conditions = [] if where is None else [where] if not _is_list(where) else list(where)
         given = list(given)
-        conditions += conditions_of(given)
+        names = {normal_name(str(name)) for name, _ in entries}
+        brought = (part for whole in conditions_of(given) for part in sympy.And.make_args(whole))
+        conditions += [part for part in brought if {normal_name(s.name) for s in part.free_symbols} <= names]
         self._callers: dict[str, set[Symbol]] = {}
         for symbol in _symbols_in([list(given), conditions, [domain for _, domain in entries]]):
             self._callers.setdefault(normal_name(symbol.name), set()).add(symbol)

@@ -14,6 +14,7 @@ from symgeom.algebra.domains import Inequality, Interval, Region
 from symgeom.algebra.field import Field
 from symgeom.algebra.forms import compact
 from symgeom.algebra.fractions import Element, Monomial
+from symgeom.algebra.kinks import PLATEAUS
 from symgeom.algebra.linear import Rows, invert, row_reduce
 from symgeom.algebra.precise import evaluator, real_part
 from symgeom.algebra.sampling import sample
@@ -50,7 +51,7 @@ class ExponentialForm:
         level = coefficients.get(anchor, field.zero) / units[anchor]
         weights = (whole * divisor - level * divisor).separate(*variables)[0]
         moving = {m: weight for m, weight in weights.items() if weight.atoms_with(*parameters)}
-        if not moving:
+        if not moving or any(_may_stand_still(weight, parameters) for weight in moving.values()):
             return None
         rows, pivots = _fixed_span(list(moving.values()), parameters)
         functions = [field.monomial(monomial) / divisor for monomial in moving]
@@ -203,6 +204,17 @@ def _fixed_span(weights: list[Element], parameters: Sequence[Symbol]) -> tuple[R
         if not any(map(any, rates)):
             return basis, echelon.pivots
         rows = basis + rates
+
+
+def _may_stand_still(weight: Element, parameters: Sequence[Symbol]) -> bool:
+    """On a whole piece of the domain, where the potential then tells nothing of the statistic's mean."""
+
+    def may_vanish(rate: Element) -> bool:
+        primes = (prime for prime, power in rate.factors()[1] if power > 0 and prime.expr.has(*PLATEAUS))
+        return any(not prime.sign and rate.field.sign.may_rest_at_zero(prime) for prime in primes)
+
+    rates = map(weight.diff, parameters) if any(atom.has(*PLATEAUS) for atom in weight.atoms) else [weight.field.one]
+    return all(may_vanish(rate) for rate in rates if rate)
 
 
 def _first(condition: Boolean, earlier: Boolean) -> Boolean:

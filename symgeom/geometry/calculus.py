@@ -14,7 +14,7 @@ from symgeom.errors import InputError
 from symgeom.formula import Formula
 from symgeom.geometry import notation, tensors
 from symgeom.geometry.core import Core
-from symgeom.geometry.entries import is_scalar, read_array, refuse_strangers, table
+from symgeom.geometry.entries import is_scalar, open_conditions, read_array, refuse_strangers, table
 
 
 def refuse_a_connection(given: Any) -> None:
@@ -41,7 +41,7 @@ class Calculus(Core):
         found = self._depending(derive(alpha or S.Zero), alpha or S.Zero)
         for part in given if isinstance(given, list) else [given]:
             if isinstance(part, Formula):
-                both = all_of(self._field, [found.conditions, part.conditions])
+                both = all_of(self._field, [found.conditions, open_conditions(part, self.coordinates)])
                 found = replace(found, conditions=both, derivation=found.derivation + part.derivation)
         return self._formula(kind, found, alpha)
 

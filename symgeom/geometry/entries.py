@@ -4,10 +4,12 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
-from sympy import Expr, Symbol
+from sympy import Eq, Expr, Symbol, false
+from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.field import Field
 from symgeom.algebra.identity import seems_zero
+from symgeom.algebra.kinks import PLATEAUS
 from symgeom.algebra.quantity import Index, Notation, orbits
 from symgeom.algebra.scope import Scope
 from symgeom.algebra.tensors import Tensor
@@ -34,6 +36,14 @@ def refuse_strangers(symbols: set[Symbol], known: Collection[Symbol]) -> None:
     """A function of none of the known symbols is a constant, and so most likely a slip of the pen."""
     if symbols and symbols.isdisjoint(known):
         raise InputError(Names(known).undeclared(min(map(str, symbols))))
+
+
+def open_conditions(given: Formula, coordinates: Sequence[Symbol]) -> Boolean:
+    """Without the cases that an equation of the coordinates singles out, since it has no derivative there."""
+    equations = (part for part in given.conditions.atoms(Eq) if part.has_free(*coordinates) and not part.has(*PLATEAUS))
+    if (left := given.conditions.xreplace(dict.fromkeys(equations, false))) is false:
+        raise InputError(f"the formula is finite only where {given.conditions}, and so has no derivative")
+    return left
 
 
 def indexed(entries: Any, name: str, shape: tuple[int, ...]) -> dict[Index, Any]:

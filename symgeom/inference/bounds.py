@@ -22,7 +22,7 @@ from symgeom.errors import DivergenceError, InputError
 from symgeom.expectation.exponential import with_indicators
 from symgeom.formula import Derived, Formula
 from symgeom.geometry.decision import Decision, Obstacle, decide
-from symgeom.geometry.entries import refuse_strangers
+from symgeom.geometry.entries import open_conditions, refuse_strangers
 from symgeom.geometry.manifold import StatisticalManifold
 from symgeom.geometry.notation import numbers
 from symgeom.inference.moments import covariance, expectations, tangent_covariance
@@ -64,7 +64,7 @@ def _estimand(model: StatisticalManifold, function: Any) -> Derived:
     kinks = [*breaks(atoms), *(count - sympy.floor(count) for count in stair_counts(atoms.atoms(*STAIRS)))]
     smooth = (sympy.Ne(kink, 0) for kink in kinks if kink.has_free(*model.coordinates))
     real = (positive(model._field(margin)) for margin in real_margins(sympy.Tuple(*values), model.region))
-    return Derived(tensor, sympy.And(*smooth, *real, *(f.conditions for f in given)))
+    return Derived(tensor, sympy.And(*smooth, *real, *(open_conditions(f, model.coordinates) for f in given)))
 
 
 @tracked

@@ -90,8 +90,8 @@ def hypothesis_tests(model: Model, data: Any, null: Mapping[Any, Any], **constan
     if inverse is None or not np.isfinite(slope).all():
         raise NotRegularError(f"the model is not regular at {described(fixed, 9)}, or cannot give these data there")
     chosen = [model.parameters.index(p) for p in fixed]
-    whole = nearest_twin(whole, data, np.array(point[: model.dimension]))
-    step = whole.estimates[chosen] - list(fixed.values())
+    whole, steps = nearest_twin(whole, data, np.array(point[: model.dimension], float))
+    step = steps[chosen]
     scoring = inverse[chosen] @ slope  # of the efficient score: another parameter's is not 0 if that lies on an edge
     values = (
         step @ np.linalg.solve(whole.covariance[np.ix_(chosen, chosen)], step),

@@ -14,13 +14,14 @@ from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
 from symgeom.algebra.conditions import all_of, closure
-from symgeom.algebra.domains import REALS, Inequality, Interval, Region, extent
+from symgeom.algebra.domains import REALS, Inequality, Interval, Points, Region, extent
 from symgeom.algebra.field import Field
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.identity import seems_zero
+from symgeom.algebra.limits import value_at
 from symgeom.algebra.precise import evaluator
 from symgeom.algebra.sampling import Point, approximate, holds, sample
-from symgeom.algebra.trees import UNEVALUATED
+from symgeom.algebra.trees import NOT_FINITE, UNEVALUATED
 from symgeom.deadlines import within
 from symgeom.errors import DerivationError
 from symgeom.expectation.law import Law
@@ -38,7 +39,7 @@ from symgeom.models.ties import (
 )
 
 DEEPEST = 2  # ties within ties
-_SECONDS = 0.3
+_SECONDS, _SECONDS_FOR_QUADRATURE = 0.3, 2.0
 _MANY_EDGES = 4
 _POINTS, _SPREADS, _ATTEMPTS, _DIGITS = 6, (1.0, 3.5), 60, 50
 _APPROACH = [Rational(1, 10**digits) for digits in (6, 12, 18)]
@@ -93,29 +94,63 @@ def with_edges(general: Scalar, field: Field, symbols: Sequence[Symbol], find: C
 def with_special_values(general: Scalar, laws: Sequence[Law], find: Callable[[Tie], Scalar]) -> Scalar:
     """Right also where a law changes its kind, and with that its tails or its support."""
     field, cases = laws[0].field, list[tuple[Tie, Scalar]]()
-    ties = {equations(tie): tie for law in laws if general.conditions is not sympy.true for tie in _special_values(law)}
+    is_bare = general.conditions is sympy.true
+    ties = {equations(tie): tie for law in laws for tie in (_closed_ends if is_bare else _special_values)(law)}
     for tie in (tie for equation, tie in ties.items() if not general.conditions.has(equation)):
         with suppress(ZeroDivisionError, DerivationError):
-            if (known := condition_at_tie(general.conditions, tie, field)) is not sympy.true:
-                special, there = find(tie), region_at_tie(field.region, tie)
-                free = sympy.Tuple(known, special.conditions).free_symbols
-                further = there.assuming(special.conditions & ~known)
-                if special.conditions.has(sympy.Eq) or list(sample(further, 1, free=free, attempts=_ATTEMPTS)):
+            known, there = condition_at_tie(general.conditions, tie, field), region_at_tie(field.region, tie)
+            if known is not sympy.true:
+                if _is_finite_beyond(special := find(tie), known, there):
                     cases.append((tie, special))
+            elif _may_leak(general, laws, tie) and _jumps(general, special := find(tie), tie, field.region):
+                cases.append((tie, special))
     return with_cases(general, cases, field)
 
 
-def _special_values(law: Law) -> Iterator[Tie]:
-    """The closed ends of the symbols of its density, and where that is a limit."""
-    field, symbols = law.field, [s for s in law.field.region.domains if law.weight.has_free(s)]
-    intervals = {s: domain for s in symbols if isinstance(domain := field.region.domains[s], Interval)}
-    for symbol, domain in intervals.items():
+def _is_finite_beyond(special: Scalar, known: Boolean, region: Region) -> bool:
+    """Somewhere outside the known conditions. An unevaluated integral has none of its own, and must show it."""
+    free = sympy.Tuple(known, special.conditions, special.value).free_symbols
+    points = sample(region.assuming(special.conditions & ~known), _POINTS, free=free, attempts=_ATTEMPTS)
+    if special.value.has(*UNEVALUATED):
+        return within(_SECONDS_FOR_QUADRATURE, lambda: any(_is_finite(special.value, p, region) for p in points))
+    return special.conditions.has(sympy.Eq) or next(iter(points), None) is not None
+
+
+def _is_finite(value: Expr, point: Point, region: Region) -> bool:
+    return bool(value_at(value, point, region, inexact=True).is_finite)
+
+
+def _may_leak(general: Scalar, laws: Sequence[Law], tie: Tie) -> bool:
+    """Whether a vanishing mass could take a part of the integral with it on the way to a closed end."""
+    ends = (law for law in laws if tie in _closed_ends(law) and law.density.has(sympy.Add))
+    domains = (domain for law in ends for _, domain in law.support if not isinstance(domain, Points))
+    return not general.value.has(*UNEVALUATED) and any(end.is_infinite for d in domains for end in extent(d))
+
+
+def _jumps(general: Scalar, special: Scalar, tie: Tie, region: Region) -> bool:
+    gap = value_at(general.value, tie, region) - special.value
+    is_plain = special.conditions is sympy.true and not gap.has(*UNEVALUATED, *NOT_FINITE, sympy.Limit)
+    return is_plain and not seems_zero(Field(region_at_tie(region, tie))(gap))
+
+
+def _closed_ends(law: Law) -> Iterator[Tie]:
+    for symbol, domain in _intervals(law).items():
         closed = (domain.lower_closed, domain.upper_closed)
         yield from ({symbol: end} for end in compress(extent(domain), closed))
+
+
+def _intervals(law: Law) -> dict[Symbol, Interval]:
+    """Of the symbols of its density."""
+    return {s: d for s, d in law.field.region.domains.items() if isinstance(d, Interval) and law.weight.has_free(s)}
+
+
+def _special_values(law: Law) -> Iterator[Tie]:
+    """The closed ends, and where its density is a limit."""
+    yield from _closed_ends(law)
     bases = (power.base for power in law.density.atoms(sympy.Pow) if power.exp.is_negative)
-    for divisor in map(field, sympy.ordered(base for base in bases if not base.has_free(*law.variables))):
+    for divisor in map(law.field, sympy.ordered(base for base in bases if not base.has_free(*law.variables))):
         if divisor.free_symbols and not divisor.sign:
-            yield from solutions(divisor, list(intervals))
+            yield from solutions(divisor, list(_intervals(law)))
 
 
 def _edges(general: Scalar, field: Field, symbols: Sequence[Symbol]) -> Iterator[tuple[Relational, list[Tie]]]:

@@ -131,3 +131,20 @@ def test_a_curve_has_no_pole_and_runs_upwards():
         normal.curve(["1/t", 1], {"t": "(-1, 1)"})
     with pytest.raises(InputError, match="a <= b"):
         normal.curve(["t", 1], {"t": "(a, b)"}, constants={"a": "R", "b": "R"}).length().at(a=2, b=1)
+
+
+def test_a_field_of_the_manifold_whose_coordinate_is_named_like_the_parameter():
+    logit = families.Bernoulli("logit")  # the gradient of t is 2 + 2 cosh t, and the 1-connection is 0
+    rate = logit.curve(["2 t"], {"t": "(0, 1)"}).covariant_derivative(logit.gradient("t"), 1)
+    assert rate.at(t=0.3)[0] == pytest.approx(4 * np.sinh(0.6))
+
+
+def test_a_field_of_the_manifold_brings_its_conditions():
+    gamma = families.Gamma()
+    with pytest.raises(InputError, match="t > 1"):
+        gamma.curve(["t", 1], {"t": "(1/4, 1/2)"}).covariant_derivative(gamma.gradient(gamma.expect("1/x")))
+
+
+def test_a_pole_that_a_constant_keeps_away_is_allowed():
+    curve = families.Normal().curve(["1/(t + c)", 1], {"t": "(0, 1)"}, constants={"c": "R"})
+    assert curve.length().at(c=1) == pytest.approx(0.5)

@@ -55,3 +55,33 @@ def test_the_mean_direction_is_the_maximum_likelihood_estimate():
     data = np.array([0.3, 0.9, -0.2, 0.5])
     means = inference.observed_point(families.VonMises(), data)
     assert estimator.compile()(*means)[0] == pytest.approx(stats.circmean(data, np.pi, -np.pi))
+
+
+def test_an_observation_just_below_a_limit_is_not_censored():
+    found = inference.fit(families.Exponential().censored(upper=31536001), [31536000, 5000000, 1000000])
+    assert found["lambda"] == pytest.approx(3 / 37536000)
+
+
+@pytest.mark.parametrize(
+    ("family", "prior", "data", "constants"),
+    [
+        (families.LogNormal, "1/sigma", [2] * 4, {}),
+        (families.LogNormal, "1/sigma", [0.3] * 400, {}),
+        (families.Pareto, 1, [0.3] * 3, {"m": 0.3}),
+    ],
+)
+def test_equal_observations_leave_a_posterior_improper(family, prior, data, constants):
+    with pytest.raises(sg.DivergenceError, match="improper"):
+        inference.posterior(family(), prior, data, **constants)
+
+
+def test_the_wald_test_of_an_angle_across_the_end_of_its_domain():
+    model = sg.Model("exp(4 cos(x - a))/(2 pi besseli(0, 4))", {"x": "(0, 2 pi)"}, {"a": "[0, 2 pi)"})
+    tests = inference.hypothesis_tests(model, [6.1, 0.1, 6.2, 6.0, 0.2], {"a": 0.05})
+    assert tests.wald.statistic == pytest.approx(tests.likelihood_ratio.statistic, rel=0.2)
+
+
+def test_the_wald_test_is_as_symmetric_as_a_mixture_with_kinks():
+    model = sg.Model("(exp(-abs(x - a)) + exp(-abs(x + a)))/4", {"x": "R"}, {"a": "R"})
+    left, right = (inference.hypothesis_tests(model, [3.1, -2.5, 2.8, -3.3, 3.2], {"a": a}).wald for a in (-3, 3))
+    assert left.statistic == pytest.approx(right.statistic)

@@ -130,3 +130,46 @@ def test_an_implicit_dual_at_a_removable_singularity():
     potential = sg.Potential("log((exp(a) - 1)/a)", {"a": "R"})  # at a = 0, the uniform law
     assert [potential.dual_metric().at(eta_1=eta)[0] for eta in (0.5, "1/2")] == [pytest.approx(12)] * 2
     assert potential.dual_potential().at(eta_1=0.5) == 0
+
+
+def test_an_implicit_dual_just_beside_a_removable_singularity():
+    inverse_langevin = sg.Potential("log(sinh(a)/a)", {"a": "R"}).primal_coordinates()
+    for eta in (1e-14, 5.6e-17):
+        assert inverse_langevin.at(eta_1=eta)[0] == pytest.approx(3 * eta, rel=1e-12, abs=0)
+
+
+@pytest.mark.parametrize("flat", ["a < 1", "floor(a) == 0", "max(a, 1) == 1"])
+def test_a_piece_of_the_domain_where_the_law_stands_still(flat):
+    model = sg.Model(f"Piecewise((exp(-x), {flat}), (a exp(-a x), True))", {"x": "(0, oo)"}, {"a": "(0, oo)"})
+    assert [model.moment(1).at(a=a) for a in ("1/2", 2)] == [1, Rational(1, 2)]
+    assert [model.metric().at(a=a)[0] for a in ("1/2", 2)] == [0, Rational(1, 4)]
+
+
+@pytest.mark.parametrize(
+    "cases", ["(phi(x), n a == 0), (phi(x - a), True)", "(phi(x - a), n a > 0), (phi(x + a), n a < 0), (phi(x), True)"]
+)
+def test_a_case_that_a_constant_makes_hold_everywhere(cases):
+    model = sg.Model(f"Piecewise({cases})", {"x": "R"}, {"a": "R"}, {"n": "{0, 1}"})
+    assert [model.moment(1).at(a=2, n=n) for n in (0, 1)] == [0, 2]
+    assert [model.metric().at(a=0, n=n)[0] for n in (0, 1)] == [0, 1]
+
+
+def test_a_case_for_one_point_of_two_parameters_must_be_a_limit_too():
+    with pytest.raises(sg.InputError, match="a = 0, b = 0 is not the limit"):
+        sg.Model("Piecewise((phi(x - 1), a == 0 and b == 0), (phi(x - a - b), True))", {"x": "R"}, {"a": "R", "b": "R"})
+
+
+def test_a_vanishing_weight_that_carries_a_part_of_the_mean():
+    mean = sg.Model("(1 - w) exp(-x) + w^2 exp(-w x)", {"x": "(0, oo)"}, {"w": "[0, 1)"}).moment(1)
+    assert [mean.at(w=w) for w in (0, "1/2")] == [1, Rational(3, 2)]
+
+
+def test_a_divergent_integral_is_no_special_case():
+    model = sg.Model("exp(-t x)/(expint(2, t) x^2)", {"x": "(1, oo)"}, {"t": "[0, oo)"})
+    assert not model.expect("exp(s x)").expr.has(sympy.Integral)
+
+
+def test_what_is_finite_at_one_value_alone_has_no_gradient():
+    model = sg.Model("(1 + t x)^(-1/t - 1)", {"x": "(0, oo)"}, {"t": "[0, oo)"})
+    with pytest.raises(sg.InputError, match="no derivative"):
+        model.gradient(model.expect("exp(x/2)"))

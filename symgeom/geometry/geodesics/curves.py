@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -22,7 +23,7 @@ from symgeom.algebra.nodes import integral_node
 from symgeom.algebra.precise import evaluator
 from symgeom.algebra.quantity import Index, Notation
 from symgeom.algebra.sampling import holds
-from symgeom.algebra.scope import Scope
+from symgeom.algebra.scope import Scope, conditions_of
 from symgeom.algebra.tensors import Tensor, contract
 from symgeom.algebra.zeros import Zeros
 from symgeom.errors import DerivationError, InputError
@@ -70,9 +71,8 @@ class Curve:
     def covariant_derivative(self, vector: Any, alpha: Any = 0) -> Formula:
         """δX/dt of (1.35), for components that are formulas in the parameter, or a vector field of the manifold."""
         alpha = self._read_alpha(alpha)
-        return self._formula(
-            _DERIVATIVE, self._derivative(self._vector(vector, self._field, self._values), alpha), alpha
-        )
+        x, needs = self._vector(vector, self._field, self._values)
+        return self._formula(_DERIVATIVE, self._derivative(x, alpha), alpha, needs=needs)
 
     def length(self) -> Formula:
         """(1.25)."""
@@ -80,18 +80,19 @@ class Curve:
 
     def transport(self, vector: Any, alpha: Any = 0) -> Formula:
         """A vector at the start, carried to the end in parallel (1.32)."""
-        alpha, x = self._read_alpha(alpha), self._vector(vector, self._outer, self._point(self._ends[0]))
+        alpha, (x, needs) = self._read_alpha(alpha), self._vector(vector, self._outer, self._point(self._ends[0]))
+        formula = partial(self._formula, _TRANSPORT, needs=needs)
         if any(s.name == self.parameter.name for entry in x.entries() for s in entry.free_symbols):
             raise InputError(f"the vector is given at the start of the curve, so it may not hold {self.parameter}")
         if self.manifold.is_flat(alpha).status == "proved":
             with suppress(DerivationError):
-                return self._formula(_TRANSPORT, self._translated(x, alpha), alpha, "affine coordinates")
+                return formula(self._translated(x, alpha), alpha, "affine coordinates")
         if self.manifold.dimension == 2 and alpha == 0:
-            return self._formula(_TRANSPORT, self._rotated(x), alpha, "the turning of an orthonormal frame")
+            return formula(self._rotated(x), alpha, "the turning of an orthonormal frame")
         turn = contract("kij,i->kj", self._along(self.manifold._christoffel(alpha)), self._velocity)
         matrix = Integrator(self.parameter, self._ends).transport(self._along(self.manifold._metric().tensor), turn)
         values = sympy.Matrix(matrix) * sympy.Matrix([entry.expr for entry in x.entries()])
-        return _numerical(self._formula(_TRANSPORT, x, alpha, ROUTE), dict(np.ndenumerate(list(values))))
+        return _numerical(formula(x, alpha, ROUTE), dict(np.ndenumerate(list(values))))
 
     def divergence(self, alpha: Any = 1) -> Formula:
         """D(γ) of (3.53). On a geodesic of a dually flat manifold it is D(end‖start), and at α = 0 half of length²."""
@@ -198,24 +199,34 @@ class Curve:
             raise InputError(f"{self.parameter} names both α and the parameter of the curve")
         return value
 
-    def _vector(self, given: Any, field: Field, point: Mapping[Symbol, Expr]) -> Tensor:
-        """The manifold's coordinates in it take their values at the point."""
-        values = {x: value for x, value in point.items() if x.name not in {s.name for s in self._field.region.domains}}
-        region = field.region.extended({x: self.manifold.region.domains[x] for x in values})
+    def _vector(self, given: Any, field: Field, point: Mapping[Symbol, Expr]) -> tuple[Tensor, Boolean]:
+        """And its conditions. The manifold's coordinates in it take their values at the point.
+
+        A name that both have is the curve's, except in a formula that the manifold derived.
+        """
+        formulas = [f for f in (given if isinstance(given, list | tuple) else [given]) if isinstance(f, Formula)]
+        is_field = any(f.quantity.notation not in (_VELOCITY, _DERIVATIVE, _TRANSPORT) for f in formulas)
+        own = set() if is_field else {s.name for s in self._field.region.domains}
+        values = {x: value for x, value in point.items() if x.name not in own}
+        region = field.region.without(values).extended({x: self.manifold.region.domains[x] for x in values})
+        region = self.manifold.region if is_field and values.keys() & self._field.region.domains else region
         read = read_array(Scope.of(region), Field(region), given, "vector", (self.manifold.dimension,), free=True)
-        return carried(read, values, field)
+        return carried(read, values, field), sympy.And(*conditions_of(formulas)).xreplace(values)
 
     def _refuse_poles(self) -> None:
+        """Those that no constant moves."""
         t, values = self.parameter, self._values.values()
-        for point, _ in Zeros(self._field).of(poles(map(self._field, values), [t]), [t]):
-            beside = evaluator({**point, t: point[t] + S(10) ** -20}, 100)
-            if any(abs(beside(value)) > 1e9 for value in values):  # or else it is removable
+        fixed = (prime for prime in poles(map(self._field, values), [t]) if prime.free_symbols == {t})
+        for point, _ in Zeros(self._field).of(fixed, [t]):
+            near, nearer = (evaluator({**point, t: point[t] + S(10) ** -n}, 100) for n in (10, 20))
+            if any(abs(nearer(value)) > 10 * abs(near(value)) for value in values):  # or else it is removable
                 raise InputError(f"the curve has a pole at {described({t: point[t]}, 6)}")
 
     def _throughout(self, conditions: Boolean) -> Boolean:
         """What the constants need, so that these hold on the whole curve."""
         t, field, needs = self.parameter, self._field, []
-        for condition in sympy.And.make_args(field.sign.decide(conditions)):
+        wanted = ((part, field.sign.decide(part)) for part in sympy.And.make_args(conditions))
+        for asked, condition in ((part, piece) for part, left in wanted for piece in sympy.And.make_args(left)):
             is_order = isinstance(condition, Inequality)
             if not condition.has_free(t):
                 needs.append(condition)
@@ -228,12 +239,14 @@ class Curve:
             else:
                 raise InputError(f"cannot tell that {condition} on the whole curve; narrow the constants")
             if sympy.false in needs:
-                raise InputError(f"the curve leaves the domain, which needs {condition}")
+                raise InputError(f"the curve leaves the domain, which needs {asked}")
         return sympy.And(*needs)
 
-    def _formula(self, kind: Notation, tensor: Tensor, alpha: Expr, *routes: str) -> Formula:
+    def _formula(
+        self, kind: Notation, tensor: Tensor, alpha: Expr, *routes: str, needs: Boolean = sympy.true
+    ) -> Formula:
         source = self.manifold._depending(tensor, alpha)
-        conditions = all_of(self._outer, [self._throughout(source.conditions.xreplace(self._values))])
+        conditions = all_of(self._outer, [self._throughout(source.conditions.xreplace(self._values) & needs)])
         arguments = (self.parameter, *self.constants) if tensor.field is self._field else self.constants
         found = Derived(tensor, conditions, source.derivation + Derivation(routes))
         return found.formula(kind, arguments, self.manifold.coordinates if tensor.shape else ())

@@ -83,7 +83,11 @@ class Update:
     def checked(self, sample: Sample | None, constants: Values) -> Values:
         """The values that are known. The posterior is proper there, as far as they and a closed form tell."""
         values, found = self._observed(sample, constants) if sample else constants, self.evidence
-        if found.conditions.xreplace(values) is sympy.false:
+        exact = dict(values)
+        if sample and (sample.columns == sample.columns[:, :1]).all():  # on an edge of the conditions, perhaps
+            ((count, point),) = exact_points(self.model._law, sample.tallied(), constants)
+            exact |= {name: count * statistic.xreplace({**point, **constants}) for name, statistic in self.sums.items()}
+        if found.conditions.xreplace(exact) is sympy.false:
             raise DivergenceError(f"the posterior is improper for these data, as it needs {found.conditions}")
         if not found.value.has(sympy.Integral) and number(found.value, values, self.law).is_finite is False:
             raise DivergenceError("the posterior is improper for these data: its mass is infinite")
@@ -110,11 +114,11 @@ def _sum_over(sample: Sample, statistic: Expr, law: Law, constants: Values) -> E
                 return _exact_sum(polynomial, table)
     total = sympy.S.Zero
     for count, point in exact_points(law, sample.tallied(), constants):
-        (value,) = floats([statistic], point, _DIGITS)
-        if not (value.is_Number and value.is_finite):
+        values = list(floats(polynomial.gens, point, _DIGITS))
+        if not all(value.is_Number and value.is_finite for value in values):
             index = (np.array([*point.values()], float) == sample.columns.T).all(axis=1).argmax()
             raise reading.outside(law, sample.columns, int(index), f"as {statistic} is not finite there")
-        total += count * Rational(value)
+        total += count * polynomial.as_expr(*map(Rational, values))
     return total
 
 

@@ -121,7 +121,8 @@ def read_sample(law: Law, data: Any, constants: Mapping[Symbol, Any]) -> Sample:
         named = by_name(declared, data, "variable")
         if missing := [x for x in declared if x not in named]:
             raise InputError(f"the data have no values of {missing[0]}")
-        table = real_array([named[x] for x in declared], "the data").T
+        data = [named[x] for x in declared]
+        table = real_array(data, "the data").T
     else:
         table = real_array(data, "the data")
     if not table.size:
@@ -134,8 +135,9 @@ def read_sample(law: Law, data: Any, constants: Mapping[Symbol, Any]) -> Sample:
     if not (finite := np.isfinite(columns).all(axis=0) if len(rows) > 1 else np.isfinite(columns[0])).all():
         first = int(finite.argmin())
         raise InputError(f"observation {first} is {'NaN' if np.isnan(columns[:, first]).any() else 'infinite'}")
-    for point in (float(mass.xreplace(dict(constants))) for mass in law.masses if not mass.has_free(*law.parameters)):
-        columns = np.where(columns == float(np.float32(point)), point, columns)  # as single precision holds a limit
+    if law.masses and np.asarray(data).dtype == np.float32:  # which rounds a limit of censoring
+        for mass in (mass.xreplace(dict(constants)) for mass in law.masses if not mass.has_free(*law.parameters)):
+            columns = np.where(columns == float(np.float32(mass)), float(mass), columns)
     _check_support(law, columns, constants)
     return Sample(columns)
 

@@ -119,11 +119,12 @@ def fit(model: Model, data: Any, start: Mapping[Any, Any] | Sequence[Any] | None
     return Fit(model, fitter.wrapped(top.point, sample), float(top.value * sample.width), sample.width, values)
 
 
-def nearest_twin(found: Fit, data: Any, point: Array) -> Fit:
-    """Of the estimates that give the same law, the one beside this point."""
-    sample = reading.read_sample(found.model._law, data, found.constants)
+def nearest_twin(found: Fit, data: Any, point: Array) -> tuple[Fit, Array]:
+    """Of the estimates that give the same law, the one beside this point, and the step to it."""
+    sample, fitter = reading.read_sample(found.model._law, data, found.constants), _fitter(found.model)
     with np.errstate(all="ignore"):
-        return replace(found, estimates=_fitter(found.model).twin(found.estimates, point, sample, found.constants))
+        twin = fitter.twin(found.estimates, point, sample, found.constants)
+    return replace(found, estimates=twin), fitter.step(point, twin)
 
 
 def _read_start(parameters: Sequence[Symbol], start: Any, domains: Sequence[Domain]) -> dict[int, float]:

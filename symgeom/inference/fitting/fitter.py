@@ -39,9 +39,8 @@ class Fitter:
         self._parts = [Constraints(part, law.parameters) for part in smooth_parts(law.field.region, law.parameters)]
         self._kinks = list(kinks(law)) if law.moves else []
         turned = ((n, law.density.xreplace({p: p + 2 * sympy.pi})) for n, p in enumerate(law.parameters))
-        self._angles = [
-            n for n, f in turned if f == law.density and not law.region.domains[law.parameters[n]].bounds(f)
-        ]
+        self._periodic = [n for n, f in turned if f == law.density]
+        self._angles = [n for n in self._periodic if not law.region.domains[law.parameters[n]].bounds(law.density)]
 
     @cached_property
     def _as_typed(self) -> Expansion:
@@ -102,17 +101,23 @@ class Fitter:
         return climbs
 
     def twin(self, top: Array, near: Array, data: Sample, constants: Mapping[Symbol, float]) -> Array:
-        """The maximum that a climb from `near` ends on, if it is as high: an angle has many, and so has a mixture."""
-        top = top.copy()
-        top[self._angles] -= math.tau * np.round((top - near)[self._angles] / math.tau)
+        """The maximum that a climb from `near` ends on, if it is as high: a mixture has several."""
         domain = next((part for part in self.domains(constants) if part.contains(near) and part.contains(top)), None)
-        if domain is None or self._kinks:
+        if domain is None:
             return top
         likelihood = Likelihood(self._as_typed, domain, data)
-        other, (height,) = climb(likelihood, near, np.arange(len(near))), likelihood.values(top[None])
-        gaps = [np.linalg.norm(point - near) for point in (other.point, top)]
-        is_twin = other.is_maximum and abs(other.value - height) <= 1e-11 * (1 + abs(height))
-        return other.point if is_twin and gaps[0] < 0.99 * gaps[1] else top
+        found = climb(likelihood, near, np.arange(len(near)))
+        other = found.point if found.is_maximum else np.copysign(top, near)  # no climb ends on a kink
+        height, rival = likelihood.values(np.array([top, other]))
+        gaps = [np.linalg.norm(self.step(near, point)) for point in (other, top)]
+        is_twin = domain.contains(other) and abs(rival - height) <= 1e-11 * (1 + abs(height))
+        return other if is_twin and gaps[0] < 0.99 * gaps[1] else top
+
+    def step(self, start: Array, end: Array) -> Array:
+        """An angle takes the short way round."""
+        step = end - start
+        step[self._periodic] -= math.tau * np.round(step[self._periodic] / math.tau)
+        return step
 
     def wrapped(self, point: Array, data: Sample) -> Array:
         """An angle is put in the turn that holds the data: (-π, π), or else (0, 2π)."""
