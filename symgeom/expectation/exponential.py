@@ -14,7 +14,6 @@ from symgeom.algebra.domains import Inequality, Interval, Region
 from symgeom.algebra.field import Field
 from symgeom.algebra.forms import compact
 from symgeom.algebra.fractions import Element, Monomial
-from symgeom.algebra.kinks import PLATEAUS
 from symgeom.algebra.linear import Rows, invert, row_reduce
 from symgeom.algebra.precise import evaluator, real_part
 from symgeom.algebra.sampling import sample
@@ -207,14 +206,14 @@ def _fixed_span(weights: list[Element], parameters: Sequence[Symbol]) -> tuple[R
 
 
 def _may_stand_still(weight: Element, parameters: Sequence[Symbol]) -> bool:
-    """On a whole piece of the domain, where the potential then tells nothing of the statistic's mean."""
+    """On a piece of the domain, or for a whole constant: the potential then tells nothing of the statistic's mean."""
+    may_rest = weight.field.sign.may_rest_at_zero
 
     def may_vanish(rate: Element) -> bool:
-        primes = (prime for prime, power in rate.factors()[1] if power > 0 and prime.expr.has(*PLATEAUS))
-        return any(not prime.sign and rate.field.sign.may_rest_at_zero(prime) for prime in primes)
+        return any(power > 0 and may_rest(prime) and not prime.sign for prime, power in rate.factors()[1])
 
-    rates = map(weight.diff, parameters) if any(atom.has(*PLATEAUS) for atom in weight.atoms) else [weight.field.one]
-    return all(may_vanish(rate) for rate in rates if rate)
+    has_steps = any(may_rest(weight.field(atom)) for atom in weight.atoms)
+    return has_steps and all(may_vanish(rate) for rate in map(weight.diff, parameters) if rate)
 
 
 def _first(condition: Boolean, earlier: Boolean) -> Boolean:

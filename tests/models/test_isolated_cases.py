@@ -173,3 +173,9 @@ def test_what_is_finite_at_one_value_alone_has_no_gradient():
     model = sg.Model("(1 + t x)^(-1/t - 1)", {"x": "(0, oo)"}, {"t": "[0, oo)"})
     with pytest.raises(sg.InputError, match="no derivative"):
         model.gradient(model.expect("exp(x/2)"))
+
+
+def test_a_whole_constant_that_chooses_between_two_laws():
+    density = "(b^x exp(-b))^(1 - g) (a^x exp(-a))^g/x!"
+    square = sg.Model(density, {"x": "{0..oo}"}, {"a": "(0, oo)", "b": "(0, oo)"}, {"g": "{0, 1}"}).moment(2)
+    assert [square.at(a=2, b=3, g=g) for g in (0, 1)] == pytest.approx([12, 6])
