@@ -287,6 +287,10 @@ class Element:
         swell.check_degree(max(parts, default=0))
         return [parts.get(power, self.field.zero) for power in range(max(parts, default=0) + 1)]
 
+    def degree_in(self, atom: Expr) -> int:
+        """Of the numerator. It may be vast, as that of exp(1e6 x) in exp(x) is."""
+        return max((powers[0][1] for powers in self.collect([atom]) if powers), default=0)
+
     def conjugate(self, root: Expr) -> Element:
         """A - B√g for A + B√g, with the same denominator."""
         return 2 * self.coefficients(root)[0] - self

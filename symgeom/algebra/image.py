@@ -215,7 +215,7 @@ def _surd_prevails(margin: Element, symbols: list[Symbol]) -> bool:
     """Proves c + y + √(y² + 1) positive by taking off a c > 0: the constant term, or what completes the square."""
     for surd in filter(margin.field.is_square_root, margin.atoms_with(*symbols)):
         rest = margin.coefficients(surd)[0]
-        linear = [y for y in symbols if rest.atoms_with(y) == [y] and len(rest.coefficients(y)) == 2]
+        linear = [y for y in symbols if rest.atoms_with(y) == [y] and rest.degree_in(y) == 1]
         completions = ((margin * margin.conjugate(surd)).diff(y) / (2 * rest.diff(y)) for y in linear[:1])
         for spare in (rest.separate(*symbols)[0].get(()), *completions) if linear else ():
             if spare and not spare.atoms_with(*symbols) and quick_sign(spare) == 1 and (margin - spare).sign == 1:

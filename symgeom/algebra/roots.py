@@ -88,10 +88,10 @@ def _lambert(prime: Element, x: Symbol) -> Iterator[Element]:
     parts = prime.collect([atom for atom in prime.atoms_with(x) if atom != x])
     if len(parts) != 2:
         return
-    (low, constant), (high, line) = sorted(parts.items(), key=lambda part: len(part[1].coefficients(x)))
+    (low, constant), (high, line) = sorted(parts.items(), key=lambda part: part[1].degree_in(x))
     growth = field.monomial(high) / field.monomial(low)
     n = growth.diff(x) / growth
-    if constant.atoms_with(x) or len(line.coefficients(x)) != 2 or not n or n.atoms_with(x):
+    if constant.atoms_with(x) or line.degree_in(x) != 1 or not n or n.atoms_with(x):
         return
     a, b = line.coefficients(x)
     argument = -constant / growth.subs({x: S.Zero}) * n / b * field.exp(n * a / b)

@@ -250,7 +250,7 @@ class Signs:
         unrestricted = (
             atom.is_Symbol and self._field.region.domains.get(atom, REALS) == REALS and atom not in self._tied
         )
-        return unrestricted and prime.atoms_with(atom) == [atom] and len(prime.coefficients(atom)) % 2 == 0
+        return unrestricted and prime.atoms_with(atom) == [atom] and prime.degree_in(atom) % 2 == 1
 
     @cached_property
     def _tied(self) -> set[Expr]:

@@ -118,7 +118,7 @@ def _combined(equations: list[Element], unknowns: Sequence[Symbol], witnesses: W
     """If none is linear in an unknown, one gives way to a combination of two that is, as in a radial potential."""
 
     def is_linear(equation: Element) -> bool:
-        return any(equation.atoms_with(x) == [x] and len(equation.coefficients(x)) == 2 for x in unknowns)
+        return any(equation.atoms_with(x) == [x] and equation.degree_in(x) == 1 for x in unknowns)
 
     if any(map(is_linear, equations)) or not any(x in equation.atoms for equation in equations for x in unknowns):
         return equations
@@ -141,7 +141,7 @@ def _step(
         equation, x = choice
         atoms = equation.atoms_with(x)
         coupled = len(equation.free_symbols.intersection(unknowns)) > 1
-        return coupled, len(atoms), len(equation.coefficients(atoms[0])), atoms != [x], len(equation)
+        return coupled, len(atoms), equation.degree_in(atoms[0]), atoms != [x], len(equation)
 
     choices = [(e, x) for e in equations for x in unknowns if x in e.free_symbols]
     for equation, x in sorted(choices, key=difficulty):

@@ -135,7 +135,7 @@ def _centre(prime: Element, symbols: list[Symbol], base: Point) -> Iterator[Poin
     if not all(atom.is_Symbol for atom in prime.atoms) or len(symbols) < 2:
         return
     last = (prime.coefficients(x)[-2:] for x in symbols)
-    slopes = (low + (len(prime.coefficients(x)) - 1) * high * x for x, (low, high) in zip(symbols, last, strict=True))
+    slopes = (low + prime.degree_in(x) * high * x for x, (low, high) in zip(symbols, last, strict=True))
     factors = (factor for slope in slopes for factor, _ in slope.factors()[1])
     planes = [f.expr for f in factors if all(sum(dict(powers).values()) <= 1 for _, powers in f.terms())]
     for solution in sympy.linsolve(planes, symbols) if planes else ():

@@ -91,7 +91,7 @@ def _infinite_sum(polynomial: Element, term: Element) -> Outcome:
         )
         value, name = _closed([a + j for a in upper], [b + j for b in lower], z, _ends(upper))
         parts.append(Outcome(coefficient * first * share * z**j * value, derivation=by(f"{name} series")))
-    conditions = _converges(upper, lower, z, len(polynomial.coefficients(U)) - 1)
+    conditions = _converges(upper, lower, z, polynomial.degree_in(U))
     return total(field, [*parts, Outcome(field.zero, conditions)])
 
 

@@ -58,7 +58,7 @@ class Moments:
     def _by_a_kernel(self, term: Term) -> tuple[Element, str]:
         if not all(isinstance(call, erf) for call in term.rest):
             return self._by_waves(term), "trigonometric kernel"
-        if any(len(base.coefficients(U)) == 3 for base in (*term.powers, *term.logs)) and self._domain != NATURALS:
+        if any(base.degree_in(U) == 2 for base in (*term.powers, *term.logs)) and self._domain != NATURALS:
             return quadratic_moment(term, self._domain, self._u), "residues"
         letters, logs, scales = self._lettered(term)
         for kernel in KERNELS:

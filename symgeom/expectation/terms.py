@@ -70,7 +70,7 @@ def standard_term(monomial: Monomial, one: Element) -> Term:
         else:
             raise NotStandard
     shifted = exponent * U
-    if shifted.atoms_with(U) not in ([], [U]) or shifted.separate(U)[1] or len(shifted.coefficients(U)) > 4:
+    if shifted.atoms_with(U) not in ([], [U]) or shifted.separate(U)[1] or shifted.degree_in(U) > 3:
         raise NotStandard
     rates = {n: rate for n, rate in enumerate(shifted.coefficients(U), -1) if rate}
     return Term(term.powers, term.logs, rates, tuple(rest))
@@ -78,7 +78,7 @@ def standard_term(monomial: Monomial, one: Element) -> Term:
 
 def _checked(base: Element) -> Element:
     """A base must keep one sign on the interval, or the integral has a singularity that no kernel expects."""
-    if base.atoms_with(U) != [U] or base.denominator or len(base.coefficients(U)) > 3 or base.sign != 1:
+    if base.atoms_with(U) != [U] or base.denominator or base.degree_in(U) > 2 or base.sign != 1:
         raise NotStandard
     return base
 

@@ -95,7 +95,7 @@ def _zeros(prime: Element, parameters: Sequence[Symbol]) -> Iterator[Stratum]:
         with suppress(ZeroDivisionError):
             yield from ({x: S.Zero} for x in present[:1] if not prime.subs(dict.fromkeys(present, S.Zero)))
         return
-    for x in sorted(present, key=lambda x: (prime.atoms_with(x) != [x], len(prime.coefficients(x)))):
+    for x in sorted(present, key=lambda x: (prime.atoms_with(x) != [x], prime.degree_in(x))):
         if values := [root for root in roots(prime, x) if not root.expr.has(sympy.I)]:
             yield from ({x: root.expr} for root in values)
             if prime.atoms_with(x) == [x]:  # or it vanishes whatever x is

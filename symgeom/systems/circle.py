@@ -84,7 +84,7 @@ def _residues(field: Field, f: Element, g: Element) -> Element:
         for _ in range(power * (prime in outer)):
             rest = _divided(rest, modulus)[1] * _inverse(field, prime, inside)
     top = _divided(rest, modulus)[1].coefficients(Z)
-    return top[-1] * scale if len(top) + 1 == len(modulus.coefficients(Z)) else field.zero
+    return top[-1] * scale if len(top) == modulus.degree_in(Z) else field.zero
 
 
 def _divided(top: Element, bottom: Element) -> tuple[Element, Element]:

@@ -112,7 +112,7 @@ def reflected(element: Element) -> Element:
 
 def mirrored(polynomial: Element) -> Element:
     """With its coefficients in reverse order, which leaves its modulus on the circle as it is."""
-    return reflected(polynomial) * polynomial.field(Z) ** (len(polynomial.coefficients(Z)) - 1)
+    return reflected(polynomial) * polynomial.field(Z) ** polynomial.degree_in(Z)
 
 
 def monic(polynomial: Element) -> Element:

@@ -85,3 +85,10 @@ def test_the_wald_test_is_as_symmetric_as_a_mixture_with_kinks():
     model = sg.Model("(exp(-abs(x - a)) + exp(-abs(x + a)))/4", {"x": "R"}, {"a": "R"})
     left, right = (inference.hypothesis_tests(model, [3.1, -2.5, 2.8, -3.3, 3.2], {"a": a}).wald for a in (-3, 3))
     assert left.statistic == pytest.approx(right.statistic)
+
+
+def test_limits_in_large_units():
+    entropy = families.Normal().truncated(lower=1000, upper=1200).entropy().compile()
+    assert entropy(1080, 50) == pytest.approx(stats.truncnorm(-1.6, 2.4, 1080, 50).entropy())
+    found = inference.fit(families.Exponential().censored(upper=150000), [150000, 20000, 70000])
+    assert found.covariance[0, 0] == pytest.approx(120000**-2 / (3 * -np.expm1(-1.25)), abs=0)

@@ -122,7 +122,7 @@ def _in_decaying_exponentials(element: Element, atoms: Atoms) -> Element:
     for prime, power in element.denominator:
         atom = prime.atoms[0]
         alone = len(prime) == 1 and sum(atom in other.atoms for other, _ in element.denominator) == 1
-        if alone and isinstance(atoms.spelling(atom), sympy.exp) and 1 < len(element.coefficients(atom)) <= power + 1:
+        if alone and isinstance(atoms.spelling(atom), sympy.exp) and 0 < element.degree_in(atom) <= power:
             element = _by_reciprocal(element, atom, atoms)
     return element
 

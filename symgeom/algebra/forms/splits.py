@@ -9,6 +9,7 @@ from sympy import Expr, sign
 from symgeom.algebra.forms.layout import exact
 from symgeom.algebra.fractions import Element
 from symgeom.algebra.relations import constant_term
+from symgeom.algebra.swell import HIGH_DEGREE
 
 _HIGHEST_COMPLETED = 6
 
@@ -32,9 +33,8 @@ def completed_power(element: Element, atom: Expr) -> tuple[Element, list[Element
     """A shifted atom u and the coefficients of its powers, of which the second highest is 0; if that saves terms."""
     if any(atom in prime.atoms for prime, _ in element.denominator) or atom in element.field.relations:
         return None
-    c = element.coefficients(atom)
-    n = len(c) - 1
-    if not 2 <= n <= _HIGHEST_COMPLETED or not c[-2] or len(c[-1]) > len(c[-2]):
+    n = element.degree_in(atom)
+    if not 2 <= n <= _HIGHEST_COMPLETED or not (c := element.coefficients(atom))[-2] or len(c[-1]) > len(c[-2]):
         return None
     field, shift = element.field, c[-2] / (n * c[-1])
     # The square of a sign is 1 in the normal form, but not where the sign is 0.
@@ -46,6 +46,8 @@ def completed_power(element: Element, atom: Expr) -> tuple[Element, list[Element
 
 def partial_fractions(element: Element, prime: Element, power: int) -> list[Element]:
     """What has the prime's highest power as a divisor, and the rest; if that takes no more terms."""
+    if max(map(element.degree_in, prime.atoms)) > HIGH_DEGREE:
+        return []
     if len(prime) == 1:
         pole = element.field.polynomial(element.coefficients(prime.atoms[0])[:power], prime)
     else:
@@ -73,8 +75,7 @@ def constant_apart(element: Element) -> list[Element]:
 
 
 def _has_fixed_slope(prime: Element, atom: Expr) -> bool:
-    coefficients = prime.coefficients(atom)
-    return len(coefficients) == 2 and coefficients[1].rational is not None
+    return prime.degree_in(atom) == 1 and prime.coefficients(atom)[1].rational is not None
 
 
 def combinations(element: Element, atoms: Collection[Expr]) -> list[dict[Expr, Fraction]]:
