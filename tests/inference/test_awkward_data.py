@@ -91,4 +91,4 @@ def test_limits_in_large_units():
     entropy = families.Normal().truncated(lower=1000, upper=1200).entropy().compile()
     assert entropy(1080, 50) == pytest.approx(stats.truncnorm(-1.6, 2.4, 1080, 50).entropy())
     found = inference.fit(families.Exponential().censored(upper=150000), [150000, 20000, 70000])
-    assert found.covariance[0, 0] == pytest.approx(120000**-2 / (3 * -np.expm1(-1.25)), abs=0)
+    assert found.covariance[0, 0] == pytest.approx(120000**-2 / (3 * -np.expm1(-1.25)), rel=1e-6, abs=0)
