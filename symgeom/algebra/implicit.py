@@ -200,7 +200,7 @@ def _rough(system: GradientEquations, arguments: tuple[float, ...]) -> list[floa
 @lru_cache(maxsize=1024)  # SymPy asks again and again
 def _solve(system: GradientEquations, arguments: tuple[Expr, ...], digits: int) -> list[Expr]:
     n = len(system.unknowns)
-    values = [argument.evalf(digits + _CANCELLED) for argument in arguments]
+    values = [argument.evalf(digits) for argument in arguments]
     constants = dict(zip(system.constants, values[n:], strict=True))
     rough = _rough(system, tuple(real_part(complex(value)) for value in values))
     if any(map(math.isnan, rough)):
@@ -212,6 +212,7 @@ def _solve(system: GradientEquations, arguments: tuple[Expr, ...], digits: int) 
         return _polished(system, rough, values, digits, digits)
     # A removable singularity, beside which everything cancels. A step from just off it shows whether it is the root.
     start, working = [x + _HAIR for x in snapped], digits + _CANCELLED
+    values = [argument.evalf(working) for argument in arguments]
     moves = [abs(x - y) for x, y in zip(_polished(system, start, values, 8, working), snapped, strict=True)]
     return snapped if min(moves) < _HAIR else _polished(system, start, values, digits, working)
 

@@ -208,8 +208,10 @@ class Curve:
         is_field = any(f.quantity.notation not in (_VELOCITY, _DERIVATIVE, _TRANSPORT) for f in formulas)
         own = set() if is_field else {s.name for s in self._field.region.domains}
         values = {x: value for x, value in point.items() if x.name not in own}
-        region = field.region.without(values).extended({x: self.manifold.region.domains[x] for x in values})
-        region = self.manifold.region if is_field and values.keys() & self._field.region.domains else region
+        if values.keys() & self._field.region.domains:
+            region = self.manifold.region
+        else:
+            region = field.region.extended({x: self.manifold.region.domains[x] for x in values})
         read = read_array(Scope.of(region), Field(region), given, "vector", (self.manifold.dimension,), free=True)
         return carried(read, values, field), sympy.And(*conditions_of(formulas)).xreplace(values)
 
