@@ -111,13 +111,13 @@ def _is_finite_beyond(special: Scalar, known: Boolean, region: Region) -> bool:
     """Somewhere outside the known conditions. An unevaluated integral has none of its own, and must show it."""
     free = sympy.Tuple(known, special.conditions, special.value).free_symbols
     points = sample(region.assuming(special.conditions & ~known), _POINTS, free=free, attempts=_ATTEMPTS)
-    if special.value.has(*UNEVALUATED):
-        return within(_SECONDS_FOR_QUADRATURE, lambda: any(_is_finite(special.value, p, region) for p in points))
-    return special.conditions.has(sympy.Eq) or next(iter(points), None) is not None
-
-
-def _is_finite(value: Expr, point: Point, region: Region) -> bool:
-    return bool(value_at(value, point, region, inexact=True).is_finite)
+    if not special.value.has(*UNEVALUATED):
+        return special.conditions.has(sympy.Eq) or next(iter(points), None) is not None
+    values = (value_at(special.value, point, region, inexact=True) for point in points)
+    try:
+        return within(_SECONDS_FOR_QUADRATURE, lambda: any(value.is_finite for value in values))
+    except DerivationError:  # out of time: the integral is right in any case, and infinity may not be
+        return True
 
 
 def _may_leak(general: Scalar, laws: Sequence[Law], tie: Tie) -> bool:

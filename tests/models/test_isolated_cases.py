@@ -179,3 +179,13 @@ def test_a_whole_constant_that_chooses_between_two_laws():
     density = "(b^x exp(-b))^(1 - g) (a^x exp(-a))^g/x!"
     square = sg.Model(density, {"x": "{0..oo}"}, {"a": "(0, oo)", "b": "(0, oo)"}, {"g": "{0, 1}"}).moment(2)
     assert [square.at(a=2, b=3, g=g) for g in (0, 1)] == pytest.approx([12, 6])
+
+
+def test_a_special_case_stays_when_its_quadrature_runs_out_of_time(monkeypatch):
+    def overdue(*arguments, **options):
+        raise sg.DerivationError("gave up")
+
+    monkeypatch.setattr("symgeom.models.borderline.value_at", overdue)
+    model = sg.Model("(1 + t x)^(-1/t - 1)", {"x": "(0, oo)"}, {"t": "[0, oo)"})
+    expected = stats.expon.expect(lambda x: np.exp(x / 2) * np.sqrt(1 + x**3), ub=200)
+    assert model.expect("exp(x/2) sqrt(1 + x^3)").at(t=0) == pytest.approx(expected)
